@@ -1,0 +1,76 @@
+#include "common/base/alloc.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "common/base/error.h"
+#include "common/base/numbers.h"
+
+#define CACHE_LINE 64
+#define HUGE_PAGE (2 * MIB)
+
+static void *or_exit(void *memory, size_t count, size_t size)
+{
+    if (memory)
+        return memory;
+    fprintf(stderr, "%s: out of memory: could not allocate %zu x %zu bytes\n",
+            program_invocation_short_name, count, size);
+    _exit(ERROR_FAILED);
+}
+
+void *alloc_array(size_t count, size_t size)
+{
+    void *memory = NULL;
+    size_t bytes = 0;
+    if (!__builtin_mul_overflow(count, size, &bytes)) {
+        /* Faulting in small pages costs more than a pass over the data that fills them. */
+        const bool huge = bytes >= 2 * HUGE_PAGE;
+        if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, MAX(bytes, 1)) == 0 && huge)
+            madvise(memory, bytes, MADV_HUGEPAGE);
+    }
+    return or_exit(memory, count, size);
+}
+
+void *alloc_zeroed(size_t count, size_t size)
+{
+    return or_exit(calloc(MAX(count, 1), MAX(size, 1)), count, size);
+}
+
+void *alloc_copy(const void *source, size_t count, size_t size)
+{
+    void *copy = alloc_array(count, size);
+    return count ? memcpy(copy, source, count * size) : copy;
+}
+
+void *alloc_resize(void *array, size_t count, size_t size)
+{
+    return or_exit(reallocarray(array, MAX(count, 1), MAX(size, 1)), count, size);
+}
+
+void *alloc_reserve(void *array, size_t *capacity, size_t count, size_t size)
+{
+    if (count <= *capacity)
+        return array;
+    *capacity = MAX(count, 2 * *capacity);
+    return alloc_resize(array, *capacity, size);
+}
+
+char *alloc_printf(const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return or_exit(length < 0 ? NULL : text, 1, strlen(format));
+}
+
+size_t memory_size(void)
+{
+    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}

@@ -1,0 +1,21 @@
+/* Heap memory, with checked sizes. Everything here is released with free().
+ *
+ * These calls never return NULL: they end the process with a message. A size that comes from a
+ * file or a peer is therefore weighed against memory_size() first, and refused with an error. */
+#pragma once
+
+#include <stddef.h>
+
+/* Uninitialised, and aligned to a cache line. */
+void *alloc_array(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+void *alloc_zeroed(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+void *alloc_copy(const void *source, size_t count, size_t size) __attribute__((returns_nonnull));
+void *alloc_resize(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Makes room for `count` items, growing `*capacity` geometrically. Returns the array. */
+void *alloc_reserve(void *array, size_t *capacity, size_t count, size_t size);
+
+char *alloc_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* The machine's memory, in bytes. */
+size_t memory_size(void);

@@ -1,0 +1,176 @@
+#include "common/table/table.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+
+struct table table_new_dense(enum value_type type, size_t rows, size_t columns)
+{
+    struct table table = {.type = type, .rows = rows, .columns = columns, .owned = true};
+    table.values = alloc_array(rows, columns * value_size(type));
+    return table;
+}
+
+struct table table_new_sparse(enum value_type type, size_t rows, size_t columns, size_t stored)
+{
+    struct table table = {.type = type, .rows = rows, .columns = columns, .owned = true};
+    table.values = alloc_array(stored, value_size(type));
+    table.indices = alloc_array(stored, sizeof *table.indices);
+    table.offsets = alloc_array(rows + 1, sizeof *table.offsets);
+    table.offsets[0] = 0;
+    return table;
+}
+
+struct table table_over(enum value_type type, size_t rows, size_t columns, const void *values)
+{
+    return (struct table){.type = type, .rows = rows, .columns = columns, .values = (void *)values};
+}
+
+struct table table_slice(const struct table *table, size_t first, size_t count)
+{
+    assert(first + count <= table->rows);
+    struct table slice = *table;
+    slice.rows = count;
+    slice.owned = false;
+    if (table_is_sparse(table))
+        slice.offsets += first;
+    else if (first)
+        slice.values = (void *)table_row(table, first).values;
+    return slice;
+}
+
+/* The rows of a sparse table must be put in order. */
+static void put_row(struct table *table, size_t position, struct row row)
+{
+    if (table_is_sparse(table))
+        table->offsets[position + 1] = table->offsets[position] + row.count;
+    if (row.count == 0)
+        return;
+    const struct row place = table_row(table, position);
+    memcpy((void *)place.values, row.values, row.count * value_size(table->type));
+    if (place.indices)
+        memcpy((void *)place.indices, row.indices, row.count * sizeof *row.indices);
+}
+
+static struct table new_like(const struct table *like, size_t rows, size_t stored)
+{
+    return table_is_sparse(like) ? table_new_sparse(like->type, rows, like->columns, stored)
+                                 : table_new_dense(like->type, rows, like->columns);
+}
+
+struct table table_from_rows(const struct table *like, const struct row *rows, size_t count)
+{
+    size_t stored = 0;
+    for (size_t r = 0; r < count; r++)
+        stored += rows[r].count;
+    struct table table = new_like(like, count, stored);
+    for (size_t r = 0; r < count; r++)
+        put_row(&table, r, rows[r]);
+    return table;
+}
+
+static void put_value(struct table *table, size_t position, double value)
+{
+    if (table->type == VALUE_F32)
+        ((float *)table->values)[position] = (float)value;
+    else
+        ((double *)table->values)[position] = value;
+}
+
+static struct table convert_to_dense(const struct table *table, enum value_type type)
+{
+    struct table dense = table_new_dense(type, table->rows, table->columns);
+    if (table_is_sparse(table))
+        memset(dense.values, 0, table_bytes(&dense));
+    for (size_t r = 0; r < table->rows; r++) {
+        const struct row row = table_row(table, r);
+        for (size_t i = 0; i < row.count; i++)
+            put_value(&dense, r * dense.columns + (row.indices ? row.indices[i] : i),
+                      value_at(table->type, row.values, i));
+    }
+    return dense;
+}
+
+static struct table convert_to_sparse(const struct table *table, enum value_type type)
+{
+    /* Sized for the worst case; pages that are never written cost nothing. */
+    struct table sparse = table_new_sparse(type, table->rows, table->columns, table_stored(table));
+    size_t stored = 0;
+    for (size_t r = 0; r < table->rows; r++) {
+        const struct row row = table_row(table, r);
+        for (size_t i = 0; i < row.count; i++) {
+            const double value = value_at(table->type, row.values, i);
+            if (value != 0) {
+                sparse.indices[stored] = row.indices ? row.indices[i] : (uint32_t)i;
+                put_value(&sparse, stored++, value);
+            }
+        }
+        sparse.offsets[r + 1] = stored;
+    }
+    return sparse;
+}
+
+struct table table_convert(const struct table *table, enum value_type type, bool sparse)
+{
+    assert(type == VALUE_F32 || type == VALUE_F64);
+    return sparse ? convert_to_sparse(table, type) : convert_to_dense(table, type);
+}
+
+void table_replace_rows(struct table *table, const int32_t *ids, const struct table *rows)
+{
+    if (!table_is_sparse(table)) {
+        for (size_t i = 0; i < rows->rows; i++)
+            put_row(table, (size_t)ids[i], table_row(rows, i));
+        return;
+    }
+    struct row *merged = alloc_array(table->rows, sizeof *merged);
+    for (size_t r = 0; r < table->rows; r++)
+        merged[r] = table_row(table, r);
+    for (size_t i = 0; i < rows->rows; i++)
+        merged[ids[i]] = table_row(rows, i);
+    const struct table replaced = table_from_rows(table, merged, table->rows);
+    free(merged);
+    table_free(table);
+    *table = replaced;
+}
+
+void table_append(struct table *table, const struct table *rows)
+{
+    if (!table->owned)
+        *table = new_like(rows, 0, 0);
+    const size_t first = table->rows, stored = table_stored(table) + table_stored(rows);
+    table->rows += rows->rows;
+    table->values = alloc_resize(table->values, stored, value_size(table->type));
+    if (table_is_sparse(table)) {
+        table->indices = alloc_resize(table->indices, stored, sizeof *table->indices);
+        table->offsets = alloc_resize(table->offsets, table->rows + 1, sizeof *table->offsets);
+    }
+    for (size_t r = 0; r < rows->rows; r++)
+        put_row(table, first + r, table_row(rows, r));
+}
+
+size_t table_stored(const struct table *table)
+{
+    return table_is_sparse(table) ? table->offsets[table->rows] - table->offsets[0]
+                                  : table->rows * table->columns;
+}
+
+size_t table_bytes(const struct table *table)
+{
+    const size_t stored = table_stored(table), values = stored * value_size(table->type);
+    if (!table_is_sparse(table))
+        return values;
+    return values + stored * sizeof *table->indices + table->rows * sizeof *table->offsets;
+}
+
+void table_free(struct table *table)
+{
+    if (table->owned) {
+        free(table->values);
+        free(table->offsets);
+        free(table->indices);
+    }
+    *table = (struct table){0};
+}

@@ -1,0 +1,101 @@
+/* Numeric tables, dense or in compressed sparse rows (CSR): the one shape in which rows, centres
+ * and sums are held and sent.
+ *
+ * A table either owns its arrays or borrows them. table_free() is right for both, and for a
+ * zeroed table. A function that returns a table gives an owning one unless it says "borrows". */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Leaves room for the sums, which number several cells for each column in 32 bits. */
+#define TABLE_MAX_COLUMNS ((size_t)1 << 27)
+
+enum value_type {
+    VALUE_F32,
+    VALUE_F64,
+    VALUE_I32,
+    VALUE_I64,
+};
+
+struct table {
+    enum value_type type;
+    size_t rows, columns;
+    void *values; /* dense: row after row */
+    /* CSR only, else NULL. Row r is values[offsets[r]] up to values[offsets[r + 1]], and `indices`
+     * has their columns, from 0 and strictly ascending. A slice's offsets need not start at 0. */
+    uint64_t *offsets;
+    uint32_t *indices;
+    bool owned;
+};
+
+/* A borrowed look at one row. */
+struct row {
+    size_t count;
+    const void *values;
+    const uint32_t *indices; /* NULL in a dense row */
+};
+
+static inline size_t value_size(enum value_type type)
+{
+    return type == VALUE_F32 || type == VALUE_I32 ? 4 : 8;
+}
+
+static inline double value_at(enum value_type type, const void *values, size_t i)
+{
+    switch (type) {
+    case VALUE_F32:
+        return ((const float *)values)[i];
+    case VALUE_F64:
+        return ((const double *)values)[i];
+    case VALUE_I32:
+        return ((const int32_t *)values)[i];
+    default:
+        return (double)((const int64_t *)values)[i];
+    }
+}
+
+static inline bool table_is_sparse(const struct table *table)
+{
+    return table->offsets != NULL;
+}
+
+static inline struct row table_row(const struct table *table, size_t row)
+{
+    const bool sparse = table_is_sparse(table);
+    const size_t first = sparse ? table->offsets[row] : row * table->columns;
+    return (struct row){
+        .count = sparse ? table->offsets[row + 1] - first : table->columns,
+        .values = (const char *)table->values + first * value_size(table->type),
+        .indices = sparse ? table->indices + first : NULL,
+    };
+}
+
+/* The values, and the indices and offsets after the first, are left for the caller to fill. */
+struct table table_new_dense(enum value_type type, size_t rows, size_t columns);
+struct table table_new_sparse(enum value_type type, size_t rows, size_t columns, size_t stored);
+
+/* Borrows an array as a dense table. */
+struct table table_over(enum value_type type, size_t rows, size_t columns, const void *values);
+
+/* Borrows a range of rows. */
+struct table table_slice(const struct table *table, size_t first, size_t count);
+
+/* Copies rows into a table with the type, columns and layout of `like`. */
+struct table table_from_rows(const struct table *like, const struct row *rows, size_t count);
+
+/* Copies a table, as VALUE_F32 or VALUE_F64 and in either layout. Making it sparse drops zeros. */
+struct table table_convert(const struct table *table, enum value_type type, bool sparse);
+
+/* Row i of `rows` takes the place of row ids[i] of an owning table of the same kind. */
+void table_replace_rows(struct table *table, const int32_t *ids, const struct table *rows);
+
+/* Adds rows of the same kind to the end of an owning table. A zeroed table takes their kind. */
+void table_append(struct table *table, const struct table *rows);
+
+/* How many values the table holds. */
+size_t table_stored(const struct table *table);
+size_t table_bytes(const struct table *table);
+
+void table_free(struct table *table);

@@ -1,0 +1,13 @@
+pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
+
+add_library(unit_main STATIC main.c)
+target_link_libraries(unit_main PUBLIC PkgConfig::check base)
+
+# unit_suite(NAME LIBRARY...) builds test_NAME.c, which defines add_tests().
+function(unit_suite name)
+  add_executable(test_${name} test_${name}.c)
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(test_${name} unit_main ${ARGN})
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
