@@ -11,3 +11,4 @@ function(unit_suite name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
+unit_suite(options base)
