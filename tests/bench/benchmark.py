@@ -1,0 +1,184 @@
+"""Times lloyd beside oneDAL, scikit-learn and faiss, and prints Markdown tables.
+
+lloyd's time is its whole process, with labels written. A peer's is its fit call alone, on rows
+already in memory. Exits with 1 if lloyd's cost agrees with no peer's.
+
+sections:
+  lloyd    25 iterations on the eight workloads
+  init     plusplus and parallel alone, against oneDAL's same methods
+  threads  two threads against one
+  startup  a whole fit of 1,000 rows
+  memory   peak memory beyond the mapped rows, against the default limit
+  general  awkward shapes and distributions
+
+environment:
+  LLOYD_BIN            the folder of the lloyd to time (default: build it, in build/bin)
+  LLOYD_CACHE          the folder for the three below (default: ~/.cache/lloyd)
+  LLOYD_BENCH_DATA     the folder of the workloads, 2 GB
+  LLOYD_BENCH_PEERS    the folder of the two conda environments, main and faiss
+  LLOYD_BENCH_RESULTS  the JSON results file, which tests/bench/chart.py draws
+"""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from case import Case, Problem, prepare
+from contenders import output_of, peak_memory, peers_for, time_lloyd, time_peer
+from generated import GENERAL, TINY
+from report import ONE_THREAD, TWO_THREADS, markdown
+from results import LLOYD, Entries, Entry, Results, cost_gap, read_results, write_results
+from workloads import WORKLOADS
+
+COST_TOLERANCE = 5e-3  # rounding and ties set the peers up to 0.4% apart after 25 iterations
+STARTUP_RUNS = 50
+
+
+def from_start(problem: Problem) -> list[str]:
+    iterations = str(problem.shape["iterations"])
+    return ["--start", str(problem.start), "--max-iter", iterations, "--tol", "0"]
+
+
+def processor() -> str:
+    fields = dict(re.findall(r"^([^:]+): +(.*)$", output_of(["env", "LC_ALL=C", "lscpu"]), re.M))
+    flags = fields["Flags"].split()
+    vectors = [flag for flag in ("avx2", "avx512f", "avx512_vnni", "asimd") if flag in flags]
+    model = f"{fields['Model name']} (family {fields.get('CPU family')}, model {fields['Model']})"
+    return ", ".join([model, f"{len(os.sched_getaffinity(0))} cores", *vectors])
+
+
+class Benchmark:
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self.arguments = arguments
+        self.lloyd = Path(os.environ["LLOYD_BIN"]) / "lloyd"
+        self.file = Path(os.environ["LLOYD_BENCH_RESULTS"])
+        self.results = Results(processor=processor(), versions={}, tables={})
+        if self.file.exists():
+            earlier = read_results(self.file)
+            if earlier["processor"] != self.results["processor"]:
+                sys.exit(f"{self.file} is from another processor: set LLOYD_BENCH_RESULTS")
+            self.results = earlier
+        if not arguments.peers_only:
+            self.results["versions"][LLOYD] = output_of([str(self.lloyd), "--version"]).strip()
+        self.measured: dict[str, Entries] = {}
+        self.disagreements: list[str] = []
+
+    def record(self, table: str, case: Case, entry: Entry) -> None:
+        for tables in (self.results["tables"], self.measured):
+            tables.setdefault(table, {})[case.name] = entry
+        write_results(self.file, self.results)
+        times = [f"{name} {timing['seconds']:.3f} s" for name, timing in entry["timings"].items()]
+        print(f"{table}: {case.name}", *times, sep="  ", file=sys.stderr)
+
+    def peers_entry(self, table: str, case: Case, problem: Problem, peers: list[str]) -> Entry:
+        earlier = self.results["tables"].get(table, {}).get(case.name)
+        if self.arguments.reuse_peers and earlier and earlier["shape"] == problem.shape:
+            return earlier
+        entry = Entry(shape=problem.shape, timings={})
+        for peer in peers:
+            entry["timings"][peer], self.results["versions"][peer] = time_peer(
+                Path(os.environ["LLOYD_BENCH_PEERS"]), peer, problem, self.arguments.runs
+            )
+        return entry
+
+    def iterate(self, section: str, case: Case, problem: Problem) -> None:
+        entry = self.peers_entry(section, case, problem, peers_for(problem.shape))
+        if not self.arguments.peers_only:
+            runs = self.arguments.runs
+            entry["timings"][LLOYD] = time_lloyd(self.lloyd, problem, from_start(problem), runs)
+        self.record(section, case, entry)
+        gap = cost_gap(entry)
+        if gap is not None and not gap <= COST_TOLERANCE:
+            self.disagreements.append(f"{case.name}: the cost is {gap:.2%} off the nearest peer's")
+
+    def initialise(self, _section: str, case: Case, problem: Problem) -> None:
+        for method in ("plusplus", "parallel"):
+            entry = self.peers_entry(method, case, problem, [f"oneDAL {method}"])
+            if not self.arguments.peers_only:
+                options = ["-k", str(case.k), "--init", method, "--max-iter", "0"]
+                runs = self.arguments.runs
+                entry["timings"][LLOYD] = time_lloyd(self.lloyd, problem, options, runs, "init")
+            self.record(method, case, entry)
+
+    def threads(self, section: str, case: Case, problem: Problem) -> None:
+        entry = Entry(shape=problem.shape, timings={})
+        for name, threads in ((ONE_THREAD, "1"), (TWO_THREADS, "2")):
+            options = [*from_start(problem), "--threads", threads]
+            entry["timings"][name] = time_lloyd(self.lloyd, problem, options, self.arguments.runs)
+        self.record(section, case, entry)
+
+    def startup(self, section: str, case: Case, problem: Problem) -> None:
+        timing = time_lloyd(self.lloyd, problem, ["-k", str(case.k)], STARTUP_RUNS)
+        self.record(section, case, Entry(shape=problem.shape, timings={LLOYD: timing}))
+
+    def memory(self, section: str, case: Case, problem: Problem) -> None:
+        peak = peak_memory(self.lloyd, problem, from_start(problem))
+        self.record(section, case, Entry(shape=problem.shape, timings={}, peak_bytes=peak))
+
+
+SECTIONS: dict[str, tuple[Callable[[Benchmark, str, Case, Problem], None], list[Case]]] = {
+    "lloyd": (Benchmark.iterate, WORKLOADS),
+    "init": (Benchmark.initialise, WORKLOADS),
+    "threads": (Benchmark.threads, WORKLOADS),
+    "startup": (Benchmark.startup, [TINY]),
+    "memory": (Benchmark.memory, WORKLOADS + GENERAL),
+    "general": (Benchmark.iterate, GENERAL),
+}
+SECTIONS_WITH_PEERS = ["lloyd", "init", "general"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "tests/bench/run", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help="sections, and cases such as fashion or fashion.k10 (default: all of either)",
+    )
+    parser.add_argument("--runs", type=int, default=3, help="take the best of so many (default: 3)")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--reuse-peers", action="store_true", help="keep the peers' recorded times")
+    mode.add_argument("--peers-only", action="store_true", help="do not run lloyd")
+    mode.add_argument("--report", action="store_true", help="only print all recorded results")
+    arguments = parser.parse_intermixed_args()
+    if arguments.runs < 1:
+        parser.error("--runs must be at least 1")
+    return arguments
+
+
+def select(names: list[str], offered: list[str]) -> list[tuple[str, Case]]:
+    sections = [name for name in names if name in offered] or offered
+    pairs = [(section, case) for section in sections for case in SECTIONS[section][1]]
+    wanted = set(names) - set(offered)
+    if unknown := wanted.difference(*(case.aliases for _, case in pairs)):
+        cases = " ".join(dict.fromkeys(case.name for _, case in pairs))
+        sys.exit(
+            f"no section or case {min(unknown)}\nsections: {' '.join(offered)}\ncases: {cases}"
+        )
+    return [(section, case) for section, case in pairs if not wanted or wanted & case.aliases]
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    if arguments.report:
+        print(markdown(read_results(Path(os.environ["LLOYD_BENCH_RESULTS"]))))
+        return
+    chosen = select(arguments.names, SECTIONS_WITH_PEERS if arguments.peers_only else [*SECTIONS])
+    benchmark = Benchmark(arguments)
+    for section, case in chosen:
+        measure, _ = SECTIONS[section]
+        measure(benchmark, section, case, prepare(case, Path(os.environ["LLOYD_BENCH_DATA"])))
+    this_run = benchmark.results.copy()
+    this_run["tables"] = benchmark.measured
+    print(markdown(this_run))
+    if benchmark.disagreements:
+        sys.exit("\n".join(benchmark.disagreements))
+
+
+if __name__ == "__main__":
+    main()

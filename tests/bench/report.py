@@ -1,0 +1,126 @@
+"""The results as Markdown."""
+
+from collections.abc import Callable, Iterable
+from statistics import geometric_mean
+
+from results import LLOYD, Entries, Entry, Results, Shape, cost_gap, speedup, speedups
+
+MEGABYTE = 10**6
+ONE_THREAD, TWO_THREADS = "1 thread", "2 threads"
+
+Column = tuple[str, Callable[[Entry], str]]
+
+
+def formatted(value: float | None, form: str) -> str:
+    return "" if value is None else form.format(value)
+
+
+def describe_shape(entry: Entry) -> str:
+    shape = entry["shape"]
+    return f"{shape['rows']:,} x {shape['columns']:,}, {shape['kind']}"
+
+
+def markdown_row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def table(entries: Entries, columns: list[Column]) -> list[str]:
+    return [
+        markdown_row(["case", "rows x columns", *(title for title, _ in columns)]),
+        "|---|---|" + "--:|" * len(columns),
+        *(
+            markdown_row([case, describe_shape(entry), *(cell(entry) for _, cell in columns)])
+            for case, entry in entries.items()
+        ),
+    ]
+
+
+def seconds_column(contender: str) -> Column:
+    def cell(entry: Entry) -> str:
+        timing = entry["timings"].get(contender)
+        return f"{timing['seconds']:.3f}" if timing else ""
+
+    return contender, cell
+
+
+def comparison(entries: Entries, extra_columns: list[Column]) -> list[str]:
+    runs = {name: t["runs"] for entry in entries.values() for name, t in entry["timings"].items()}
+    columns = [seconds_column(name) for name in sorted(runs, key=lambda name: name == LLOYD)]
+    columns.append(("ratio", lambda entry: formatted(speedup(entry), "{:.2f}x")))
+    lines = table(entries, columns + extra_columns)
+    if ratios := speedups(entries).values():
+        summary = f"geometric mean {geometric_mean(ratios):.2f}x, least {min(ratios):.2f}x"
+        lines += ["", f"Against the fastest peer: {summary}."]
+    if len(set(runs.values())) > 1:
+        lines += ["", f"Not like for like: the best of unequal numbers of runs, {runs}."]
+    return lines
+
+
+def iterations_run(entry: Entry) -> str:
+    timing = entry["timings"].get(LLOYD)
+    return str(timing["iterations"] if timing else entry["shape"]["iterations"])
+
+
+def lloyd_table(entries: Entries) -> list[str]:
+    gap: Column = ("cost gap", lambda entry: formatted(cost_gap(entry), "{:.0e}"))
+    return comparison(entries, [("iterations", iterations_run), gap])
+
+
+def cost_ratio(entry: Entry) -> str:
+    costs = {name == LLOYD: timing["cost"] for name, timing in entry["timings"].items()}
+    return f"{costs[True] / costs[False]:.3f}" if len(costs) == 2 else ""
+
+
+def init_table(entries: Entries) -> list[str]:
+    return comparison(entries, [("cost over oneDAL's", cost_ratio)])
+
+
+def thread_gain(entry: Entry) -> float:
+    return entry["timings"][ONE_THREAD]["seconds"] / entry["timings"][TWO_THREADS]["seconds"]
+
+
+def threads_table(entries: Entries) -> list[str]:
+    gain: Column = ("ratio", lambda entry: f"{thread_gain(entry):.2f}x")
+    lines = table(entries, [seconds_column(ONE_THREAD), seconds_column(TWO_THREADS), gain])
+    mean = geometric_mean(map(thread_gain, entries.values()))
+    return [*lines, "", f"Geometric mean {mean:.2f}x."]
+
+
+def startup_table(entries: Entries) -> list[str]:
+    return table(entries, [("ms", lambda entry: f"{1e3 * entry['timings'][LLOYD]['seconds']:.1f}")])
+
+
+def memory_limit(shape: Shape) -> int:
+    centroid_tables = 64 * shape["k"] * shape["columns"]  # eight of them, in double
+    return max(4 * shape["values"] + 64 * shape["rows"] + centroid_tables, 256 * MEGABYTE)
+
+
+def memory_table(entries: Entries) -> list[str]:
+    return table(
+        entries,
+        [
+            ("peak", lambda entry: f"{entry['peak_bytes'] / MEGABYTE:.0f}"),
+            ("limit", lambda entry: f"{memory_limit(entry['shape']) / MEGABYTE:.0f}"),
+            ("used", lambda entry: f"{entry['peak_bytes'] / memory_limit(entry['shape']):.0%}"),
+        ],
+    )
+
+
+TABLES: dict[str, tuple[str, Callable[[Entries], list[str]]]] = {
+    "lloyd": ("25 Lloyd iterations from a given start (seconds)", lloyd_table),
+    "plusplus": ("k-means++ initialisation (seconds)", init_table),
+    "parallel": ("k-means|| initialisation (seconds)", init_table),
+    "threads": ("Two threads against one (seconds)", threads_table),
+    "startup": ("A small fit, whole process", startup_table),
+    "memory": ("Peak memory beyond the mapped rows (MB)", memory_table),
+    "general": ("Lloyd iterations on awkward data (seconds)", lloyd_table),
+}
+
+
+def markdown(results: Results) -> str:
+    lines = [f"Processor: {results['processor']}", ""]
+    lines += [f"- {version}" for version in sorted(set(results["versions"].values()))]
+    for name, (title, render) in TABLES.items():
+        if entries := results["tables"].get(name):
+            lines += ["", f"### {title}", "", *render(entries)]
+    return "\n".join(lines)
