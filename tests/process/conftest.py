@@ -1,0 +1,57 @@
+import os
+import signal
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("cluster", "driver", "samples")
+
+from cluster import Cluster  # noqa: E402
+from driver import Workspace  # noqa: E402
+
+# A shell's background job ignores SIGINT, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@contextmanager
+def temporary_workspace():
+    # Not pytest's tmp_path, which can be too long for a socket's address.
+    with (
+        tempfile.TemporaryDirectory(prefix="lloyd-") as folder,
+        closing(Workspace(Path(folder))) as workspace,
+    ):
+        yield workspace
+
+
+@pytest.fixture
+def lloyd():
+    with temporary_workspace() as workspace:
+        yield workspace
+
+
+@pytest.fixture
+def daemons():
+    """A cluster with nothing started yet."""
+    with temporary_workspace() as workspace:
+        cluster = Cluster(workspace)
+        yield cluster
+        cluster.stop()
+
+
+@pytest.fixture
+def cluster(daemons):
+    """A master and three workers."""
+    daemons.start_master()
+    for name, threads in {"ash": 1, "birch": 2, "cedar": 1}.items():
+        daemons.start_worker(name, threads)
+    daemons.wait_for_workers()
+    return daemons
+
+
+@pytest.fixture
+def public_data():
+    if not os.environ.get("LLOYD_TEST_DATA"):
+        pytest.skip("LLOYD_TEST_DATA does not name the folder of public data")
+    return Path(os.environ["LLOYD_TEST_DATA"]).resolve()

@@ -1,0 +1,44 @@
+"""Seeded data, and the answers of a plain Lloyd."""
+
+import numpy as np
+
+from driver import RESULT_OPTIONS
+
+INITS = ["first", "random", "plusplus", "parallel"]
+LAYOUTS = {"dense": ".npy", "sparse": ".svm"}
+
+
+def column(*values, dtype=np.float64):
+    return np.array(values, dtype).reshape(-1, 1)
+
+
+def overlapping_groups(rows, columns):
+    """About half zeros, and vague enough that Lloyd takes a good many iterations."""
+    random = np.random.default_rng([rows, columns])
+    centres = random.normal(1, 1, (7, columns))
+    table = centres[random.integers(7, size=rows)] + random.normal(size=(rows, columns))
+    table[:, :-1] *= random.random((rows, columns - 1)) < 0.5  # LIBSVM needs the last for the width
+    return table
+
+
+def plain_lloyd(rows, centroids, most_iterations=300):
+    """Returns centroids, labels and cost. It has no rule for empty clusters."""
+    for iteration in range(most_iterations + 1):
+        distances = np.square(rows[:, None] - centroids).sum(axis=2)
+        labels = distances.argmin(axis=1)
+        assert len(set(labels)) == len(centroids)
+        means = np.array([rows[labels == label].mean(axis=0) for label in range(len(centroids))])
+        if iteration == most_iterations or np.array_equal(means, centroids):
+            break
+        centroids = means
+    return centroids, labels, distances.min(axis=1).sum()
+
+
+def start_long_fit(workspace, *options):
+    """Returns in mid-job: the bar shows its centres being drawn, which would take minutes."""
+    k = 190_000
+    rows = np.random.default_rng(0).random((200_000, 16), np.float32)
+    arguments = [workspace.write("long.npy", rows), "-k", k, "--init", "plusplus", *options]
+    client = workspace.start("fit", *arguments, *RESULT_OPTIONS, terminal=True)
+    client.wait_for(f"/{k}")
+    return client
