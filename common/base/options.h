@@ -14,6 +14,8 @@
 
 #define OPTIONS_MAX 64
 
+/* The first three fields are in the order in which a table reads best, padding or not.
+ * NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct option_spec {
     const char *name; /* without dashes; an entry with only `help` is a heading */
     char letter;      /* or 0 */
