@@ -37,6 +37,7 @@ endforeach()
 
 add_subdirectory(common/base)
 add_subdirectory(common/table)
+add_subdirectory(common/format)
 if(LLOYD_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

@@ -12,3 +12,10 @@ function(unit_suite name)
 endfunction()
 
 unit_suite(options base)
+
+add_library(unit_scratch STATIC scratch.c)
+target_link_libraries(unit_scratch PUBLIC format PkgConfig::check)
+unit_suite(delimited unit_scratch)
+unit_suite(input unit_scratch)
+unit_suite(libsvm unit_scratch)
+unit_suite(output unit_scratch)

@@ -1,0 +1,50 @@
+#include "common/format/paths.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/base/alloc.h"
+
+bool path_is_standard(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+bool path_has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+bool path_refuse(const char *path, struct error *error)
+{
+    return error_set(error, ERROR_INPUT, "%s: %s", path, strerror(errno));
+}
+
+static int is_part(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && entry->d_name[0] != '_';
+}
+
+bool path_expand(const char *path, struct string_list *files, struct error *error)
+{
+    struct stat status;
+    if (path_is_standard(path) || stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+        string_list_add(files, alloc_printf("%s", path));
+        return true;
+    }
+    struct dirent **entries;
+    const int count = scandir(path, &entries, is_part, versionsort);
+    if (count < 0)
+        return path_refuse(path, error);
+    const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
+    for (int i = 0; i < count; i++) {
+        string_list_add(files, alloc_printf("%s%s%s", path, slash, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    return count > 0 || error_set(error, ERROR_INPUT, "%s: the directory has no data files", path);
+}

@@ -1,0 +1,117 @@
+#include "common/format/record.h"
+
+#include <string.h>
+
+#include "common/format/cell.h"
+
+static bool is_separator(const struct record_reader *reader, char c)
+{
+    return reader->separator == SEPARATOR_BLANKS ? text_is_blank(c) : c == reader->separator;
+}
+
+static bool ends_line(const struct record_reader *reader, const char *at)
+{
+    return at == reader->end || text_is_line_end(*at);
+}
+
+static bool ends_cell(const struct record_reader *reader, const char *at)
+{
+    return ends_line(reader, at) || is_separator(reader, *at);
+}
+
+static const char *skip_padding(const struct record_reader *reader, const char *at)
+{
+    while (!ends_cell(reader, at) && text_is_blank(*at))
+        at++;
+    return at;
+}
+
+static const char *find_closing_quote(const char *at, const char *end)
+{
+    while ((at = memchr(at, '"', (size_t)(end - at))) && at + 1 < end && at[1] == '"')
+        at += 2;
+    return at;
+}
+
+static struct span trim(struct span cell)
+{
+    cell.begin = text_skip_blanks(cell.begin, cell.end);
+    while (span_size(cell) && text_is_blank(cell.end[-1]))
+        cell.end--;
+    return cell;
+}
+
+struct span record_cell(struct record_reader *reader)
+{
+    const char *at = skip_padding(reader, reader->at);
+    struct span cell = {at, NULL};
+    if (at < reader->end && *at == '"') {
+        const char *closing = find_closing_quote(at + 1, reader->end);
+        const char *after = closing ? skip_padding(reader, closing + 1) : NULL;
+        if (after && ends_cell(reader, after)) {
+            cell = (struct span){at + 1, closing};
+            at = after;
+        } else if (!reader->bad_quote) {
+            reader->bad_quote = at;
+        }
+    }
+    while (!ends_cell(reader, at))
+        at++;
+    cell.end = cell.end ? cell.end : at;
+
+    const bool blanks = reader->separator == SEPARATOR_BLANKS;
+    at = blanks ? text_skip_blanks(at, reader->end) : at;
+    reader->has_cell = !ends_line(reader, at);
+    reader->at = at + (reader->has_cell && !blanks);
+    return trim(cell);
+}
+
+/* "#1001,4.5" and "#N/A,4.5" are rows, and to pass over them would lose data. */
+static bool is_comment(const struct record_reader *reader, const char *at)
+{
+    if (*at != '#')
+        return false;
+    struct record_reader line = {at, text_find_line_end(at, reader->end), reader->separator,
+                                 .has_cell = true};
+    if (line.separator == SEPARATOR_BLANKS || text_starts_with((struct span){at, line.end}, "# "))
+        return true;
+    for (record_cell(&line); line.has_cell;)
+        if (cell_is_numeric(cell_classify(record_cell(&line))))
+            return false;
+    return true;
+}
+
+/* Returns the line's end if it has only separators and empty cells, else NULL. A lone "" is no such
+ * line: it is how a table of one column shows a gap. */
+static const char *find_end_of_bare_row(const struct record_reader *reader, const char *at)
+{
+    bool separated = false;
+    for (; !ends_line(reader, at); at++) {
+        separated |= *at == reader->separator;
+        if (*at == '"' && at + 1 < reader->end && at[1] == '"')
+            at++;
+        else if (*at != reader->separator && !text_is_blank(*at))
+            return NULL;
+    }
+    return separated ? at : NULL;
+}
+
+bool record_next(struct record_reader *reader)
+{
+    while (reader->at < reader->end) {
+        const char *line = reader->at, *first = text_skip_blanks(line, reader->end), *bare_end;
+        if (ends_line(reader, first)) {
+            reader->at = first + (first < reader->end);
+        } else if (is_comment(reader, first)) {
+            reader->comment = first;
+            reader->at = text_find_line_end(first, reader->end);
+        } else if ((bare_end = find_end_of_bare_row(reader, first))) {
+            reader->bare_row = reader->bare_row ? reader->bare_row : line;
+            reader->at = bare_end;
+        } else {
+            reader->at = reader->separator == SEPARATOR_BLANKS ? first : line;
+            return reader->has_cell = true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,54 @@
+/* Splits delimited text into records and cells. A record is a line, unless quotes hold a line
+ * break.
+ *
+ *     while (record_next(&reader))
+ *         while (reader.has_cell)
+ *             use(record_cell(&reader));
+ */
+#pragma once
+
+#include <math.h>
+
+#include "common/format/number.h"
+#include "common/format/text.h"
+
+#define SEPARATOR_BLANKS ' ' /* runs of spaces and tabs */
+
+struct record_reader {
+    const char *at, *end;
+    char separator;
+    bool has_cell; /* the record has another */
+
+    /* These are set when met, and never cleared. */
+    const char *bad_quote; /* a quote that is not closed at the end of a cell */
+    const char *bare_row;  /* the first row of separators alone */
+    const char *comment;   /* the latest */
+};
+
+/* Passes over empty rows and comments to the start of a record. Returns false at the end. */
+bool record_next(struct record_reader *reader);
+
+/* Returns the next cell without its quotes and outer blanks. Inner quotes stay doubled. */
+struct span record_cell(struct record_reader *reader);
+
+/* The fast path: takes the next cell only if it is a finite number with nothing around it. */
+static inline bool record_take_number(struct record_reader *reader, char decimal_mark,
+                                      double *value)
+{
+    const char *at = number_parse_real(reader->at, reader->end, decimal_mark, value);
+    if (!at || at == reader->end || !isfinite(*value))
+        return false;
+    if (*at == reader->separator) {
+        at++;
+        if (reader->separator == SEPARATOR_BLANKS) {
+            at = text_skip_blanks(at, reader->end);
+            reader->has_cell = at < reader->end && !text_is_line_end(*at);
+        }
+    } else if (text_is_line_end(*at)) {
+        reader->has_cell = false;
+    } else {
+        return false;
+    }
+    reader->at = at;
+    return true;
+}

@@ -1,0 +1,202 @@
+#include <stdio.h>
+
+#include "common/base/numbers.h"
+#include "tests/unit/scratch.h"
+
+#define PAIR "2.5,1000\n4.5,3000\n"
+#define MANY_ROWS 30000 /* enough for several pieces */
+
+static const char *const spellings_of_pair[] = {
+    "2.5,1000\n4.5,3000",
+    "\uFEFF2.5,1000\r4.5,3000\r",
+    "\uFEFFa,b\r\n2.5,1000\r\n\r\n4.5,3000",
+    "a;b\n2,5;1000\n4,5;3000\n;\n",
+    "2,5;1000\n4,5;3000\n",
+    "2,5\t1000\n4,5\t3000\n",
+    "2,5 1000,0\n4,5 3000,0\n",
+    "\"2,5\",1000\n\"4,5\",3000\n",
+    "sep=;\n2.5;1000\n4.5;3000\n",
+    "a|b\n+2.5|1e3\n4.5|3E+3\n",
+    "# made by a script\n\t2.5 \t 1e3\n  4.5   3E+3 \n# end",
+    " 2.5 , 1000 \n \"4.5\" , \"3000\" \n",
+    "2.5,1000,\n4.5,3000,\n",
+    "a,b\n2.5,1000,\n4.5,3000,\n",
+    "a,b,\n2.5,1000\n4.5,3000\n",
+    "name,a,b\n\"Lee, \"\"Al\"\"\nJr\",2.5,1000\nZoë,4.5,3000\n",
+    "5\" nail,2.5,1000\nscrew,4.5,3000\n",
+    "2.5,1000,Action|Comedy\n4.5,3000,Drama|War\n",
+    "Flat 1 2 3 x,2.5,1000\nFlat 4 5 6 y,4.5,3000\n",
+    "day,a,b\n31.12.2024,2.5,1000\n2025-01-01 12:30,4.5,3000\n",
+    "order,a,b\n#1001,2.5,1000\n#1002,4.5,3000\n",
+    ",a,b\n0,2.5,1000\n1,4.5,3000\n",
+    ",0,1\n0,2.5,1000\n1,4.5,3000\n",
+    "Customer_ID,a,userId,b\n90001,2.5,7,1000\n17,4.5,8,3000\n",
+    "# id,a,b\n1,2.5,1000\n2,4.5,3000\n",
+    "a,unused,b\n2.5,,1000\n4.5,,3000\n",
+    "Spring figures\n\na,b\n2.5,1000\n4.5,3000\n",
+    "Spring figures,\n,\na,b\n2.5,1000\n4.5,3000\n",
+    "Figures for 2024\na b\n2.5 1000\n4.5 3000\n",
+};
+
+START_TEST(every_spelling_gives_the_same_table)
+{
+    scratch_write_text("d.csv", spellings_of_pair[_i]);
+    scratch_assert_rows(scratch_read("d.csv", NULL), PAIR);
+}
+END_TEST
+
+static const struct {
+    const char *text, *message;
+} refusals[] = {
+    {"", "d.csv: no rows"},
+    {"a,b\n", "d.csv: no rows"},
+    {"a,b\nx,y\n", "no column holds numbers"},
+    {"a,b\n1,2\n4\n", "d.csv, line 3: 1 cell, but line 1 has 2"},
+    {"a,b\r\n1,2\r\n\r\n4,5,6\r\n", "line 4: 3 cells"},
+    {"x\n1,5\n2,5\n", "line 2: 2 cells"},
+    {"a,b\n1,2\n4,8x\n", "line 3: column 2 (b): '8x' is not a number"},
+    {"8x\n1\n2\n", "line 1: column 1: '8x'"},
+    {"a,b\n1,n/a\n2,5\n", "line 2: column 2 (b): 'n/a' marks a missing value"},
+    {"Al,NA\nBo,5\n", "line 1: column 2: 'NA'"},
+    {"#N/A,1\n2,3\n", "line 1: column 1: '#N/A'"},
+    {"1,2,\n3,4,5\n", "line 1: column 3: the cell is empty"},
+    {"1\t2\t3\n4\t\t6\n", "line 2: column 2: the cell is empty"},
+    {"x\n1\n\"\"\n2\n", "line 3: column 1 (x): the cell is empty"},
+    {"1,nan\n", "'nan' is not a finite number"},
+    {"1,2\n3,1e999\n", "'1e999' is not a finite number"},
+    {"a,b\n1,\"1,000.5\"\n2,\"3,000.5\"\n", "thousands"},
+    {"a\tb\n1\t1,000\n2\t3,000\n", "thousands"},
+    {"1 000\t2 000\n3 000\t4 000\n", "thousands"},
+    {"a;b\n2,5;1.000\n4,5;3\n", "'1.000' has a point"},
+    {"a,b\n1,$5\n2,$6\n", "'$5' is not a plain number"},
+    {"a;b\n1;5,50 €\n2;6,00 €\n", "not a plain number"},
+    {"a,b\n1,5%\n2,6%\n", "not a plain number"},
+    {"a,b\n1,5 kg\n2,6 kg\n", "not a plain number"},
+    {"[1, 2, 3]\n[4, 5, 6]\n", "not a plain number"},
+    {"a,b\nkg,m\n1,2\n", "line 2: column 1 (a): 'kg'"},
+    {"n,a\nx,1\ny,2\nTotal:,3\n", "line 4: 'Total:' marks a row of totals"},
+    {"id,a\n1,1\n2,2\nTOTAL,3\n", "row of totals"},
+    {"n,a\nx,1\n\"y,2\nz,3\n", "line 3"},
+    {"0,1,2\n0.5,7,3\n", "--header or --no-header"},
+    {"land,2019,2020\nx,5,3\n", "--header or --no-header"},
+    {"a,7\n1,2\n", "pass --header"},
+};
+
+START_TEST(oddities_are_refused_with_their_place)
+{
+    scratch_write_text("d.csv", refusals[_i].text);
+    scratch_assert_refused("d.csv", refusals[_i].message);
+}
+END_TEST
+
+static const struct {
+    const char *text, *warning;
+} doubts[] = {
+    {"Title\na,b\n1,2\n", "above line 2"},
+    {"1,2\n,\n3,4\n", "line 2: passed over"},
+    {"1,500;2\n3,250;4\n", "1,500 as 1.5"},
+    {"x,1,5\ny,2,6\nz,4,7\nSumme,7,18\n", "sum of the others"},
+};
+
+START_TEST(a_doubtful_reading_is_reported)
+{
+    scratch_write_text("d.csv", doubts[_i].text);
+    const struct input *input = scratch_read("d.csv", NULL);
+    ck_assert_uint_eq(input->warnings.count, 1);
+    ASSERT_CONTAINS(input->warnings.items[0], doubts[_i].warning);
+}
+END_TEST
+
+START_TEST(columns_are_named)
+{
+    scratch_write_text("d.csv", "id,\"a \"\"b\"\"\", paid ,name,\n1,2,3,x,y\n");
+    const struct input *input = scratch_read("d.csv", NULL);
+    ck_assert_uint_eq(input->column_names.count, 2);
+    ck_assert_str_eq(input->column_names.items[0], "a \"b\"");
+    ck_assert_str_eq(input->column_names.items[1], "paid");
+    ck_assert_uint_eq(input->left_out_count, 3);
+    ck_assert_str_eq(input->left_out[0].reason, "identifier");
+    ck_assert_str_eq(input->left_out[1].name, "name");
+    ck_assert_str_eq(input->left_out[2].name, "column 5");
+    ck_assert_uint_eq(input->warnings.count, 0);
+}
+END_TEST
+
+START_TEST(options_overrule_the_guesses)
+{
+    scratch_write_text("d.csv", "0:1:2\n5:7:3\n");
+    struct input_options options = {.separator = ':', .header = HEADER_PRESENT};
+    scratch_assert_rows(scratch_read("d.csv", &options), "5,7,3\n");
+    options.header = HEADER_ABSENT;
+    scratch_assert_rows(scratch_read("d.csv", &options), "0,1,2\n5,7,3\n");
+}
+END_TEST
+
+START_TEST(parts_are_matched_by_name)
+{
+    scratch_write_text("a.csv", "a,n,b\n2.5,x,1000\n");
+    scratch_write_text("b.csv", "B;A;N\n3000;4,5;y\n");
+    scratch_write_text("bare.csv", "4.5,y,3000\n");
+    scratch_write_text("none.csv", "n,b,a\n");
+    scratch_write_text("other.csv", "a,n,c\n1,x,2\n");
+    scratch_assert_rows(scratch_read("a.csv none.csv b.csv", NULL), PAIR);
+    scratch_assert_rows(scratch_read("a.csv bare.csv", NULL), PAIR);
+    scratch_assert_refused("a.csv other.csv", "other.csv: column 'b' of a.csv is missing");
+}
+END_TEST
+
+/* Row r has the cell `early` before row `change`, then `late`, and after it the number r. */
+static void write_long_file(const char *early, int change, const char *late)
+{
+    FILE *file = fopen("d.csv", "w");
+    fputs("a,b\n", file);
+    for (int r = 0; r < MANY_ROWS; r++)
+        fprintf(file, "%s,%d\n", r < change ? early : late, r);
+    fclose(file);
+}
+
+static void assert_counts_rows(const struct input *input)
+{
+    ck_assert(input->rows == MANY_ROWS && input->columns == 1);
+    int wrong = 0;
+    for (int r = 0; r < MANY_ROWS; r++)
+        wrong += ((const double *)input->parts->values)[r] != r;
+    ck_assert_int_eq(wrong, 0);
+}
+
+START_TEST(pieces_may_begin_inside_quotes)
+{
+    write_long_file("\"x\n1,2\n3,4\n# y\n\"", MANY_ROWS / 2, "# a comment\nz");
+    assert_counts_rows(scratch_read("d.csv", NULL));
+}
+END_TEST
+
+START_TEST(a_column_is_judged_by_all_of_its_rows)
+{
+    write_long_file("1", MANY_ROWS / 25, "text");
+    assert_counts_rows(scratch_read("d.csv", NULL));
+    write_long_file("text", MANY_ROWS / 2, "1");
+    scratch_assert_refused("d.csv", "line 2: column 1 (a): 'text'");
+    write_long_file("", MANY_ROWS - 1, "1");
+    scratch_assert_refused("d.csv", "line 2: column 1 (a): the cell is empty");
+    write_long_file("1", MANY_ROWS - 1, "1x");
+    scratch_assert_refused("d.csv", "line 30001: column 1 (a): '1x'");
+    write_long_file("1", MANY_ROWS - 1, "\"1,5\"");
+    ck_assert(value_at(VALUE_F64,
+                       table_row(scratch_read("d.csv", NULL)->parts, MANY_ROWS - 1).values,
+                       0) == 1.5);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    scratch_attach(tests);
+    tcase_add_loop_test(tests, every_spelling_gives_the_same_table, 0, COUNT_OF(spellings_of_pair));
+    tcase_add_loop_test(tests, oddities_are_refused_with_their_place, 0, COUNT_OF(refusals));
+    tcase_add_loop_test(tests, a_doubtful_reading_is_reported, 0, COUNT_OF(doubts));
+    tcase_add_test(tests, columns_are_named);
+    tcase_add_test(tests, options_overrule_the_guesses);
+    tcase_add_test(tests, parts_are_matched_by_name);
+    tcase_add_test(tests, pieces_may_begin_inside_quotes);
+    tcase_add_test(tests, a_column_is_judged_by_all_of_its_rows);
+}
