@@ -36,6 +36,11 @@ void *alloc_array(size_t count, size_t size)
     return or_exit(memory, count, size);
 }
 
+void *alloc_cleared(size_t count, size_t size)
+{
+    return memset(alloc_array(count, size), 0, count * size);
+}
+
 void *alloc_zeroed(size_t count, size_t size)
 {
     return or_exit(calloc(MAX(count, 1), MAX(size, 1)), count, size);

@@ -8,6 +8,9 @@
 
 /* Uninitialised, and aligned to a cache line. */
 void *alloc_array(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+/* The same, filled with zeros at once. */
+void *alloc_cleared(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+/* Zeros with no special alignment, whose pages cost nothing until they are touched. */
 void *alloc_zeroed(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *alloc_copy(const void *source, size_t count, size_t size) __attribute__((returns_nonnull));
 void *alloc_resize(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -1,0 +1,100 @@
+#include "common/engine/assignment.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/engine/sums.h"
+
+struct assignment *assignment_new(struct search *search, const struct table *centres,
+                                  const struct grid *grid)
+{
+    const struct view *view = search->view;
+    struct assignment *assignment = alloc_zeroed(1, sizeof *assignment);
+    assignment->view = view;
+    assignment->search = search;
+    assignment->centres = centres_new(view, centres);
+    assignment->labels = alloc_array(view->places, sizeof *assignment->labels);
+    assignment->moves = pairs_new(view->threads, view->block_rows);
+    assignment->unread = alloc_zeroed(centres->rows, sizeof *assignment->unread);
+    if (grid)
+        assignment->sums =
+            (view->sparse ? sums_new_sparse : sums_new_dense)(view, grid, centres->rows);
+    return assignment;
+}
+
+void assignment_free(struct assignment *assignment)
+{
+    if (!assignment)
+        return;
+    if (assignment->sums)
+        assignment->sums->free(assignment->sums);
+    centres_free(assignment->centres);
+    free(assignment->labels);
+    pairs_free(assignment->moves, assignment->view->threads);
+    free(assignment->unread);
+    free(assignment);
+}
+
+/* Reads first, so that the threads do not fight over the cache line. */
+static void mark(atomic_bool *flag)
+{
+    if (!atomic_load_explicit(flag, memory_order_relaxed))
+        atomic_store_explicit(flag, true, memory_order_relaxed);
+}
+
+static void assign_block(void *context, const struct block *block, unsigned thread)
+{
+    struct assignment *assignment = context;
+    int32_t *labels = assignment->labels + block->first;
+    if (!assignment->started)
+        memset(labels, NO_CENTRE, block_places(block) * sizeof *labels);
+
+    struct pairs moves = assignment->moves[thread];
+    assignment->search->strategy->reassign(assignment->search, block, thread, labels, &moves);
+    if (assignment->sums)
+        assignment->sums->move(assignment->sums, block, thread, labels, &moves);
+    atomic_bool *unread = assignment->unread;
+    for (size_t i = 0; i < moves.count; i++) {
+        int32_t *label = &labels[moves.rows[i]];
+        if (*label != NO_CENTRE)
+            mark(&unread[*label]);
+        *label = moves.centres[i];
+        mark(&unread[*label]);
+    }
+    atomic_fetch_add_explicit(&assignment->changed, moves.count, memory_order_relaxed);
+}
+
+bool assignment_pass(struct assignment *assignment, const struct cluster_rows *moved,
+                     uint64_t *changed)
+{
+    *changed = 0;
+    if (moved && moved->rows.rows)
+        centres_move(assignment->centres, moved->ids.values, &moved->rows);
+    else if (assignment->started)
+        return true;
+
+    atomic_store(&assignment->changed, 0);
+    search_aim(assignment->search, assignment->centres,
+               assignment->started ? AIM_NEXT_PASS : AIM_FIRST_PASS);
+    const bool finished = view_for_blocks(assignment->view, assign_block, assignment);
+    assignment->started = true;
+    *changed = atomic_load(&assignment->changed);
+    return finished;
+}
+
+struct cluster_rows assignment_take_sums(struct assignment *assignment)
+{
+    const size_t k = assignment->centres->count;
+    struct table ids = table_new_dense(VALUE_I32, k, 1);
+    ids.rows = 0;
+    for (size_t c = 0; c < k; c++)
+        if (atomic_exchange_explicit(&assignment->unread[c], false, memory_order_relaxed))
+            ((int32_t *)ids.values)[ids.rows++] = (int32_t)c;
+    return (struct cluster_rows){ids, assignment->sums->read(assignment->sums, ids.values, ids.rows)};
+}
+
+void cluster_rows_free(struct cluster_rows *rows)
+{
+    table_free(&rows->ids);
+    table_free(&rows->rows);
+}

@@ -1,0 +1,42 @@
+/* The local half of a Lloyd iteration: every row's label, and each cluster's sums, kept from one
+ * pass to the next.
+ *
+ * It borrows its search and grid. Once a pass has returned false, for being stopped, the assignment
+ * can only be freed. */
+#pragma once
+
+#include "common/engine/search.h"
+#include "common/exact/grid.h"
+
+struct assignment {
+    const struct view *view;
+    struct search *search;
+    struct centres *centres;
+    int32_t *labels;   /* with the view's places */
+    struct sums *sums; /* NULL if only labels are wanted */
+    bool started;
+    struct pairs *moves;
+    atomic_bool *unread; /* per cluster: rows have come or gone since its sums were read */
+    atomic_size_t changed;
+};
+
+/* Some clusters, with a row for each. The tables are freed with table_free(). */
+struct cluster_rows {
+    struct table ids; /* VALUE_I32, one column */
+    struct table rows;
+};
+
+/* With a NULL grid it keeps no sums. */
+struct assignment *assignment_new(struct search *search, const struct table *centres,
+                                  const struct grid *grid);
+void assignment_free(struct assignment *assignment);
+
+/* Moves the given centres, if any, and labels every row. `changed` counts the rows whose label is
+ * new: all of them, the first time. */
+bool assignment_pass(struct assignment *assignment, const struct cluster_rows *moved,
+                     uint64_t *changed);
+
+/* The sums of the clusters that rows have entered or left since the last call. */
+struct cluster_rows assignment_take_sums(struct assignment *assignment);
+
+void cluster_rows_free(struct cluster_rows *rows);

@@ -1,0 +1,22 @@
+/* A list of (row, centre) pairs within one block, with room for their distances. */
+#pragma once
+
+#include "common/kernel/kernel.h"
+
+struct pairs {
+    pick_t *rows;
+    int32_t *centres;
+    double *distances;
+    size_t count;
+} __attribute__((aligned(64))); /* neighbours in an array belong to different threads */
+
+/* An empty list for each thread. */
+struct pairs *pairs_new(unsigned threads, size_t capacity);
+void pairs_free(struct pairs *lists, unsigned threads);
+
+static inline void pairs_add(struct pairs *pairs, pick_t row, int32_t centre, double distance)
+{
+    pairs->rows[pairs->count] = row;
+    pairs->centres[pairs->count] = centre;
+    pairs->distances[pairs->count++] = distance;
+}

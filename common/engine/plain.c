@@ -1,0 +1,49 @@
+#include "common/engine/plain.h"
+
+#include "common/base/alloc.h"
+
+static size_t nearest(const struct search *search, const double *distances)
+{
+    return search->view->engine.kernel->first_least(distances, search->centres->count);
+}
+
+void plain_reassign_row(const struct search *search, const struct block *block, unsigned thread,
+                        pick_t row, const int32_t *labels, struct pairs *moves)
+{
+    const int32_t centre = (int32_t)nearest(search, search_distances(search, block, thread, row));
+    if (centre != labels[row])
+        pairs_add(moves, row, centre, 0);
+}
+
+void plain_challenge_row(const struct search *search, const struct block *block, unsigned thread,
+                         pick_t row, struct standing standing, struct pairs *hits)
+{
+    const double *distances = search_distances(search, block, thread, row);
+    const bool each = search->aim == AIM_TRIALS;
+    const size_t first = each ? 0 : nearest(search, distances);
+    for (size_t c = first; c < (each ? search->centres->count : first + 1); c++)
+        if (distances[c] < standing.distances[row])
+            pairs_add(hits, row, (int32_t)c, distances[c]);
+}
+
+static void reassign(struct search *search, const struct block *block, unsigned thread,
+                     const int32_t *labels, struct pairs *moves)
+{
+    for (size_t row = 0; row < block->rows.rows; row++)
+        plain_reassign_row(search, block, thread, (pick_t)row, labels, moves);
+}
+
+static void challenge(struct search *search, const struct block *block, unsigned thread,
+                      struct standing standing, struct pairs *hits)
+{
+    for (size_t row = 0; row < block->rows.rows; row++)
+        plain_challenge_row(search, block, thread, (pick_t)row, standing, hits);
+}
+
+struct search *plain_new(const struct view *view)
+{
+    static const struct strategy strategy = {.reassign = reassign, .challenge = challenge};
+    struct search *search = alloc_zeroed(1, sizeof *search);
+    *search = (struct search){.strategy = &strategy, .view = view};
+    return search;
+}

@@ -1,0 +1,12 @@
+/* The strategy with no shortcuts: the reference distance to every centre. The others fall back on
+ * it, a row at a time, wherever their arguments do not hold. */
+#pragma once
+
+#include "common/engine/search.h"
+
+struct search *plain_new(const struct view *view);
+
+void plain_reassign_row(const struct search *search, const struct block *block, unsigned thread,
+                        pick_t row, const int32_t *labels, struct pairs *moves);
+void plain_challenge_row(const struct search *search, const struct block *block, unsigned thread,
+                         pick_t row, struct standing standing, struct pairs *hits);

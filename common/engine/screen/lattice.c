@@ -1,0 +1,171 @@
+#include "common/engine/screen/lattice.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+#include "common/base/numbers.h"
+
+#define SAMPLE_VALUES (256 * KIB)
+#define LEAST_SAMPLE_ROWS 256
+#define MOST_SAMPLE_ROWS 2048
+/* The ball is this much wider than the sample without its few farthest rows. */
+#define HEADROOM 1.3
+#define SAMPLE_OUTLIERS 2
+/* Keeps one lattice unit, squared, far above the range where reference distances underflow. */
+#define LARGEST_SCALE 1e140
+
+struct sample {
+    const struct view *view;
+    double *rows, *distances, *sorted;
+    size_t count;
+};
+
+static struct sample take_sample(const struct view *view)
+{
+    const size_t wanted =
+        clamp_size(SAMPLE_VALUES / view->stride, LEAST_SAMPLE_ROWS, MOST_SAMPLE_ROWS);
+    struct sample sample = {.view = view, .count = MIN(wanted, view->rows)};
+    sample.rows = alloc_array(sample.count, view->stride * sizeof(double));
+    sample.distances = alloc_zeroed(sample.count, sizeof(double));
+    sample.sorted = alloc_array(sample.count, sizeof(double));
+    const struct block *block = view->blocks;
+    for (size_t i = 0, passed = 0; i < sample.count; i++) {
+        const size_t row = i * view->rows / sample.count;
+        for (; row >= passed + block->rows.rows; block++)
+            passed += block->rows.rows;
+        const pick_t pick = (pick_t)(row - passed);
+        for (struct batch b = view_batches(view, block, 0, &pick, 1); batch_next(&b);)
+            memcpy(sample.rows + i * view->stride, b.rows, view->stride * sizeof(double));
+    }
+    return sample;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/* Moves the origin to the mean of the sample rows within `reach` of it, and measures them anew. */
+static void recentre(const struct sample *sample, double reach, double *origin)
+{
+    const struct kernel *kernel = sample->view->engine.kernel;
+    const size_t stride = sample->view->stride;
+    double within = 0;
+    memset(origin, 0, stride * sizeof *origin);
+    for (size_t i = 0; i < sample->count; i++)
+        if (sample->distances[i] <= reach) {
+            kernel->add_scaled(origin, sample->rows + i * stride, 1, stride);
+            within++;
+        }
+    for (size_t j = 0; j < stride; j++)
+        origin[j] /= within;
+    kernel->distances_to_all(origin, stride, sample->rows, sample->count, sample->distances);
+    memcpy(sample->sorted, sample->distances, sample->count * sizeof(double));
+    qsort(sample->sorted, sample->count, sizeof(double), ascending);
+}
+
+/* Returns the radius that the ball should have, in the data's units. */
+static double place_ball(const struct view *view, double *origin)
+{
+    const struct sample sample = take_sample(view);
+    recentre(&sample, INFINITY, origin);
+    recentre(&sample, sample.sorted[sample.count - 1 - sample.count / 64], origin);
+    const size_t outliers = sample.count >= LEAST_SAMPLE_ROWS ? SAMPLE_OUTLIERS : 0;
+    const double radius = HEADROOM * sqrt(sample.sorted[sample.count - 1 - outliers]);
+    free(sample.rows);
+    free(sample.distances);
+    free(sample.sorted);
+    return radius;
+}
+
+double lattice_worst_error(const struct lattice *lattice)
+{
+    return sqrt((double)lattice->view->columns) / 2;
+}
+
+static void round_block(const struct lattice *lattice, const struct block *block, unsigned thread,
+                        struct lattice_block *rounded)
+{
+    const struct view *view = lattice->view;
+    const struct points points = rounded->points;
+    const size_t rows = block->rows.rows, length = 2 * points.words;
+    const double limit = lattice->radius - lattice_worst_error(lattice);
+    double worst = 0;
+    for (struct batch b = view_batches(view, block, thread, NULL, rows); batch_next(&b);) {
+        const struct points part = {points.values + b.first * length, points.norms + b.first,
+                                    points.words};
+        const double error = view->engine.kernel->quantise(
+            b.rows, b.count, view->stride, lattice->origin, lattice->scale, limit * limit, part);
+        worst = MAX(error, worst);
+    }
+    rounded->squared_error = worst;
+
+    rounded->far_count = 0;
+    for (size_t row = 0, capacity = 0; row < rows; row++) {
+        if (points.norms[row] >= 0)
+            continue;
+        rounded->far_rows =
+            alloc_reserve(rounded->far_rows, &capacity, rounded->far_count + 1, sizeof(pick_t));
+        rounded->far_rows[rounded->far_count++] = (pick_t)row;
+        points.norms[row] = 0;
+        memset(points.values + row * length, 0, length * sizeof *points.values);
+    }
+}
+
+static void store_block(void *context, const struct block *block, unsigned thread)
+{
+    const struct lattice *lattice = context;
+    round_block(lattice, block, thread, &lattice->blocks[block->index]);
+}
+
+static size_t block_count(const struct lattice *lattice)
+{
+    return lattice->stored ? lattice->view->block_count : lattice->view->threads;
+}
+
+bool lattice_init(struct lattice *lattice, const struct view *view, size_t memory)
+{
+    *lattice = (struct lattice){.view = view, .words = divide_up(view->columns, 2)};
+    lattice->origin = alloc_array(view->stride, sizeof *lattice->origin);
+    lattice->radius = POINT_RADIUS - lattice_worst_error(lattice);
+    const double scale =
+        (lattice->radius - 2 * lattice_worst_error(lattice)) / place_ball(view, lattice->origin);
+    lattice->scale = scale > 0 ? MIN(scale, LARGEST_SCALE) : 1;
+
+    const size_t length = 2 * lattice->words, row_bytes = (lattice->words + 1) * sizeof(int32_t);
+    lattice->stored = view->places * row_bytes <= memory;
+    const size_t places = lattice->stored ? view->places : view->threads * view->block_rows;
+    const size_t blocks = block_count(lattice);
+    lattice->bytes = places * row_bytes;
+    lattice->points.values = alloc_array(places * length + blocks * KERNEL_SPARE, sizeof(int16_t));
+    lattice->points.norms = alloc_array(places, sizeof(int32_t));
+    lattice->blocks = alloc_zeroed(blocks, sizeof *lattice->blocks);
+    for (size_t b = 0; b < blocks; b++) {
+        const size_t first = lattice->stored ? view->blocks[b].first : b * view->block_rows;
+        lattice->blocks[b].points =
+            (struct points){lattice->points.values + first * length + b * KERNEL_SPARE,
+                            lattice->points.norms + first, lattice->words};
+    }
+    return !lattice->stored || view_for_blocks(view, store_block, lattice);
+}
+
+void lattice_free(struct lattice *lattice)
+{
+    for (size_t b = 0; b < block_count(lattice); b++)
+        free(lattice->blocks[b].far_rows);
+    free(lattice->blocks);
+    free(lattice->points.values);
+    free(lattice->points.norms);
+    free(lattice->origin);
+}
+
+const struct lattice_block *lattice_block(const struct lattice *lattice, const struct block *block,
+                                          unsigned thread)
+{
+    if (lattice->stored)
+        return &lattice->blocks[block->index];
+    round_block(lattice, block, thread, &lattice->blocks[thread]);
+    return &lattice->blocks[thread];
+}

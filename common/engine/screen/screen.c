@@ -1,0 +1,59 @@
+/* Why the screen cannot change a result.
+ *
+ * Measure in lattice units. Rounding moves a near row by at most e_row and a centre by at most
+ * e_centre, both measured, so the distance between two points is within e = e_row + e_centre of the
+ * true one. Squared distances between points are exact integers.
+ *
+ * Bounds are on distances between points. They come from the kernels' roots, which are within
+ * 0.004 of being rounded outwards, and they follow the centres by the triangle inequality, with
+ * drifts rounded up. A centre is skipped only if its lower bound is at least a margin above another
+ * centre's upper bound, and the margin exceeds 2 e + 0.05. Its true distance is then larger by more
+ * than 0.04 in at most 2^15: over a part in 10^6, where the reference distance errs by less than a
+ * part in 10^8 at any allowed width. So it loses, strictly, by the reference too.
+ *
+ * Upper bounds do not hold for far rows and far centres. Any row that would rely on one is measured
+ * the plain way. */
+#include "common/engine/screen/screen.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/engine/screen/screen_state.h"
+
+static void prepare(struct search *search)
+{
+    if (search->aim == AIM_FIRST_PASS || search->aim == AIM_NEXT_PASS)
+        passes_prepare((struct screen *)search);
+    else
+        seeds_prepare((struct screen *)search);
+}
+
+static void free_screen(struct search *search)
+{
+    struct screen *screen = (struct screen *)search;
+    for (unsigned t = 0; t < search->view->threads; t++)
+        contest_free(&screen->contests[t]);
+    free(screen->contests);
+    roster_free(screen->roster);
+    lattice_free(&screen->lattice);
+    free(screen->upper);
+    free(screen->lower);
+    free(screen->seeds.values);
+    free(screen->seeds.norms);
+    free(screen->seed_gaps);
+}
+
+struct search *screen_new(const struct view *view)
+{
+    static const struct strategy strategy = {prepare, passes_reassign, seeds_challenge, free_screen};
+    struct screen *screen = alloc_zeroed(1, sizeof *screen);
+    screen->search = (struct search){.strategy = &strategy, .view = view};
+    screen->upper = alloc_array(view->places, sizeof *screen->upper);
+    screen->contests = alloc_array(view->threads, sizeof *screen->contests);
+    for (unsigned t = 0; t < view->threads; t++)
+        contest_init(&screen->contests[t], view->block_rows);
+    if (lattice_init(&screen->lattice, view, search_memory(view)))
+        return &screen->search;
+    search_free(&screen->search);
+    return NULL;
+}

@@ -1,0 +1,8 @@
+/* The strategy for dense rows: screen the centres in int16, skip groups of them by bounds, and
+ * leave only near-ties to the reference distance. */
+#pragma once
+
+#include "common/engine/search.h"
+
+/* Returns NULL if the work was stopped. */
+struct search *screen_new(const struct view *view);

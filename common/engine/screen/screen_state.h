@@ -1,0 +1,32 @@
+/* What the screen's parts share. */
+#pragma once
+
+#include "common/engine/screen/contest.h"
+#include "common/engine/search.h"
+
+/* Enough to keep a block's scratch bounds in the cache, when none are kept between passes. */
+#define SCRATCH_GROUPS 32
+
+struct screen {
+    struct search search;
+    struct lattice lattice;
+    struct roster *roster;
+    struct contest *contests; /* for each thread */
+    int16_t *upper;           /* for each row */
+
+    /* Lloyd's passes: */
+    int16_t *lower; /* a block's `struct bounds` after another's; NULL if memory is short */
+
+    /* Seeding: */
+    struct points seeds;
+    size_t seed_count, seed_capacity;
+    int16_t *seed_gaps; /* from each older seed to a single new one; NULL for several */
+};
+
+void passes_prepare(struct screen *screen);
+void passes_reassign(struct search *search, const struct block *block, unsigned thread,
+                     const int32_t *labels, struct pairs *moves);
+
+void seeds_prepare(struct screen *screen);
+void seeds_challenge(struct search *search, const struct block *block, unsigned thread,
+                     struct standing standing, struct pairs *hits);

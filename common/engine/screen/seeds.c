@@ -1,0 +1,170 @@
+/* The screen in seeding. A row's upper bound is the distance to its seed, rounded up, and only the
+ * new centres that may come nearer than that are measured by the reference. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+#include "common/base/numbers.h"
+#include "common/engine/distance.h"
+#include "common/engine/plain.h"
+#include "common/engine/screen/screen_state.h"
+
+static void remember_seeds(struct screen *screen)
+{
+    const struct points added = screen->roster->points;
+    const size_t length = 2 * added.words, older = screen->seed_count;
+    struct points *seeds = &screen->seeds;
+    screen->seed_count += screen->roster->count;
+    if (screen->seed_count > screen->seed_capacity) {
+        const size_t capacity = screen->seed_capacity = 2 * screen->seed_count;
+        seeds->words = added.words;
+        seeds->values =
+            alloc_resize(seeds->values, capacity * length + KERNEL_SPARE, sizeof *seeds->values);
+        seeds->norms = alloc_resize(seeds->norms, capacity, sizeof *seeds->norms);
+    }
+    memcpy(seeds->values + older * length, added.values,
+           screen->roster->count * length * sizeof *added.values);
+    memcpy(seeds->norms + older, added.norms, screen->roster->count * sizeof *added.norms);
+}
+
+/* A seed takes no row from another that is less than half their gap from that other. This finds,
+ * for each older seed, a lower bound on that half. Moving far seeds to the ball only narrows it. */
+static void measure_gaps(struct screen *screen)
+{
+    const struct view *view = screen->search.view;
+    const size_t length = 2 * screen->seeds.words;
+    const int allowance = (int)ceil(2 * lattice_worst_error(&screen->lattice)) + 1;
+    int16_t *gaps = screen->seed_gaps = alloc_array(screen->seed_count, sizeof *gaps);
+    pick_t *picks = screen->contests->picks;
+    for (size_t first = 0; first < screen->seed_count; first += view->block_rows) {
+        const size_t count = MIN(view->block_rows, screen->seed_count - first);
+        for (size_t i = 0; i < count + KERNEL_SPARE; i++)
+            picks[i] = (pick_t)MIN(i, count - 1);
+        const struct points older = {screen->seeds.values + first * length,
+                                     screen->seeds.norms + first, screen->seeds.words};
+        view->engine.kernel->distance_to_own(older, picks, count, screen->roster->doubled, NULL,
+                                             gaps + first);
+    }
+    for (size_t i = 0; i < screen->seed_count; i++)
+        gaps[i] = (int16_t)(MAX(gaps[i] - allowance, 0) / 2);
+}
+
+void seeds_prepare(struct screen *screen)
+{
+    const struct search *search = &screen->search;
+    roster_free(screen->roster);
+    screen->roster = roster_new(&screen->lattice, search->centres, SCRATCH_GROUPS, false);
+    roster_follow(screen->roster, search->centres);
+    free(screen->seed_gaps);
+    screen->seed_gaps = NULL;
+    if (search->aim == AIM_FIRST_SEEDS)
+        screen->seed_count = 0;
+    if (search->aim == AIM_MORE_SEEDS && screen->roster->count == 1)
+        measure_gaps(screen);
+    if (search->aim != AIM_TRIALS)
+        remember_seeds(screen);
+}
+
+/* Each of these lists the pairs that are worth the reference distance. */
+
+static void list_for_one_seed(const struct screen *screen, struct contest *contest,
+                              const int16_t *upper, const int32_t *seeds, struct pairs *hits)
+{
+    const struct kernel *kernel = screen->search.view->engine.kernel;
+    const size_t rows = contest->block->rows.rows, places = block_places(contest->block);
+    int16_t *distances = contest->least;
+    if (screen->seed_gaps) {
+        for (size_t row = 0; row < rows; row++)
+            distances[row] = screen->seed_gaps[seeds[row]];
+        const size_t count = kernel->select_less(distances, upper, rows, contest->picks);
+        memcpy(distances, contest->reach, places * sizeof *distances);
+        kernel->distance_to_own(contest->rounded->points, contest->picks, count,
+                                screen->roster->doubled, NULL, distances);
+    } else {
+        memset(distances, 0, places * sizeof *distances);
+    }
+    hits->count = kernel->select_less(distances, contest->reach, rows, hits->rows);
+    memset(hits->centres, 0, hits->count * sizeof *hits->centres);
+}
+
+static void list_for_trials(const struct screen *screen, struct contest *contest,
+                            struct pairs *hits)
+{
+    const struct kernel *kernel = screen->search.view->engine.kernel;
+    int16_t *unused = contest_no_bounds(contest);
+    const size_t rows =
+        kernel->select_less(unused, contest->reach, contest->block->rows.rows, contest->picks);
+    const size_t count = kernel->within_reach(contest->rounded->points, contest->picks, rows,
+                                              roster_group(screen->roster, 0), contest->own_slots,
+                                              contest->reach, unused, contest->candidates);
+    for (size_t i = 0; i < count; i++)
+        pairs_add(hits, contest->candidates[i].row, contest->candidates[i].slot, 0);
+}
+
+/* Returns how many rows it has left at the start of `contested`, to be measured the plain way. */
+static size_t list_for_many_seeds(struct contest *contest, int16_t *upper, struct pairs *hits)
+{
+    const struct bounds bounds = {upper, contest_no_bounds(contest), block_places(contest->block)};
+    const size_t count = contest_run(contest, bounds);
+    size_t doubtful = 0;
+    for (size_t i = 0; i < count; i++) {
+        const pick_t row = contest->contested[i];
+        if (contest->leaders[row].doubtful)
+            contest->contested[doubtful++] = row;
+        else if (contest->leaders[row].slot != NO_SLOT)
+            pairs_add(hits, row, contest->leaders[row].slot, 0);
+    }
+    return doubtful;
+}
+
+static void keep_true_hits(const struct contest *contest, const double *standing,
+                           struct pairs *hits)
+{
+    struct pairs kept = *hits;
+    distance_of_pairs(contest->centres, contest->block, contest->thread, kept.rows, kept.centres,
+                      kept.count, kept.distances);
+    kept.count = 0;
+    for (size_t i = 0; i < hits->count; i++)
+        if (kept.distances[i] < standing[kept.rows[i]])
+            pairs_add(&kept, kept.rows[i], kept.centres[i], kept.distances[i]);
+    hits->count = kept.count;
+}
+
+void seeds_challenge(struct search *search, const struct block *block, unsigned thread,
+                     struct standing standing, struct pairs *hits)
+{
+    const struct screen *screen = (struct screen *)search;
+    struct contest *contest = &screen->contests[thread];
+    contest_begin(contest, screen->roster, search->centres, block, thread);
+    const struct lattice_block *rounded = contest->rounded;
+    const size_t places = block_places(block);
+    int16_t *upper = screen->upper + block->first;
+    for (size_t row = 0; search->aim == AIM_FIRST_SEEDS && row < places; row++)
+        upper[row] = BOUND_UNKNOWN;
+    search->view->engine.kernel->add_bounds(upper, NULL, contest->margin, places, contest->reach);
+    for (size_t i = 0; i < rounded->far_count; i++)
+        contest->reach[rounded->far_rows[i]] = 0;
+
+    size_t doubtful = 0;
+    if (screen->roster->count == 1 && search->aim != AIM_TRIALS) {
+        list_for_one_seed(screen, contest, upper, standing.seeds, hits);
+    } else {
+        memset(contest->own_slots, NO_SLOT, places * sizeof *contest->own_slots);
+        if (search->aim == AIM_TRIALS)
+            list_for_trials(screen, contest, hits);
+        else
+            doubtful = list_for_many_seeds(contest, upper, hits);
+    }
+    keep_true_hits(contest, standing.distances, hits);
+    for (size_t i = 0; i < doubtful; i++)
+        plain_challenge_row(search, block, thread, contest->contested[i], standing, hits);
+    for (size_t i = 0; i < rounded->far_count; i++)
+        plain_challenge_row(search, block, thread, rounded->far_rows[i], standing, hits);
+
+    const double scale = screen->lattice.scale;
+    for (size_t i = 0; search->aim != AIM_TRIALS && i < hits->count; i++) {
+        const double distance = sqrt(hits->distances[i]) * scale;
+        upper[hits->rows[i]] = (int16_t)(MIN(distance, BOUND_UNKNOWN - 1) + 1);
+    }
+}

@@ -1,0 +1,58 @@
+#include "common/engine/search.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/base/numbers.h"
+#include "common/engine/distance.h"
+#include "common/engine/plain.h"
+#include "common/engine/screen/screen.h"
+
+struct search *search_new(const struct view *view)
+{
+    return view->engine.plain || view->sparse ? plain_new(view) : screen_new(view);
+}
+
+void search_aim(struct search *search, const struct centres *centres, enum aim aim)
+{
+    search->centres = centres;
+    search->aim = aim;
+    if (centres->padded_count > search->distances_stride) {
+        /* Apart by more than the processor prefetches, or the threads would share cache lines. */
+        search->distances_stride = centres->padded_count + 4 * KIB / sizeof(double);
+        free(search->distances);
+        search->distances =
+            alloc_array(search->view->threads, search->distances_stride * sizeof(double));
+    }
+    if (search->strategy->prepare)
+        search->strategy->prepare(search);
+}
+
+void search_free(struct search *search)
+{
+    if (!search)
+        return;
+    if (search->strategy->free)
+        search->strategy->free(search);
+    free(search->distances);
+    free(search);
+}
+
+size_t search_memory(const struct view *view)
+{
+    if (view->engine.memory)
+        return view->engine.memory;
+    size_t values = 0;
+    for (size_t b = 0; b < view->block_count; b++)
+        values += table_stored(&view->blocks[b].rows);
+    /* With the job's own arrays, this keeps a worker within 4 bytes a value and 64 a row. */
+    return MAX(4 * values + 40 * view->rows, 128 * MIB);
+}
+
+double *search_distances(const struct search *search, const struct block *block, unsigned thread,
+                         pick_t row)
+{
+    double *distances = search->distances + thread * search->distances_stride;
+    distance_to_all(search->centres, block, thread, row, distances);
+    return distances;
+}

@@ -1,0 +1,192 @@
+#include "common/engine/seeding.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+
+/* seeding_find() compares the running error this often before it goes row by row. */
+#define FIND_STRIDE 48
+
+struct seeding {
+    const struct view *view;
+    struct search *search;
+    size_t count;
+    int32_t *seeds;
+    double *distances;
+    struct exact *errors;  /* of each block */
+    struct exact *running; /* from the start of its shard to the end of each block */
+    struct pairs *hits;
+    struct exact (*savings)[MOST_TRIALS]; /* for each thread */
+};
+
+struct seeding *seeding_new(struct search *search)
+{
+    const struct view *view = search->view;
+    struct seeding *seeding = alloc_zeroed(1, sizeof *seeding);
+    *seeding = (struct seeding){
+        .view = view,
+        .search = search,
+        .seeds = alloc_array(view->places, sizeof *seeding->seeds),
+        .distances = alloc_array(view->places, sizeof *seeding->distances),
+        .errors = alloc_zeroed(view->block_count, sizeof *seeding->errors),
+        .running = alloc_zeroed(view->block_count, sizeof *seeding->running),
+        .hits = pairs_new(view->threads, view->block_rows * MOST_TRIALS),
+        .savings = alloc_zeroed(view->threads, sizeof *seeding->savings),
+    };
+    return seeding;
+}
+
+void seeding_free(struct seeding *seeding)
+{
+    if (!seeding)
+        return;
+    free(seeding->seeds);
+    free(seeding->distances);
+    free(seeding->errors);
+    free(seeding->running);
+    pairs_free(seeding->hits, seeding->view->threads);
+    free(seeding->savings);
+    free(seeding);
+}
+
+static const struct pairs *challenge(struct seeding *seeding, const struct block *block,
+                                     unsigned thread)
+{
+    const struct standing standing = {seeding->seeds + block->first,
+                                      seeding->distances + block->first};
+    struct pairs *hits = &seeding->hits[thread];
+    hits->count = 0;
+    seeding->search->strategy->challenge(seeding->search, block, thread, standing, hits);
+    return hits;
+}
+
+static void add_in_block(void *context, const struct block *block, unsigned thread)
+{
+    struct seeding *seeding = context;
+    int32_t *seeds = seeding->seeds + block->first;
+    double *distances = seeding->distances + block->first;
+    const size_t older = seeding->count;
+    for (size_t row = 0; older == 0 && row < block->rows.rows; row++)
+        distances[row] = INFINITY;
+
+    const struct pairs hits = *challenge(seeding, block, thread);
+    struct exact *error = &seeding->errors[block->index];
+    for (size_t i = 0; i < hits.count; i++) {
+        const pick_t row = hits.rows[i];
+        if (older)
+            exact_add(error, -block_weight(block, row) * distances[row]);
+        exact_add(error, block_weight(block, row) * hits.distances[i]);
+        seeds[row] = (int32_t)older + hits.centres[i];
+        distances[row] = hits.distances[i];
+    }
+}
+
+static bool run_with(struct seeding *seeding, const struct table *rows, enum aim aim, block_fn *run)
+{
+    struct centres *centres = centres_new(seeding->view, rows);
+    search_aim(seeding->search, centres, aim);
+    const bool finished = view_for_blocks(seeding->view, run, seeding);
+    centres_free(centres);
+    return finished;
+}
+
+bool seeding_add(struct seeding *seeding, const struct table *seeds)
+{
+    if (seeds->rows == 0)
+        return true;
+    if (!run_with(seeding, seeds, seeding->count ? AIM_MORE_SEEDS : AIM_FIRST_SEEDS, add_in_block))
+        return false;
+    seeding->count += seeds->rows;
+
+    const struct view *view = seeding->view;
+    for (size_t s = 0; s < view->shard_count; s++) {
+        struct exact running = {0};
+        for (size_t b = view->shard_blocks[s]; b < view->shard_blocks[s + 1]; b++) {
+            exact_merge(&running, &seeding->errors[b]);
+            seeding->running[b] = running;
+        }
+    }
+    return true;
+}
+
+size_t seeding_count(const struct seeding *seeding)
+{
+    return seeding->count;
+}
+
+struct exact seeding_error(const struct seeding *seeding, size_t shard)
+{
+    const size_t *blocks = seeding->view->shard_blocks + shard;
+    return blocks[0] < blocks[1] ? seeding->running[blocks[1] - 1] : (struct exact){0};
+}
+
+/* Goes from `row` in strides, and returns the start of the one in which the target is passed. */
+static size_t find_stride(const struct seeding *seeding, const struct block *block, size_t row,
+                          size_t stride, struct exact *running, const struct exact *target)
+{
+    for (; row + stride < block->rows.rows; row += stride) {
+        struct exact further = *running;
+        for (size_t r = row; r < row + stride; r++)
+            exact_add(&further, block_weight(block, r) * seeding->distances[block->first + r]);
+        if (exact_less(target, &further))
+            break;
+        *running = further;
+    }
+    return row;
+}
+
+uint64_t seeding_find(const struct seeding *seeding, size_t shard, struct exact target)
+{
+    const size_t first = seeding->view->shard_blocks[shard];
+    size_t low = first, high = seeding->view->shard_blocks[shard + 1] - 1;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (exact_less(&target, &seeding->running[middle]))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    const struct block *block = &seeding->view->blocks[low];
+    struct exact running = low > first ? seeding->running[low - 1] : (struct exact){0};
+    const size_t near = find_stride(seeding, block, 0, FIND_STRIDE, &running, &target);
+    return block->offset + find_stride(seeding, block, near, 1, &running, &target);
+}
+
+struct table seeding_ratings(const struct seeding *seeding)
+{
+    const struct view *view = seeding->view;
+    int64_t *ratings = alloc_zeroed(seeding->count, sizeof *ratings);
+    for (const struct block *block = view->blocks; block < view->blocks + view->block_count; block++)
+        for (size_t row = 0; row < block->rows.rows; row++)
+            ratings[seeding->seeds[block->first + row]]++;
+    struct table table = table_over(VALUE_I64, 1, seeding->count, ratings);
+    table.owned = true;
+    return table;
+}
+
+static void try_in_block(void *context, const struct block *block, unsigned thread)
+{
+    struct seeding *seeding = context;
+    const struct pairs hits = *challenge(seeding, block, thread);
+    for (size_t i = 0; i < hits.count; i++) {
+        const double saved = seeding->distances[block->first + hits.rows[i]] - hits.distances[i];
+        exact_add(&seeding->savings[thread][hits.centres[i]],
+                  block_weight(block, hits.rows[i]) * saved);
+    }
+}
+
+bool seeding_best_trial(struct seeding *seeding, const struct table *trials, size_t *best)
+{
+    const unsigned threads = seeding->view->threads;
+    memset(seeding->savings, 0, threads * sizeof *seeding->savings);
+    const bool finished = run_with(seeding, trials, AIM_TRIALS, try_in_block);
+    struct exact *savings = seeding->savings[0];
+    *best = 0;
+    for (size_t trial = 0; trial < trials->rows; trial++) {
+        for (unsigned t = 1; t < threads; t++)
+            exact_merge(&savings[trial], &seeding->savings[t][trial]);
+        if (exact_less(&savings[*best], &savings[trial]))
+            *best = trial;
+    }
+    return finished;
+}

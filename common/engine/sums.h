@@ -1,0 +1,21 @@
+/* The sums of each cluster's rows within one view, kept up by touching only the rows that move.
+ * They borrow the view and the grid. */
+#pragma once
+
+#include "common/engine/pairs.h"
+#include "common/engine/view.h"
+#include "common/exact/grid.h"
+
+/* The first member of each layout's own state. */
+struct sums {
+    /* Called from any thread, before `labels`, the block's, are brought up to date. */
+    void (*move)(struct sums *sums, const struct block *block, unsigned thread,
+                 const int32_t *labels, const struct pairs *moves);
+    /* A row of grid_cells() for each of the clusters, which must include all that rows have moved
+     * to or from since the last call. */
+    struct table (*read)(struct sums *sums, const int32_t *clusters, size_t count);
+    void (*free)(struct sums *sums);
+};
+
+struct sums *sums_new_dense(const struct view *view, const struct grid *grid, size_t k);
+struct sums *sums_new_sparse(const struct view *view, const struct grid *grid, size_t k);

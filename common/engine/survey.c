@@ -1,0 +1,171 @@
+#include "common/engine/survey.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/base/numbers.h"
+
+/* A range whose square is still a normal double, with all its digits. */
+#define SMALLEST_RANGE 1e-150
+
+struct thread_survey {
+    struct table table; /* made on first use, and as wide as the view's stride */
+    size_t *stored;     /* per column of sparse rows */
+    size_t rows;
+    struct bad_value bad;
+};
+
+struct surveying {
+    const struct view *view;
+    double limit;
+    struct thread_survey *threads;
+};
+
+static struct extremes extremes_of(const struct table *survey)
+{
+    double *values = survey->values;
+    return (struct extremes){.least = values + SURVEY_LEAST * survey->columns,
+                             .most = values + SURVEY_MOST * survey->columns,
+                             .grain = values + SURVEY_GRAIN * survey->columns};
+}
+
+struct table survey_new(size_t columns)
+{
+    const struct table survey = table_new_dense(VALUE_F64, SURVEY_ROWS, columns);
+    const struct extremes extremes = extremes_of(&survey);
+    for (size_t j = 0; j < columns; j++) {
+        extremes.least[j] = extremes.grain[j] = INFINITY;
+        extremes.most[j] = -INFINITY;
+    }
+    return survey;
+}
+
+static void include(struct extremes extremes, size_t j, double least, double most, double grain)
+{
+    extremes.least[j] = MIN(least, extremes.least[j]);
+    extremes.most[j] = MAX(most, extremes.most[j]);
+    extremes.grain[j] = MIN(grain, extremes.grain[j]);
+}
+
+void survey_merge(struct table *survey, const struct table *other)
+{
+    const struct extremes ours = extremes_of(survey), theirs = extremes_of(other);
+    for (size_t j = 0; j < survey->columns; j++)
+        include(ours, j, theirs.least[j], theirs.most[j], theirs.grain[j]);
+}
+
+static double grain_of(double value)
+{
+    const int64_t size = double_to_bits(value) & INT64_MAX;
+    return size ? double_from_bits(size) - double_from_bits(size & (size - 1)) : INFINITY;
+}
+
+static bool survey_sparse(const struct block *block, double limit, struct thread_survey *own)
+{
+    const struct table *rows = &block->rows;
+    const struct extremes extremes = extremes_of(&own->table);
+    bool within = true;
+    for (size_t i = rows->offsets[0]; i < rows->offsets[rows->rows]; i++) {
+        const double value = value_at(rows->type, rows->values, i);
+        include(extremes, rows->indices[i], value, value, grain_of(value));
+        own->stored[rows->indices[i]]++;
+        within &= fabs(value) <= limit;
+    }
+    return within;
+}
+
+static void keep_first(struct bad_value *first, struct bad_value other)
+{
+    if (other.found && (!first->found || other.row < first->row))
+        *first = other;
+}
+
+static struct bad_value first_bad_value(const struct block *block, double limit)
+{
+    for (size_t r = 0; r < block->rows.rows; r++) {
+        const struct row row = table_row(&block->rows, r);
+        for (size_t i = 0; i < row.count; i++) {
+            const double value = value_at(block->rows.type, row.values, i);
+            if (isnan(value) || fabs(value) > limit)
+                return (struct bad_value){true, block->offset + r, row.indices ? row.indices[i] : i,
+                                          value};
+        }
+    }
+    return (struct bad_value){0};
+}
+
+static void survey_block(void *context, const struct block *block, unsigned thread)
+{
+    const struct surveying *surveying = context;
+    const struct view *view = surveying->view;
+    struct thread_survey *own = &surveying->threads[thread];
+    if (own->rows == 0) {
+        own->table = survey_new(view->stride);
+        own->stored = view->sparse ? alloc_zeroed(view->columns, sizeof *own->stored) : NULL;
+    }
+    own->rows += block->rows.rows;
+
+    bool within = true;
+    if (view->sparse)
+        within = survey_sparse(block, surveying->limit, own);
+    else
+        for (struct batch b = view_batches(view, block, thread, NULL, block->rows.rows);
+             batch_next(&b);)
+            within &= view->engine.kernel->survey(b.rows, b.count, view->stride, surveying->limit,
+                                                  extremes_of(&own->table));
+    if (!within)
+        keep_first(&own->bad, first_bad_value(block, surveying->limit));
+}
+
+bool survey_run(const struct view *view, double limit, struct table *survey, struct bad_value *bad)
+{
+    struct surveying surveying = {view, limit,
+                                  alloc_zeroed(view->threads, sizeof *surveying.threads)};
+    const bool finished = view_for_blocks(view, survey_block, &surveying);
+
+    *survey = survey_new(view->columns);
+    *bad = (struct bad_value){0};
+    for (struct thread_survey *own = surveying.threads; own < surveying.threads + view->threads;
+         own++) {
+        if (own->rows)
+            survey_merge(survey, &own->table);
+        for (size_t j = 0; own->stored && j < view->columns; j++)
+            if (own->stored[j] < own->rows)
+                include(extremes_of(survey), j, 0, 0, INFINITY);
+        keep_first(bad, own->bad);
+        table_free(&own->table);
+        free(own->stored);
+    }
+    free(surveying.threads);
+    return finished;
+}
+
+double survey_limit(uint64_t rows, size_t columns)
+{
+    /* A difference is at most twice the limit. The last factor of 2 is for rounding. */
+    return sqrt(DBL_MAX / (8 * (double)rows * (double)columns));
+}
+
+bool survey_is_too_small(const struct table *survey)
+{
+    const struct extremes extremes = extremes_of(survey);
+    double widest = 0;
+    for (size_t j = 0; j < survey->columns; j++)
+        widest = MAX(extremes.most[j] - extremes.least[j], widest);
+    return widest > 0 && widest < SMALLEST_RANGE;
+}
+
+struct grid survey_grid(const struct table *survey, uint64_t rows, const struct bit_span *weights)
+{
+    const struct extremes extremes = extremes_of(survey);
+    struct bit_span *spans = alloc_zeroed(survey->columns, sizeof *spans);
+    for (size_t j = 0; j < survey->columns; j++) {
+        const double largest = MAX(extremes.most[j], -extremes.least[j]), grain = extremes.grain[j];
+        if (grain > 0 && grain <= largest && isfinite(largest))
+            spans[j] = (struct bit_span){ilogb(grain), ilogb(largest) + 1};
+    }
+    const struct grid grid = grid_for(rows, spans, survey->columns, weights);
+    free(spans);
+    return grid;
+}

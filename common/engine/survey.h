@@ -1,0 +1,36 @@
+/* A job's first look at its rows: what the sums' grid is made from, and whether distances can be
+ * computed at all. Surveys of any split of the rows merge to the same bits. */
+#pragma once
+
+#include "common/engine/view.h"
+#include "common/exact/grid.h"
+
+/* The rows of a survey's table, which has a column for each of the data's. Implicit zeros count. */
+enum survey_row {
+    SURVEY_LEAST,
+    SURVEY_MOST,
+    SURVEY_GRAIN, /* at most the lowest set bit of any value; infinite if all are 0 */
+    SURVEY_ROWS,
+};
+
+struct bad_value {
+    bool found;
+    uint64_t row, column;
+    double value;
+};
+
+/* The largest magnitude that keeps every distance, and their sum, finite. */
+double survey_limit(uint64_t rows, size_t columns);
+
+/* Also finds the first value that is not within +-limit. Returns false if it was stopped. */
+bool survey_run(const struct view *view, double limit, struct table *survey, struct bad_value *bad);
+
+/* The survey of no rows. */
+struct table survey_new(size_t columns);
+void survey_merge(struct table *survey, const struct table *other);
+
+/* Whether the rows differ, but by so little that every squared distance would underflow. */
+bool survey_is_too_small(const struct table *survey);
+
+/* `weights` is the span of the rows' weights, or NULL. */
+struct grid survey_grid(const struct table *survey, uint64_t rows, const struct bit_span *weights);

@@ -1,0 +1,164 @@
+#include "common/engine/tally.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+
+struct tally *tallies_new(unsigned threads, const struct grid *grid, bool sparse)
+{
+    struct tally *tallies = alloc_array(threads, sizeof *tallies);
+    for (unsigned t = 0; t < threads; t++)
+        tallies[t] = (struct tally){.grid = grid, .sparse = sparse};
+    return tallies;
+}
+
+void tallies_free(struct tally *tallies, unsigned threads)
+{
+    for (unsigned t = 0; t < threads; t++) {
+        free(tallies[t].cells);
+        free(tallies[t].touched);
+    }
+    free(tallies);
+}
+
+static size_t touched_words(const struct tally *tally)
+{
+    return divide_up(grid_cells(tally->grid), 64);
+}
+
+static void make_cells(struct tally *tally)
+{
+    if (!tally->cells) {
+        tally->cells = alloc_zeroed(grid_cells(tally->grid), sizeof *tally->cells);
+        tally->touched = alloc_zeroed(touched_words(tally), sizeof *tally->touched);
+    }
+}
+
+static inline void add_to_cell(const struct tally *tally, size_t cell, int64_t term)
+{
+    tally->cells[cell] = wrapping_sum(tally->cells[cell], term);
+    tally->touched[cell / 64] |= 1ULL << cell % 64;
+}
+
+void tally_add_sums(struct tally *tally, struct row sums)
+{
+    make_cells(tally);
+    const struct tally own = *tally;
+    const int64_t *terms = sums.values;
+    if (sums.indices)
+        for (size_t i = 0; i < sums.count; i++)
+            add_to_cell(&own, sums.indices[i], terms[i]);
+    else
+        for (size_t i = 0; i < sums.count; i++)
+            own.cells[i] = wrapping_sum(own.cells[i], terms[i]);
+}
+
+static void add_term(const struct tally *tally, size_t column, double term, int sign)
+{
+    const struct grid *grid = tally->grid;
+    for (unsigned limb = grid->limbs; limb--;)
+        add_to_cell(tally, grid_cell(grid, column) + limb,
+                    sign * grid_take_limb(&term, grid_splitter(grid, column, limb)));
+}
+
+void tally_add_row(struct tally *tally, enum value_type type, struct row row, double weight,
+                   int sign)
+{
+    make_cells(tally);
+    add_to_cell(tally, 0, sign);
+    for (size_t i = 0; i < row.count; i++) {
+        const size_t column = row.indices ? row.indices[i] : i;
+        double term = value_at(type, row.values, i), error = 0;
+        if (tally->grid->weighted) {
+            exact_product(weight, term, &term, &error);
+            add_term(tally, column, error, sign);
+        }
+        add_term(tally, column, term, sign);
+    }
+    if (tally->grid->weighted)
+        add_term(tally, tally->grid->columns - 1, weight, sign);
+}
+
+static struct table new_sparse_row(const struct tally *tally, enum value_type type, size_t columns)
+{
+    size_t touched = 0;
+    for (size_t w = 0; w < touched_words(tally); w++)
+        touched += (size_t)__builtin_popcountll(tally->touched[w]);
+    return table_new_sparse(type, 1, columns, touched);
+}
+
+#define FOR_EACH_TOUCHED(cell, tally)                                                              \
+    for (size_t word = 0, words = touched_words(tally); word < words; word++)                      \
+        for (uint64_t bits = (tally)->touched[word], cell = 0;                                     \
+             bits && ((cell) = 64 * word + (uint64_t)__builtin_ctzll(bits), true); bits &= bits - 1)
+
+static void empty(struct tally *tally)
+{
+    if (tally->sparse)
+        FOR_EACH_TOUCHED (cell, tally)
+            tally->cells[cell] = 0;
+    else
+        memset(tally->cells, 0, grid_cells(tally->grid) * sizeof *tally->cells);
+    memset(tally->touched, 0, touched_words(tally) * sizeof *tally->touched);
+}
+
+struct table tally_take_sums(struct tally *tally)
+{
+    make_cells(tally);
+    const struct table sums = new_sparse_row(tally, VALUE_I64, grid_cells(tally->grid));
+    size_t stored = 0;
+    FOR_EACH_TOUCHED (cell, tally) {
+        sums.indices[stored] = (uint32_t)cell;
+        ((int64_t *)sums.values)[stored] = tally->cells[cell];
+        stored += tally->cells[cell] != 0;
+    }
+    sums.offsets[1] = stored;
+    empty(tally);
+    return sums;
+}
+
+static struct table sparse_mean(const struct tally *tally, size_t columns)
+{
+    const struct table mean = new_sparse_row(tally, VALUE_F64, columns);
+    size_t stored = 0, next_cell = grid_cell(tally->grid, 0);
+    FOR_EACH_TOUCHED (cell, tally) {
+        if (cell < next_cell || cell >= grid_cell(tally->grid, columns))
+            continue;
+        const uint32_t column = (uint32_t)(cell - 1) / tally->grid->limbs;
+        const double value = grid_mean(tally->grid, tally->cells, column);
+        mean.indices[stored] = column;
+        ((double *)mean.values)[stored] = value;
+        stored += value != 0;
+        next_cell = grid_cell(tally->grid, column + 1);
+    }
+    mean.offsets[1] = stored;
+    return mean;
+}
+
+static struct table dense_mean(const struct tally *tally, size_t columns)
+{
+    const struct table mean = table_new_dense(VALUE_F64, 1, columns);
+    for (size_t j = 0; j < columns; j++)
+        ((double *)mean.values)[j] = grid_mean(tally->grid, tally->cells, j);
+    return mean;
+}
+
+struct table tally_take_mean(struct tally *tally)
+{
+    make_cells(tally);
+    const size_t columns = tally->grid->columns - tally->grid->weighted;
+    const struct table mean = (tally->sparse ? sparse_mean : dense_mean)(tally, columns);
+    empty(tally);
+    return mean;
+}
+
+struct table sums_of_nothing(const struct grid *grid, bool sparse, size_t k)
+{
+    const struct table sums = sparse ? table_new_sparse(VALUE_I64, k, grid_cells(grid), 0)
+                                     : table_new_dense(VALUE_I64, k, grid_cells(grid));
+    if (sparse)
+        memset(sums.offsets, 0, (k + 1) * sizeof *sums.offsets);
+    else
+        memset(sums.values, 0, table_bytes(&sums));
+    return sums;
+}

@@ -1,0 +1,142 @@
+#include "common/engine/update.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/engine/tally.h"
+
+struct update {
+    struct pool *pool;
+    const struct grid *grid;
+    size_t k, views;
+    struct table *sums; /* for each view */
+    bool *stale;        /* per cluster: its centre may not be the mean of its sums */
+    bool *refilled;     /* per cluster: it gives or takes a row in this update */
+    struct tally *tallies;
+    /* During an update: */
+    const struct refills *refills;
+    const struct table *centres;
+    struct table *means; /* of the clusters that move */
+};
+
+struct update *update_new(struct pool *pool, const struct grid *grid, bool sparse, size_t k,
+                          size_t views)
+{
+    struct update *update = alloc_zeroed(1, sizeof *update);
+    *update = (struct update){
+        .pool = pool,
+        .grid = grid,
+        .k = k,
+        .views = views,
+        .sums = alloc_array(views, sizeof *update->sums),
+        .stale = alloc_zeroed(k, sizeof *update->stale),
+        .refilled = alloc_zeroed(k, sizeof *update->refilled),
+        .tallies = tallies_new(pool_threads(pool), grid, sparse),
+        .means = alloc_zeroed(k, sizeof *update->means),
+    };
+    for (size_t v = 0; v < views; v++)
+        update->sums[v] = sums_of_nothing(grid, sparse, k);
+    return update;
+}
+
+void update_free(struct update *update)
+{
+    if (!update)
+        return;
+    for (size_t v = 0; v < update->views; v++)
+        table_free(&update->sums[v]);
+    tallies_free(update->tallies, pool_threads(update->pool));
+    free(update->sums);
+    free(update->stale);
+    free(update->refilled);
+    free(update->means);
+    free(update);
+}
+
+void update_set_sums(struct update *update, size_t view, const struct cluster_rows *sums,
+                     bool whole)
+{
+    struct table *kept = &update->sums[view];
+    if (whole) {
+        table_free(kept);
+        *kept = sums_of_nothing(update->grid, update->tallies->sparse, update->k);
+        memset(update->stale, true, update->k * sizeof *update->stale);
+    }
+    const int32_t *ids = sums->ids.values;
+    table_replace_rows(kept, ids, &sums->rows);
+    for (size_t i = 0; i < sums->ids.rows; i++)
+        update->stale[ids[i]] = true;
+}
+
+int64_t update_size(const struct update *update, size_t cluster)
+{
+    int64_t size = 0;
+    for (size_t v = 0; v < update->views; v++)
+        size = wrapping_sum(size, sums_size(table_row(&update->sums[v], cluster)));
+    return size;
+}
+
+static bool same_centre(struct row a, struct row b)
+{
+    return a.count == b.count && memcmp(a.values, b.values, a.count * sizeof(double)) == 0 &&
+           (!a.indices || memcmp(a.indices, b.indices, a.count * sizeof *a.indices) == 0);
+}
+
+static void apply_refills(const struct refills *refills, int32_t cluster, struct tally *tally)
+{
+    for (size_t i = 0; i < refills->rows.rows; i++)
+        if (refills->to[i] == cluster || refills->from[i] == cluster)
+            tally_add_row(tally, VALUE_F64, table_row(&refills->rows, i), 1,
+                          refills->to[i] == cluster ? 1 : -1);
+}
+
+static void update_cluster(void *context, size_t cluster, unsigned thread)
+{
+    const struct update *update = context;
+    const bool refilled = update->refilled[cluster];
+    if (!refilled && (!update->stale[cluster] || update_size(update, cluster) <= 0))
+        return;
+    struct tally *tally = &update->tallies[thread];
+    for (size_t v = 0; v < update->views; v++)
+        tally_add_sums(tally, table_row(&update->sums[v], cluster));
+    if (refilled)
+        apply_refills(update->refills, (int32_t)cluster, tally);
+    struct table *mean = &update->means[cluster];
+    *mean = tally_take_mean(tally);
+    if (same_centre(table_row(mean, 0), table_row(update->centres, cluster)))
+        table_free(mean);
+}
+
+static struct cluster_rows collect_means(struct update *update)
+{
+    struct table ids = table_new_dense(VALUE_I32, update->k, 1);
+    struct row *rows = alloc_array(update->k, sizeof *rows);
+    ids.rows = 0;
+    for (size_t c = 0; c < update->k; c++)
+        if (update->means[c].rows) {
+            rows[ids.rows] = table_row(&update->means[c], 0);
+            ((int32_t *)ids.values)[ids.rows++] = (int32_t)c;
+        }
+    const struct cluster_rows moved = {ids, table_from_rows(update->centres, rows, ids.rows)};
+    for (size_t c = 0; c < update->k; c++)
+        table_free(&update->means[c]);
+    free(rows);
+    return moved;
+}
+
+struct cluster_rows update_centres(struct update *update, const struct refills *refills,
+                                   struct table *centres)
+{
+    for (size_t i = 0; refills && i < refills->rows.rows; i++)
+        update->refilled[refills->from[i]] = update->refilled[refills->to[i]] = true;
+    update->refills = refills;
+    update->centres = centres;
+    pool_for(update->pool, update->k, update_cluster, update);
+
+    /* The views know nothing of a refill, so those centres are due again whatever they report. */
+    memcpy(update->stale, update->refilled, update->k * sizeof *update->stale);
+    memset(update->refilled, false, update->k * sizeof *update->refilled);
+    const struct cluster_rows moved = collect_means(update);
+    table_replace_rows(centres, moved.ids.values, &moved.rows);
+    return moved;
+}

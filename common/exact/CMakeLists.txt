@@ -1,0 +1,2 @@
+add_library(exact STATIC exact.c grid.c random.c)
+target_link_libraries(exact PUBLIC base PRIVATE PkgConfig::gmp)

@@ -1,0 +1,26 @@
+/* Random draws that are a pure function of the seed, their purpose and their index (Philox4x64),
+ * so that any process can repeat any draw with no state. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/exact/exact.h"
+
+/* The values are part of what a seed means: do not renumber them. */
+enum random_purpose {
+    RANDOM_STEP1_ROWS = 1,
+    RANDOM_STEP3_TARGETS = 2,
+    RANDOM_STEP5_TARGETS = 3,
+};
+
+struct random_stream {
+    uint64_t seed;
+    enum random_purpose purpose;
+};
+
+/* Draws `count` different numbers below `limit`, in order. */
+void random_distinct(struct random_stream stream, uint64_t limit, size_t count, uint64_t *drawn);
+
+/* A uniform point in [0, total), for a total above 0. */
+struct exact random_target(struct random_stream stream, uint64_t index, double total);

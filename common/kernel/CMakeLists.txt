@@ -1,0 +1,16 @@
+add_library(kernel STATIC kernel.c)
+target_link_libraries(kernel PUBLIC base)
+
+# Compiles the kernel's sources over isa_NAME.h. Only these objects get the processor's flags, so
+# the programs start on any machine of the family.
+function(add_kernel name)
+  add_library(kernel_${name} OBJECT variant.c)
+  target_compile_definitions(kernel_${name} PRIVATE ISA_HEADER="common/kernel/isa_${name}.h")
+  target_compile_options(kernel_${name} PRIVATE -O3 ${ARGN})
+  target_sources(kernel PRIVATE $<TARGET_OBJECTS:kernel_${name}>)
+endfunction()
+
+add_kernel(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernel(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+endif()

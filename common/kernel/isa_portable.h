@@ -1,0 +1,110 @@
+/* The vocabulary of vectors.h in plain C, for any processor. */
+#pragma once
+
+#include <math.h>
+
+#define ISA_NAME "portable"
+#define ISA_KERNEL kernel_portable
+#define VECTOR_BYTES 16
+#define TILE_ROWS 4
+
+#include "common/base/numbers.h"
+#include "common/kernel/vectors.h"
+
+#define CHOOSE(mask, a, b) (((mask) & (a)) | (~(mask) & (b)))
+
+INLINE vi32 multiply_add_pairs(vi32 sum, vi32 a, vi32 b)
+{
+    typedef uint32_t vu32 VECTOR(VECTOR_BYTES);
+    const vi32 a_low = (vi32)((vu32)a << 16) >> 16, b_low = (vi32)((vu32)b << 16) >> 16;
+    return sum + a_low * b_low + (a >> 16) * (b >> 16);
+}
+
+INLINE vi32 min_i32(vi32 a, vi32 b)
+{
+    return CHOOSE(a < b, a, b);
+}
+
+INLINE vf64 min_f64(vf64 a, vf64 b)
+{
+    return (vf64)CHOOSE(a < b, (vi64)a, (vi64)b);
+}
+
+INLINE vf64 max_f64(vf64 a, vf64 b)
+{
+    return (vf64)CHOOSE(a > b, (vi64)a, (vi64)b);
+}
+
+INLINE vi16 min_i16(vi16 a, vi16 b)
+{
+    return CHOOSE(a < b, a, b);
+}
+
+INLINE vi16 max_i16(vi16 a, vi16 b)
+{
+    return CHOOSE(a > b, a, b);
+}
+
+INLINE vi16 add_i16(vi16 a, vi16 b)
+{
+    return a + min_i16(b, INT16_MAX - a);
+}
+
+INLINE unsigned less_i32(vi32 a, vi32 b)
+{
+    const vi32 bits = (a < b) & (vi32){1, 2, 4, 8};
+    return (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);
+}
+
+INLINE unsigned less_f64(vf64 a, vf64 b)
+{
+    return (unsigned)(a[0] < b[0]) | (unsigned)(a[1] < b[1]) << 1;
+}
+
+INLINE uint32_t less_i16(const int16_t *a, const int16_t *b)
+{
+    uint32_t bits = 0;
+    for (int i = 0; i < KERNEL_ROW_STEP; i++)
+        bits |= (uint32_t)(a[i] < b[i]) << i;
+    return bits;
+}
+
+INLINE i32x4 fold_min(const vi32 *four)
+{
+    i32x4 least = {0};
+    for (int i = 0; i < 4; i++)
+        least[i] = MIN(MIN(four[i][0], four[i][1]), MIN(four[i][2], four[i][3]));
+    return least;
+}
+
+INLINE i32x4 fold_add(const vi32 *four)
+{
+    i32x4 sums = {0};
+    for (int i = 0; i < 4; i++)
+        sums[i] = four[i][0] + four[i][1] + four[i][2] + four[i][3];
+    return sums;
+}
+
+INLINE vf64 load_floats(const float *values)
+{
+    return (vf64){values[0], values[1]};
+}
+
+INLINE u16x8 load_bytes(const uint8_t *bytes)
+{
+    return (u16x8){bytes[0], bytes[1], bytes[2], bytes[3], bytes[4], bytes[5], bytes[6], bytes[7]};
+}
+
+INLINE void store_i16(int16_t *out, const vf64 *whole)
+{
+    /* Clamped, since converting a double that does not fit is undefined. */
+    for (int i = 0; i < KERNEL_LANES; i++)
+        out[i] = (int16_t)MAX(MIN(whole[i / F64_LANES][i % F64_LANES], INT16_MAX), INT16_MIN);
+}
+
+INLINE i32x4 square_roots(i32x4 squares)
+{
+    for (int i = 0; i < 4; i++)
+        squares[i] = (int32_t)sqrtf((float)squares[i]);
+    return squares;
+}

@@ -1,0 +1,32 @@
+#include "common/kernel/kernel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+extern const struct kernel kernel_portable, kernel_avx2;
+
+const struct kernel *kernel_supported(size_t index)
+{
+    const struct kernel *supported[3];
+    size_t count = 0;
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+        supported[count++] = &kernel_avx2;
+#endif
+    supported[count++] = &kernel_portable;
+    return index < count ? supported[index] : NULL;
+}
+
+const struct kernel *kernel_choose(struct error *error)
+{
+    const char *name = getenv("LLOYD_KERNEL");
+    if (!name || !*name)
+        return kernel_supported(0);
+    for (size_t i = 0; kernel_supported(i); i++)
+        if (strcmp(kernel_supported(i)->name, name) == 0)
+            return kernel_supported(i);
+    error_set(error, ERROR_INPUT,
+              "LLOYD_KERNEL=%s is not a kernel that this processor can run; its best is %s", name,
+              kernel_supported(0)->name);
+    return NULL;
+}

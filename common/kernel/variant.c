@@ -1,0 +1,25 @@
+/* One kernel: the loops, over the vocabulary that the build names in ISA_HEADER. */
+#include ISA_HEADER
+
+#include "common/kernel/bounds.h"
+#include "common/kernel/rows.h"
+#include "common/kernel/tile.h"
+
+const struct kernel ISA_KERNEL = {
+    .name = ISA_NAME,
+    .widen = widen,
+    .survey = survey,
+    .distances = distances,
+    .distances_to_all = distances_to_all,
+    .transfer = transfer,
+    .quantise = quantise,
+    .add_scaled = add_scaled,
+    .expand = expand,
+    .first_least = first_least,
+    .select_less = select_less,
+    .add_bounds = add_bounds,
+    .loosen = loosen,
+    .distance_to_own = distance_to_own,
+    .nearest_other = nearest_other,
+    .within_reach = within_reach,
+};

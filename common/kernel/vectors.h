@@ -1,0 +1,56 @@
+/* Vectors of VECTOR_BYTES, with the compiler's own arithmetic. An isa_*.h includes this and adds
+ * what the compiler cannot spell:
+ *
+ *   TILE_ROWS                rows whose scores against a panel fit in registers; a multiple of 4
+ *   multiply_add_pairs       sum + the products of a's and b's int16 pairs
+ *   min_i32, min_f64, max_f64
+ *   add_i16                  saturating
+ *   min_i16, max_i16
+ *   less_i32, less_f64       a bit for each lane where a < b
+ *   less_i16                 the same for KERNEL_ROW_STEP values in memory
+ *   fold_min, fold_add       four vectors to their four minima or sums
+ *   load_floats              floats to doubles
+ *   load_bytes               eight bytes to uint16
+ *   store_i16                KERNEL_LANES whole doubles to int16
+ *   square_roots             rounded down */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#include "common/kernel/kernel.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+/* Unaligned and aliasing, so that a cast pointer is a load or a store. */
+#define VECTOR(bytes) __attribute__((vector_size(bytes), aligned(1), may_alias))
+typedef double vf64 VECTOR(VECTOR_BYTES);
+typedef int64_t vi64 VECTOR(VECTOR_BYTES);
+typedef int32_t vi32 VECTOR(VECTOR_BYTES);
+typedef int16_t vi16 VECTOR(VECTOR_BYTES);
+typedef int32_t i32x4 VECTOR(16);
+typedef uint16_t u16x8 VECTOR(16);
+
+enum {
+    F64_LANES = VECTOR_BYTES / 8,
+    I32_LANES = VECTOR_BYTES / 4,
+    I16_LANES = VECTOR_BYTES / 2,
+    LANE_VECTORS = KERNEL_LANES / F64_LANES,
+    PANEL_VECTORS = PANEL_WIDTH / I32_LANES,
+};
+
+INLINE vf64 splat_f64(double value)
+{
+    return value - (vf64){0};
+}
+
+INLINE vi32 splat_i32(int32_t value)
+{
+    return value - (vi32){0};
+}
+
+INLINE vi16 splat_i16(int16_t value)
+{
+    return value - (vi16){0};
+}
