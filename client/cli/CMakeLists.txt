@@ -1,4 +1,4 @@
 add_executable(lloyd
   embedded.c fit.c fit_arguments.c fit_outputs.c json.c main.c progress.c signals.c summary.c
   terminal.c)
-target_link_libraries(lloyd client format master worker PkgConfig::jansson)
+target_link_libraries(lloyd client format master shell worker PkgConfig::jansson)

@@ -95,8 +95,8 @@ void client_close(struct client *client);
 /* Streams tables of one type, layout and width to the workers as a dataset. `progress` may be
  * NULL, and is told how many rows have arrived. */
 bool client_upload(struct client *client, const struct table *parts, size_t part_count,
-                   void (*progress)(void *context, uint64_t rows), void *context,
-                   uint64_t *dataset, struct error *error);
+                   void (*progress)(void *context, uint64_t rows), void *context, uint64_t *dataset,
+                   struct error *error);
 
 /* Runs a fit to its end. `progress` may be NULL. Free the result even after a failure. */
 bool client_fit(struct client *client, uint64_t dataset, const struct fit_options *options,

@@ -10,6 +10,12 @@ struct buffer *buffer_new(size_t size)
     return buffer_wrap(bytes, size, free, bytes);
 }
 
+struct buffer *buffer_copy(const void *bytes, size_t size)
+{
+    void *copy = alloc_copy(bytes, size, 1);
+    return buffer_wrap(copy, size, free, copy);
+}
+
 struct buffer *buffer_wrap(void *bytes, size_t size, void (*dispose)(void *), void *owner)
 {
     struct buffer *buffer = alloc_zeroed(1, sizeof *buffer);

@@ -16,6 +16,7 @@ struct buffer {
 };
 
 struct buffer *buffer_new(size_t size);
+struct buffer *buffer_copy(const void *bytes, size_t size);
 
 /* Shares bytes that belong to `owner`, and calls `dispose` on it after the last release. */
 struct buffer *buffer_wrap(void *bytes, size_t size, void (*dispose)(void *), void *owner);

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <stddef.h>
+#include <sys/param.h> /* MIN and MAX */
 
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* -1, 0 or 1, for qsort. */

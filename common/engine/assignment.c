@@ -90,7 +90,8 @@ struct cluster_rows assignment_take_sums(struct assignment *assignment)
     for (size_t c = 0; c < k; c++)
         if (atomic_exchange_explicit(&assignment->unread[c], false, memory_order_relaxed))
             ((int32_t *)ids.values)[ids.rows++] = (int32_t)c;
-    return (struct cluster_rows){ids, assignment->sums->read(assignment->sums, ids.values, ids.rows)};
+    return (struct cluster_rows){ids,
+                                 assignment->sums->read(assignment->sums, ids.values, ids.rows)};
 }
 
 void cluster_rows_free(struct cluster_rows *rows)

@@ -72,7 +72,7 @@ struct centres *centres_new(const struct view *view, const struct table *rows)
         centres->norms = alloc_array(centres->padded_count, sizeof *centres->norms);
         for (size_t c = centres->count; c < centres->padded_count; c++)
             centres->norms[c] = INFINITY;
-        table_append(&centres->sparse, rows);
+        centres->sparse = table_copy(rows);
         index_columns(centres);
     } else {
         centres->dense = alloc_array(rows->rows, view->stride * sizeof *centres->dense);

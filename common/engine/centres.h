@@ -4,6 +4,8 @@
 
 #include "common/engine/view.h"
 
+#define MOST_CENTRES ((size_t)1 << 24)
+
 /* Sparse centres by column. A column that many centres share is stored whole, as `padded_count`
  * values; any other lists the centres that have it, in order. */
 struct column_index {

@@ -104,7 +104,8 @@ bool measure_rows(const struct assignment *assignment, uint64_t first, size_t co
             return false;
         const size_t skipped = first + done - block->offset;
         struct block part = *block;
-        part.rows = table_slice(&block->rows, skipped, MIN(block->rows.rows - skipped, count - done));
+        part.rows =
+            table_slice(&block->rows, skipped, MIN(block->rows.rows - skipped, count - done));
         memcpy(labels + done, assignment->labels + block->first + skipped,
                part.rows.rows * sizeof *labels);
         if (distances)

@@ -138,16 +138,10 @@ static size_t find_stride(const struct seeding *seeding, const struct block *blo
 uint64_t seeding_find(const struct seeding *seeding, size_t shard, struct exact target)
 {
     const size_t first = seeding->view->shard_blocks[shard];
-    size_t low = first, high = seeding->view->shard_blocks[shard + 1] - 1;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (exact_less(&target, &seeding->running[middle]))
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    const struct block *block = &seeding->view->blocks[low];
-    struct exact running = low > first ? seeding->running[low - 1] : (struct exact){0};
+    const size_t count = seeding->view->shard_blocks[shard + 1] - first;
+    const size_t found = first + exact_first_above(seeding->running + first, count, &target);
+    const struct block *block = &seeding->view->blocks[found];
+    struct exact running = found > first ? seeding->running[found - 1] : (struct exact){0};
     const size_t near = find_stride(seeding, block, 0, FIND_STRIDE, &running, &target);
     return block->offset + find_stride(seeding, block, near, 1, &running, &target);
 }
@@ -156,7 +150,8 @@ struct table seeding_ratings(const struct seeding *seeding)
 {
     const struct view *view = seeding->view;
     int64_t *ratings = alloc_zeroed(seeding->count, sizeof *ratings);
-    for (const struct block *block = view->blocks; block < view->blocks + view->block_count; block++)
+    for (const struct block *block = view->blocks; block < view->blocks + view->block_count;
+         block++)
         for (size_t row = 0; row < block->rows.rows; row++)
             ratings[seeding->seeds[block->first + row]]++;
     struct table table = table_over(VALUE_I64, 1, seeding->count, ratings);

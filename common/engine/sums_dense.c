@@ -93,7 +93,8 @@ static void read_cluster(void *context, size_t item, unsigned thread)
     const size_t cluster = (size_t)reading->clusters[item];
     int64_t *cells = (int64_t *)reading->table.values + item * grid_cells(&grid);
     memset(cells, 0, grid_cells(&grid) * sizeof *cells);
-    for (const struct copy *copy = dense->copies; copy < dense->copies + dense->copy_count; copy++) {
+    for (const struct copy *copy = dense->copies; copy < dense->copies + dense->copy_count;
+         copy++) {
         cells[0] += copy->sizes[cluster];
         for (size_t limb = 0; limb < grid.limbs; limb++) {
             const int64_t *limbs =

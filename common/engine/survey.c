@@ -75,21 +75,20 @@ static bool survey_sparse(const struct block *block, double limit, struct thread
     return within;
 }
 
-static void keep_first(struct bad_value *first, struct bad_value other)
+void survey_keep_first(struct bad_value *first, struct bad_value other)
 {
     if (other.found && (!first->found || other.row < first->row))
         *first = other;
 }
 
-static struct bad_value first_bad_value(const struct block *block, double limit)
+struct bad_value survey_first_bad(const struct table *table, double limit)
 {
-    for (size_t r = 0; r < block->rows.rows; r++) {
-        const struct row row = table_row(&block->rows, r);
+    for (size_t r = 0; r < table->rows; r++) {
+        const struct row row = table_row(table, r);
         for (size_t i = 0; i < row.count; i++) {
-            const double value = value_at(block->rows.type, row.values, i);
-            if (isnan(value) || fabs(value) > limit)
-                return (struct bad_value){true, block->offset + r, row.indices ? row.indices[i] : i,
-                                          value};
+            const double value = value_at(table->type, row.values, i);
+            if (!islessequal(fabs(value), limit))
+                return (struct bad_value){true, r, row.indices ? row.indices[i] : i, value};
         }
     }
     return (struct bad_value){0};
@@ -114,8 +113,11 @@ static void survey_block(void *context, const struct block *block, unsigned thre
              batch_next(&b);)
             within &= view->engine.kernel->survey(b.rows, b.count, view->stride, surveying->limit,
                                                   extremes_of(&own->table));
-    if (!within)
-        keep_first(&own->bad, first_bad_value(block, surveying->limit));
+    if (!within) {
+        struct bad_value bad = survey_first_bad(&block->rows, surveying->limit);
+        bad.row += block->offset;
+        survey_keep_first(&own->bad, bad);
+    }
 }
 
 bool survey_run(const struct view *view, double limit, struct table *survey, struct bad_value *bad)
@@ -133,7 +135,7 @@ bool survey_run(const struct view *view, double limit, struct table *survey, str
         for (size_t j = 0; own->stored && j < view->columns; j++)
             if (own->stored[j] < own->rows)
                 include(extremes_of(survey), j, 0, 0, INFINITY);
-        keep_first(bad, own->bad);
+        survey_keep_first(bad, own->bad);
         table_free(&own->table);
         free(own->stored);
     }

@@ -25,6 +25,12 @@ double survey_limit(uint64_t rows, size_t columns);
 /* Also finds the first value that is not within +-limit. Returns false if it was stopped. */
 bool survey_run(const struct view *view, double limit, struct table *survey, struct bad_value *bad);
 
+/* The same for any table, with its rows numbered from 0. */
+struct bad_value survey_first_bad(const struct table *table, double limit);
+
+/* Replaces `first` if the other was found in an earlier row. */
+void survey_keep_first(struct bad_value *first, struct bad_value other);
+
 /* The survey of no rows. */
 struct table survey_new(size_t columns);
 void survey_merge(struct table *survey, const struct table *other);

@@ -40,7 +40,8 @@ static inline int64_t wrapping_sum(int64_t a, int64_t b)
 /* How many rows a cluster's sums are of. */
 static inline int64_t sums_size(struct row sums)
 {
-    return sums.count && (!sums.indices || sums.indices[0] == 0) ? *(const int64_t *)sums.values : 0;
+    return sums.count && (!sums.indices || sums.indices[0] == 0) ? *(const int64_t *)sums.values
+                                                                 : 0;
 }
 
 /* weight x value, exactly, as two terms. */

@@ -58,8 +58,10 @@ struct view *view_new(const struct engine *engine, const struct shard *shards, s
     }
 
     if (!view->sparse) {
-        view->batch_rows = clamp_size(BATCH_BYTES / (view->stride * sizeof(double)), 4, MOST_BATCH_ROWS);
-        view->decoded = alloc_array(view->threads * view->batch_rows, view->stride * sizeof(double));
+        view->batch_rows =
+            clamp_size(BATCH_BYTES / (view->stride * sizeof(double)), 4, MOST_BATCH_ROWS);
+        view->decoded =
+            alloc_array(view->threads * view->batch_rows, view->stride * sizeof(double));
     }
     return view;
 }

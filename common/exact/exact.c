@@ -31,6 +31,19 @@ bool exact_less(const struct exact *a, const struct exact *b)
     return difference.digits[TOP] < 0;
 }
 
+size_t exact_first_above(const struct exact *sums, size_t count, const struct exact *target)
+{
+    size_t low = 0, high = count - 1;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (exact_less(target, &sums[middle]))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
 bool exact_is_settled(const struct exact *sum)
 {
     for (int i = 0; i <= TOP; i++)

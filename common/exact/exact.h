@@ -36,6 +36,9 @@ void exact_subtract(struct exact *sum, const struct exact *other);
 
 bool exact_less(const struct exact *a, const struct exact *b);
 
+/* The first of some ascending sums that is above the target, or else the last. */
+size_t exact_first_above(const struct exact *sums, size_t count, const struct exact *target);
+
 /* Whether digits from a peer are those of a settled sum that is not negative. */
 bool exact_is_settled(const struct exact *sum);
 

@@ -66,7 +66,8 @@ static double divide_narrow(int128 sum, uint64_t weight, int exponent)
     const int shift = 63 + bit_length(weight) - bit_length(size);
     const uint128 scaled = shift >= 0 ? size << shift : size >> -shift;
     const uint64_t quotient = (uint64_t)(scaled / weight);
-    const bool lost = (uint128)quotient * weight != scaled || (shift < 0 && scaled << -shift != size);
+    const bool lost =
+        (uint128)quotient * weight != scaled || (shift < 0 && scaled << -shift != size);
     const double mean = round_to_double(quotient | lost, exponent - shift);
     return sum < 0 ? -mean : mean;
 }

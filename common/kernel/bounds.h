@@ -29,7 +29,7 @@ static size_t select_less(const int16_t *a, const int16_t *b, size_t count, pick
         if (bits == 0)
             continue;
         u16x8 base = (uint16_t)first - (u16x8){0};
-        UNROLLED for (int i = 0; i < KERNEL_ROW_STEP; i += 8, base += 8) {
+        UNROLLED_FOR (int i = 0; i < KERNEL_ROW_STEP; i += 8, base += 8) {
             const uint8_t byte = (uint8_t)(bits >> i);
             *(u16x8 *)end = base + load_bytes((const uint8_t *)&bit_positions[byte]);
             end += __builtin_popcount(byte);

@@ -35,7 +35,7 @@ INLINE void widen_as(enum value_type type, const struct table *table, const pick
         for (size_t j = 0; j < last; j += F64_LANES)
             *(vf64 *)(rows + j) = load_values(type, source, j);
         if (__builtin_expect(row < safe_rows, true)) {
-            UNROLLED for (size_t v = 0; v < LANE_VECTORS; v++)
+            UNROLLED_FOR (size_t v = 0; v < LANE_VECTORS; v++)
                 ((vi64 *)(rows + last))[v] =
                     (vi64)load_values(type, source, last + v * F64_LANES) & kept[v];
         } else {
@@ -84,7 +84,7 @@ INLINE double add_lanes(const vf64 *vectors)
 {
     typedef double f64x2 VECTOR(16);
     f64x2 pairs[KERNEL_LANES / 2];
-    UNROLLED for (int i = 0; i < KERNEL_LANES; i += 2)
+    UNROLLED_FOR (int i = 0; i < KERNEL_LANES; i += 2)
         pairs[i / 2] = (f64x2){vectors[i / F64_LANES][i % F64_LANES],
                                vectors[i / F64_LANES][i % F64_LANES + 1]};
     const f64x2 sum = (pairs[0] + pairs[2]) + (pairs[1] + pairs[3]);
@@ -96,7 +96,7 @@ INLINE double reference_distance(const double *a, const double *b, size_t stride
 {
     vf64 lanes[LANE_VECTORS] = {0};
     for (size_t j = 0; j < stride; j += KERNEL_LANES) {
-        UNROLLED for (int v = 0; v < LANE_VECTORS; v++) {
+        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
             const vf64 difference = ((const vf64 *)(a + j))[v] - ((const vf64 *)(b + j))[v];
             lanes[v] += difference * difference;
         }
@@ -148,7 +148,7 @@ static double quantise(const double *rows, size_t count, size_t stride, const do
         int16_t *point = points.values + i * 2 * points.words;
         vf64 norms[LANE_VECTORS] = {0}, errors[LANE_VECTORS] = {0}, whole[LANE_VECTORS];
         for (size_t j = 0; j < stride; j += KERNEL_LANES) {
-            UNROLLED for (int v = 0; v < LANE_VECTORS; v++) {
+            UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
                 const vf64 scaled =
                     (((const vf64 *)(rows + j))[v] - ((const vf64 *)(origin + j))[v]) * scale;
                 whole[v] = (scaled + rounder) - rounder;
@@ -168,7 +168,7 @@ static double quantise(const double *rows, size_t count, size_t stride, const do
 static void add_scaled(double *products, const double *column, double factor, size_t count)
 {
     for (size_t c = 0; c < count; c += KERNEL_LANES) {
-        UNROLLED for (int v = 0; v < LANE_VECTORS; v++)
+        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
             ((vf64 *)(products + c))[v] += factor * ((const vf64 *)(column + c))[v];
     }
 }
@@ -189,14 +189,14 @@ static size_t first_least(const double *values, size_t count)
 {
     const size_t whole = count - count % KERNEL_LANES;
     vf64 lanes[LANE_VECTORS];
-    UNROLLED for (int v = 0; v < LANE_VECTORS; v++)
+    UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
         lanes[v] = splat_f64(INFINITY);
     for (size_t c = 0; c < whole; c += KERNEL_LANES) {
-        UNROLLED for (int v = 0; v < LANE_VECTORS; v++)
+        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
             lanes[v] = min_f64(((const vf64 *)(values + c))[v], lanes[v]);
     }
     double least = INFINITY;
-    UNROLLED for (int i = 0; i < KERNEL_LANES; i++)
+    UNROLLED_FOR (int i = 0; i < KERNEL_LANES; i++)
         least = MIN(lanes[i / F64_LANES][i % F64_LANES], least);
     for (size_t c = whole; c < count; c++)
         least = MIN(values[c], least);

@@ -21,7 +21,7 @@
 #include "common/kernel/kernel.h"
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED_FOR _Pragma("GCC unroll 16") for
 
 /* Unaligned and aliasing, so that a cast pointer is a load or a store. */
 #define VECTOR(bytes) __attribute__((vector_size(bytes), aligned(1), may_alias))

@@ -71,6 +71,14 @@ struct table table_from_rows(const struct table *like, const struct row *rows, s
     return table;
 }
 
+struct table table_copy(const struct table *table)
+{
+    struct table copy = new_like(table, table->rows, table_stored(table));
+    for (size_t r = 0; r < table->rows; r++)
+        put_row(&copy, r, table_row(table, r));
+    return copy;
+}
+
 static void put_value(struct table *table, size_t position, double value)
 {
     if (table->type == VALUE_F32)

@@ -82,6 +82,8 @@ struct table table_over(enum value_type type, size_t rows, size_t columns, const
 /* Borrows a range of rows. */
 struct table table_slice(const struct table *table, size_t first, size_t count);
 
+struct table table_copy(const struct table *table);
+
 /* Copies rows into a table with the type, columns and layout of `like`. */
 struct table table_from_rows(const struct table *like, const struct row *rows, size_t count);
 

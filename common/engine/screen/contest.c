@@ -73,7 +73,8 @@ static int16_t root(int32_t score)
     return (int16_t)sqrtf((float)score);
 }
 
-/* Lists the rows for which some other centre is within reach, and leaves its distance in `least`. */
+/* Lists the rows for which some other centre is within reach, and leaves its distance in `least`.
+ */
 static size_t scan(struct contest *contest, struct bounds bounds)
 {
     const struct kernel *kernel = kernel_of(contest);
@@ -183,8 +184,8 @@ static void contest_group(struct contest *contest, struct bounds bounds, size_t 
         const struct panels panel =
             roster_panels(contest->roster, (size_t)panels.first_slot / PANEL_WIDTH + p, 1);
         enter_candidates(contest, bounds,
-                         kernel->within_reach(contest->rounded->points, contest->picks, count, panel,
-                                              contest->own_slots, contest->reach, lower,
+                         kernel->within_reach(contest->rounded->points, contest->picks, count,
+                                              panel, contest->own_slots, contest->reach, lower,
                                               contest->candidates));
     }
 }

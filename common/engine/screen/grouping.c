@@ -42,7 +42,8 @@ static void sort_by_poles(const struct grouping *grouping, size_t poles, struct 
     const struct view *view = grouping->centres->view;
     for (size_t i = 0; i < count; i++) {
         double distances[2] = {0};
-        view->engine.kernel->distances_to_all(grouping->centres->dense + members[i].id * view->stride,
+        view->engine.kernel->distances_to_all(grouping->centres->dense +
+                                                  members[i].id * view->stride,
                                               view->stride, grouping->poles, poles, distances);
         members[i].key = distances[0] - distances[1];
     }

@@ -19,9 +19,9 @@ void passes_prepare(struct screen *screen)
         screen->roster = roster_new(&screen->lattice, search->centres,
                                     affordable ? affordable : SCRATCH_GROUPS, affordable);
         free(screen->lower);
-        screen->lower = affordable ? alloc_array(view->places * screen->roster->groups,
-                                                 sizeof *screen->lower)
-                                   : NULL;
+        screen->lower =
+            affordable ? alloc_array(view->places * screen->roster->groups, sizeof *screen->lower)
+                       : NULL;
     }
     roster_follow(screen->roster, search->centres);
 }
@@ -65,7 +65,8 @@ static void tighten(struct contest *contest, struct bounds bounds, const int32_t
                                                           roster->doubled, labels, bounds.upper);
     for (size_t i = 0; i < count; i++) {
         const pick_t row = picks[i];
-        contest->reach[row] = (int16_t)MIN(++bounds.upper[row] + margin, BOUND_UNKNOWN);
+        const int upper = ++bounds.upper[row];
+        contest->reach[row] = (int16_t)MIN(upper + margin, BOUND_UNKNOWN);
         contest->own_slots[row] = roster->slots[labels[row]];
     }
 }

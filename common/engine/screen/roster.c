@@ -61,18 +61,10 @@ void roster_free(struct roster *roster)
 {
     if (!roster)
         return;
-    void *const arrays[] = {roster->points.values,
-                            roster->points.norms,
-                            roster->doubled.values,
-                            roster->doubled.norms,
-                            roster->slots,
-                            roster->far,
-                            roster->squared_errors,
-                            roster->drifts,
-                            roster->ids,
-                            roster->groups_of,
-                            roster->panel_values,
-                            roster->panel_norms,
+    void *const arrays[] = {roster->points.values,  roster->points.norms, roster->doubled.values,
+                            roster->doubled.norms,  roster->slots,        roster->far,
+                            roster->squared_errors, roster->drifts,       roster->ids,
+                            roster->groups_of,      roster->panel_values, roster->panel_norms,
                             roster->group_drifts};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
@@ -105,8 +97,8 @@ static void place_centre(struct roster *roster, size_t id)
     const size_t words = roster->points.words, slot = (size_t)roster->slots[id];
     int16_t *point = roster->points.values + id * 2 * words;
     int16_t *doubled = roster->doubled.values + id * 2 * roster->doubled.words;
-    int16_t *lane = roster->panel_values + 2 * (slot - slot % PANEL_WIDTH) * words +
-                    2 * (slot % PANEL_WIDTH);
+    int16_t *lane =
+        roster->panel_values + 2 * (slot - slot % PANEL_WIDTH) * words + 2 * (slot % PANEL_WIDTH);
     int32_t squared_drift = 0;
     for (size_t j = 0; j < 2 * words; j++) {
         squared_drift += (doubled[j] - point[j]) * (doubled[j] - point[j]);
@@ -137,8 +129,8 @@ static void follow_panel(void *context, size_t panel, unsigned thread)
 void roster_follow(struct roster *roster, const struct centres *centres)
 {
     const struct view *view = roster->lattice->view;
-    struct following following = {
-        roster, centres, alloc_cleared(1 + view->threads, view->stride * sizeof(double))};
+    struct following following = {roster, centres,
+                                  alloc_cleared(1 + view->threads, view->stride * sizeof(double))};
     pool_for(view->engine.pool, roster->panels, follow_panel, &following);
     free(following.scratch);
 

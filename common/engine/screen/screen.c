@@ -45,7 +45,8 @@ static void free_screen(struct search *search)
 
 struct search *screen_new(const struct view *view)
 {
-    static const struct strategy strategy = {prepare, passes_reassign, seeds_challenge, free_screen};
+    static const struct strategy strategy = {prepare, passes_reassign, seeds_challenge,
+                                             free_screen};
     struct screen *screen = alloc_zeroed(1, sizeof *screen);
     screen->search = (struct search){.strategy = &strategy, .view = view};
     screen->upper = alloc_array(view->places, sizeof *screen->upper);

@@ -1,0 +1,2 @@
+add_library(wire STATIC core.c tables.c wire.c)
+target_link_libraries(wire PUBLIC base table proto)

@@ -1,0 +1,185 @@
+#include "common/wire/tables.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/base/numbers.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays go on the wire as they are");
+_Static_assert((int)LLOYD__VALUE_TYPE__FLOAT32 == VALUE_F32 &&
+                   (int)LLOYD__VALUE_TYPE__FLOAT64 == VALUE_F64 &&
+                   (int)LLOYD__VALUE_TYPE__INT32 == VALUE_I32 &&
+                   (int)LLOYD__VALUE_TYPE__INT64 == VALUE_I64,
+               "value types go on the wire as they are");
+
+struct shape table_shape(const struct table *table)
+{
+    return (struct shape){table->type, table->rows, table->columns, table_is_sparse(table)};
+}
+
+struct shape tables_shape(const struct table *tables, size_t count)
+{
+    struct shape shape = table_shape(tables);
+    for (size_t t = 1; t < count; t++)
+        shape.rows += tables[t].rows;
+    return shape;
+}
+
+Lloyd__Shape *wire_shape(struct arena *arena, struct shape shape)
+{
+    Lloyd__Shape *wire = wire_new(arena, &lloyd__shape__descriptor);
+    wire->type = (Lloyd__ValueType)shape.type;
+    wire->rows = shape.rows;
+    wire->columns = shape.columns;
+    wire->sparse = shape.sparse;
+    return wire;
+}
+
+bool wire_read_data_shape(const Lloyd__Shape *wire, struct shape *shape, struct error *error)
+{
+    if (!wire ||
+        (wire->type != LLOYD__VALUE_TYPE__FLOAT32 && wire->type != LLOYD__VALUE_TYPE__FLOAT64))
+        return error_set(error, ERROR_INPUT, "rows must be floats or doubles");
+    if (wire->rows == 0 || wire->rows == ANY_SIZE)
+        return error_set(error, ERROR_INPUT, "there are no rows");
+    if (wire->columns == 0 || wire->columns > TABLE_MAX_COLUMNS)
+        return error_set(error, ERROR_INPUT, "rows must have 1 to %zu columns, not %zu",
+                         TABLE_MAX_COLUMNS, (size_t)wire->columns);
+    *shape = (struct shape){(enum value_type)wire->type, wire->rows, wire->columns, wire->sparse};
+    return true;
+}
+
+static ProtobufCBinaryData array_bytes(const void *array, size_t count, size_t size)
+{
+    return (ProtobufCBinaryData){count * size, (uint8_t *)array};
+}
+
+Lloyd__Table *wire_table(struct arena *arena, const struct table *table)
+{
+    Lloyd__Table *wire = wire_new(arena, &lloyd__table__descriptor);
+    const size_t stored = table_stored(table);
+    const struct row first = table->rows ? table_row(table, 0) : (struct row){0};
+    wire->shape = wire_shape(arena, table_shape(table));
+    wire->values = array_bytes(first.values, stored, value_size(table->type));
+    if (table_is_sparse(table)) {
+        wire->row_offsets = array_bytes(table->offsets, table->rows + 1, sizeof *table->offsets);
+        wire->column_indices = array_bytes(first.indices, stored, sizeof *table->indices);
+    }
+    return wire;
+}
+
+Lloyd__Table *wire_table_adopt(struct arena *arena, struct table table)
+{
+    arena_adopt(arena, table.values);
+    arena_adopt(arena, table.offsets);
+    arena_adopt(arena, table.indices);
+    return wire_table(arena, &table);
+}
+
+static bool holds(ProtobufCBinaryData bytes, size_t count, size_t size)
+{
+    size_t product = 0;
+    return !__builtin_mul_overflow(count, size, &product) && product == bytes.len;
+}
+
+/* protobuf-c gives NULL for no bytes, and a table's arrays are never NULL. */
+static void *array_of(ProtobufCBinaryData bytes)
+{
+    static uint64_t nothing;
+    return bytes.data ? (void *)bytes.data : &nothing;
+}
+
+static bool read_sparse(const Lloyd__Table *wire, struct table *table)
+{
+    const size_t stored = wire->column_indices.len / sizeof *table->indices;
+    if (table->rows == SIZE_MAX || !holds(wire->row_offsets, table->rows + 1, sizeof(uint64_t)) ||
+        !holds(wire->values, stored, value_size(table->type)))
+        return false;
+    uint64_t *offsets = table->offsets = array_of(wire->row_offsets);
+    const uint32_t *indices = table->indices = array_of(wire->column_indices);
+    for (size_t r = table->rows + 1; r--;)
+        offsets[r] -= offsets[0];
+    for (size_t r = 0; r < table->rows; r++) {
+        const size_t first = offsets[r], end = offsets[r + 1];
+        if (end < first || end > stored)
+            return false;
+        bool disordered = end > first && indices[end - 1] >= table->columns;
+        for (size_t i = first + 1; i < end; i++)
+            disordered |= indices[i - 1] >= indices[i];
+        if (disordered)
+            return false;
+    }
+    return offsets[table->rows] == stored;
+}
+
+static bool read_dense(const Lloyd__Table *wire, const struct table *table)
+{
+    return table->columns <= UINT32_MAX && (table->columns || !table->rows) &&
+           holds(wire->values, table->rows, table->columns * value_size(table->type));
+}
+
+bool wire_read_table(Lloyd__Table *wire, struct shape expected, struct table *table,
+                     struct error *error)
+{
+    const Lloyd__Shape *shape = wire ? wire->shape : NULL;
+    if (!shape || (int)shape->type != (int)expected.type || !shape->sparse != !expected.sparse ||
+        (expected.rows != ANY_SIZE && shape->rows != expected.rows) ||
+        (expected.columns != ANY_SIZE && shape->columns != expected.columns))
+        return error_set(error, ERROR_FAILED, "a table is missing or has the wrong shape");
+    *table = table_over(expected.type, shape->rows, shape->columns, array_of(wire->values));
+    if (!(shape->sparse ? read_sparse(wire, table) : read_dense(wire, table)))
+        return error_set(error, ERROR_FAILED, "a table's arrays do not fit its shape");
+    return true;
+}
+
+bool wire_read_ids(Lloyd__Table *wire, size_t limit, struct table *ids, struct error *error)
+{
+    if (!wire_read_table(wire, dense_shape(VALUE_I32, ANY_SIZE, 1), ids, error))
+        return false;
+    bool valid = ids->rows <= limit;
+    for (size_t i = 0; i < ids->rows; i++)
+        valid &= ((const uint32_t *)ids->values)[i] < limit;
+    return valid || error_set(error, ERROR_FAILED, "an index is out of range");
+}
+
+Lloyd__DataCollection *wire_collection(struct arena *arena, Lloyd__Table *const *tables,
+                                       size_t count)
+{
+    Lloyd__DataCollection *collection = wire_new(arena, &lloyd__data_collection__descriptor);
+    collection->n_tables = count;
+    collection->tables = arena_adopt(arena, alloc_copy(tables, count, sizeof(Lloyd__Table *)));
+    return collection;
+}
+
+Lloyd__Table *wire_item(const Lloyd__DataCollection *collection, size_t position)
+{
+    return collection && position < collection->n_tables ? collection->tables[position] : NULL;
+}
+
+Lloyd__KeyValueDataCollection *wire_keyed(struct arena *arena, size_t capacity)
+{
+    Lloyd__KeyValueDataCollection *keyed =
+        wire_new(arena, &lloyd__key_value_data_collection__descriptor);
+    keyed->keys = arena_alloc(arena, capacity, sizeof *keyed->keys);
+    keyed->tables = arena_alloc(arena, capacity, sizeof(Lloyd__Table *));
+    return keyed;
+}
+
+void wire_keyed_add(Lloyd__KeyValueDataCollection *keyed, uint64_t key, Lloyd__Table *table)
+{
+    keyed->keys[keyed->n_keys++] = key;
+    keyed->tables[keyed->n_tables++] = table;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+Lloyd__Table *wire_keyed_item(const Lloyd__KeyValueDataCollection *keyed, uint64_t key)
+{
+    if (!keyed || keyed->n_keys == 0 || keyed->n_keys != keyed->n_tables)
+        return NULL;
+    const uint64_t *found = bsearch(&key, keyed->keys, keyed->n_keys, sizeof key, compare_keys);
+    return found ? keyed->tables[found - keyed->keys] : NULL;
+}

@@ -1,0 +1,126 @@
+#include "common/wire/wire.h"
+
+#include <string.h>
+
+#include "common/base/alloc.h"
+#include "common/base/numbers.h"
+
+/* Tables unpack to their own size. Many small fields take up to this many times theirs. */
+#define SMALL_FIELD_GROWTH 64
+#define MOST_GROWTH (256 * MIB)
+#define ALLOCATION_OVERHEAD 64
+
+_Static_assert((int)LLOYD__FAILURE__KIND__FAILED == ERROR_FAILED &&
+                   (int)LLOYD__FAILURE__KIND__BAD_INPUT == ERROR_INPUT &&
+                   (int)LLOYD__FAILURE__KIND__UNAVAILABLE == ERROR_UNREACHABLE,
+               "kinds of error go on the wire as they are");
+
+void *wire_new(struct arena *arena, const ProtobufCMessageDescriptor *type)
+{
+    void *message = arena_alloc(arena, 1, type->sizeof_message);
+    protobuf_c_message_init(type, message);
+    return message;
+}
+
+void *wire_choose(struct arena *arena, void *message, unsigned field)
+{
+    const ProtobufCFieldDescriptor *chosen =
+        protobuf_c_message_descriptor_get_field(((ProtobufCMessage *)message)->descriptor, field);
+    void *member = wire_new(arena, chosen->descriptor);
+    memcpy((char *)message + chosen->quantifier_offset, &field, sizeof field);
+    memcpy((char *)message + chosen->offset, &member, sizeof member);
+    return member;
+}
+
+bool wire_fits(const void *message, struct error *error)
+{
+    const size_t size = protobuf_c_message_get_packed_size(message);
+    return size <= WIRE_MAX_BYTES ||
+           error_set(error, ERROR_FAILED, "a step needs a message of %zu MiB, and the limit is %zu",
+                     size / MIB, WIRE_MAX_BYTES / MIB);
+}
+
+struct writer {
+    ProtobufCBuffer base;
+    uint8_t *next;
+};
+
+static void append(ProtobufCBuffer *base, size_t size, const uint8_t *bytes)
+{
+    struct writer *writer = (struct writer *)base;
+    if (size)
+        writer->next = mempcpy(writer->next, bytes, size);
+}
+
+/* protobuf_c_message_pack() would move each table once more for every level of nesting. */
+struct buffer *wire_pack(const void *message)
+{
+    struct buffer *packed = buffer_new(protobuf_c_message_get_packed_size(message));
+    struct writer writer = {{append}, packed->bytes};
+    protobuf_c_message_pack_to_buffer(message, &writer.base);
+    return packed;
+}
+
+struct budget {
+    struct arena *arena;
+    size_t left;
+};
+
+static void *spend(void *context, size_t size)
+{
+    struct budget *budget = context;
+    if (size + ALLOCATION_OVERHEAD > budget->left)
+        return NULL;
+    budget->left -= size + ALLOCATION_OVERHEAD;
+    return arena_adopt(budget->arena, alloc_array(size, 1));
+}
+
+static void leave_to_arena(void *context, void *memory)
+{
+    (void)context;
+    (void)memory;
+}
+
+void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
+                  const struct buffer *packed, struct error *error)
+{
+    void *message = NULL;
+    if (packed) {
+        const size_t growth = MIN(SMALL_FIELD_GROWTH * packed->size, MOST_GROWTH);
+        struct budget budget = {arena, packed->size + growth + 4 * KIB};
+        ProtobufCAllocator allocator = {spend, leave_to_arena, &budget};
+        message = protobuf_c_message_unpack(type, &allocator, packed->size, packed->bytes);
+    }
+    if (!message)
+        error_set(error, ERROR_FAILED, "received a malformed %s", type->short_name);
+    return message;
+}
+
+void *draft_begin(struct draft *draft, const ProtobufCMessageDescriptor *type, unsigned field)
+{
+    *draft = (struct draft){0};
+    draft->message = wire_new(&draft->arena, type);
+    return wire_choose(&draft->arena, draft->message, field);
+}
+
+struct buffer *draft_finish(struct draft *draft)
+{
+    struct buffer *packed = wire_pack(draft->message);
+    arena_free(&draft->arena);
+    return packed;
+}
+
+Lloyd__Failure *wire_failure(struct arena *arena, const struct error *error)
+{
+    Lloyd__Failure *failure = wire_new(arena, &lloyd__failure__descriptor);
+    failure->kind = (Lloyd__Failure__Kind)error->kind;
+    failure->message = (char *)error->message;
+    return failure;
+}
+
+bool wire_read_failure(const Lloyd__Failure *failure, struct error *error)
+{
+    const int kind = failure ? (int)failure->kind : ERROR_NONE;
+    return error_set(error, kind == ERROR_INPUT || kind == ERROR_UNREACHABLE ? kind : ERROR_FAILED,
+                     "%s", failure ? failure->message : "no reason was given");
+}

@@ -1,0 +1,45 @@
+/* Building, packing and unpacking protobuf messages. A message's parts live in an arena. */
+#pragma once
+
+#include <protobuf-c/protobuf-c.h>
+
+#include "common/base/arena.h"
+#include "common/base/buffer.h"
+#include "common/base/error.h"
+#include "proto/table.pb-c.h"
+
+/* protobuf's own limit. */
+#define WIRE_MAX_BYTES ((size_t)INT32_MAX)
+
+/* A message with its defaults. */
+void *wire_new(struct arena *arena, const ProtobufCMessageDescriptor *type);
+
+/* Sets a message's oneof to the sub-message with this field number, and returns that. */
+void *wire_choose(struct arena *arena, void *message, unsigned field);
+
+/* Whether the packed message would be within WIRE_MAX_BYTES. */
+bool wire_fits(const void *message, struct error *error);
+
+struct buffer *wire_pack(const void *message);
+
+/* Returns NULL for a missing or malformed message, or one that takes unreasonable memory. */
+void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
+                  const struct buffer *packed, struct error *error);
+
+/* A head being written: a message that is just a oneof. */
+struct draft {
+    struct arena arena;
+    void *message;
+};
+
+/* Returns the chosen sub-message, to be filled in. */
+void *draft_begin(struct draft *draft, const ProtobufCMessageDescriptor *type, unsigned field);
+
+/* Packs the draft and frees it. */
+struct buffer *draft_finish(struct draft *draft);
+
+/* The failure borrows the error's message. */
+Lloyd__Failure *wire_failure(struct arena *arena, const struct error *error);
+
+/* Returns false, like error_set(). The failure may be NULL. */
+bool wire_read_failure(const Lloyd__Failure *failure, struct error *error);

@@ -1,0 +1,58 @@
+/* One fit, as a machine that turns each round's replies into the next request: the survey, an
+ * initialisation, Lloyd, and then the labels for as long as they are asked for.
+ *
+ * It computes and does nothing else, so it runs in tasks, on any thread, one at a time. */
+#pragma once
+
+#include "common/engine/survey.h"
+#include "master/fit/init.h"
+#include "master/fit/lloyd.h"
+
+enum fit_stage {
+    FIT_NEW,
+    FIT_SURVEYING,
+    FIT_INITIALISING,
+    FIT_ITERATING,
+    FIT_DONE,
+};
+
+struct fit {
+    Lloyd__Fit request;
+    struct buffer *start; /* packed centres, or NULL */
+    struct engine engine;
+    size_t memory;
+
+    enum fit_stage stage;
+    struct bad_value bad; /* the reason for a failure, if it is found */
+    struct grid grid;
+    struct init init;
+    struct lloyd lloyd;
+    Lloyd__FetchLabels labels; /* those being fetched */
+    size_t labels_part;
+};
+
+/* For a request that has been admitted. Shares `start`. The fit must not move afterwards. */
+void fit_init(struct fit *fit, const Lloyd__Fit *request, struct buffer *start,
+              const struct engine *engine, size_t memory);
+void fit_free(struct fit *fit);
+
+/* Takes in the finished step and asks for the next. When it asks for none, it sets `answer` to the
+ * body of FitDone or Labels. */
+bool fit_advance(struct fit *fit, struct round *round, struct buffer **answer, struct error *error);
+
+/* Whether fit_advance() has next to nothing to do after this step. */
+bool fit_is_brief_after(const struct fit *fit, step_kind step);
+
+/* The same for the workers in this step, if they have their state. */
+bool fit_is_brief_for_workers(const struct fit *fit, step_kind step);
+
+/* The packed input of the step that was asked for. `whole` is for a worker without its state. */
+struct buffer *fit_request(struct fit *fit, const struct round *round, bool whole,
+                           struct error *error);
+
+/* Once it is done: asks for the labels of some rows from `first_row` on, which must exist. */
+void fit_ask_labels(struct fit *fit, struct round *round, uint64_t first_row, bool distances);
+
+/* Once it is done: all but the job and the times. */
+void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDone *done,
+                  struct arena *arena);

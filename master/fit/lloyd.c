@@ -1,0 +1,224 @@
+#include "master/fit/lloyd.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/exact/exact.h"
+
+static Lloyd__Progress *report(const struct lloyd *lloyd, struct round *round, const char *step)
+{
+    return round_report(round, LLOYD__PROGRESS__PHASE__LLOYD, step, lloyd->iterations,
+                        lloyd->request->max_iterations);
+}
+
+/* Another pass, or the last assignment, which also gives the sizes and the cost. */
+static bool go_on(struct lloyd *lloyd, struct round *round)
+{
+    lloyd->ending = lloyd->converged || lloyd->iterations == lloyd->request->max_iterations;
+    return round_ask(round, lloyd->ending ? STEP(MEASURE) : STEP(LLOYD_PASS));
+}
+
+bool lloyd_begin(struct lloyd *lloyd, struct table *centres, struct round *round)
+{
+    lloyd->centres = *centres;
+    *centres = (struct table){0};
+    lloyd->version = 1;
+    return go_on(lloyd, round);
+}
+
+static bool take_sums(struct lloyd *lloyd, const struct round *round, size_t part,
+                      struct error *error)
+{
+    struct table counts;
+    struct cluster_rows sums;
+    if (!round_result(round, part, LLOYD__LLOYD_PASS__RESULT__COUNTS, dense_shape(VALUE_I64, 1, 2),
+                      &counts, error) ||
+        !wire_read_ids(
+            wire_item(round->parts[part].output->results, LLOYD__LLOYD_PASS__RESULT__CLUSTERS),
+            lloyd->centres.rows, &sums.ids, error))
+        return false;
+    const struct shape shape = {VALUE_I64, sums.ids.rows, grid_cells(lloyd->grid),
+                                round->shape.sparse};
+    if (!round_result(round, part, LLOYD__LLOYD_PASS__RESULT__SUMS, shape, &sums.rows, error))
+        return false;
+    const uint64_t *changed_and_whole = counts.values;
+    lloyd->changed += changed_and_whole[0];
+    update_set_sums(lloyd->update, part, &sums, changed_and_whole[1]);
+    return true;
+}
+
+static void keep_rows_of(struct table *table, const int64_t *sizes)
+{
+    struct row *rows = alloc_array(table->rows, sizeof *rows);
+    size_t kept = 0;
+    for (size_t c = 0; c < table->rows; c++)
+        if (sizes[c] > 0)
+            rows[kept++] = table_row(table, c);
+    const struct table rest = table_from_rows(table, rows, kept);
+    free(rows);
+    table_free(table);
+    *table = rest;
+}
+
+size_t lloyd_empty_clusters(const struct lloyd *lloyd)
+{
+    size_t empty = 0;
+    for (size_t c = 0; c < lloyd->centres.rows; c++)
+        empty += ((const int64_t *)lloyd->sizes.values)[c] <= 0;
+    return empty;
+}
+
+/* They had no rows in this pass, so without them it gives the same labels, renumbered. The workers
+ * rebuild their state from that. */
+static void remove_empty_clusters(struct lloyd *lloyd)
+{
+    keep_rows_of(&lloyd->centres, lloyd->sizes.values);
+    keep_rows_of(&lloyd->previous, lloyd->sizes.values);
+    update_free(lloyd->update);
+    lloyd->update = NULL;
+    lloyd->since = 0;
+}
+
+static bool finish_iteration(struct lloyd *lloyd, struct round *round)
+{
+    if (lloyd->previous.rows == 0)
+        lloyd->previous = table_copy(&lloyd->centres);
+    struct cluster_rows moved =
+        update_centres(lloyd->update, &lloyd->plan.refills, &lloyd->centres);
+    cluster_rows_free(&lloyd->moved);
+    lloyd->moved = moved;
+    lloyd->since = lloyd->version++;
+    if (lloyd_empty_clusters(lloyd))
+        remove_empty_clusters(lloyd);
+    lloyd->converged =
+        lloyd->plan.count == 0 &&
+        (double)lloyd->changed <= lloyd->request->tolerance * (double)round->shape.rows;
+    refill_plan_free(&lloyd->plan);
+    return go_on(lloyd, round);
+}
+
+static bool after_pass(struct lloyd *lloyd, struct round *round, struct error *error)
+{
+    const size_t k = lloyd->centres.rows;
+    if (!lloyd->update)
+        lloyd->update =
+            update_new(lloyd->pool, lloyd->grid, round->shape.sparse, k, round->part_count);
+    lloyd->changed = 0;
+    for (size_t p = 0; p < round->part_count; p++)
+        if (!take_sums(lloyd, round, p, error))
+            return false;
+    lloyd->iterations++;
+    report(lloyd, round, "lloydPass")->changed = (int64_t)lloyd->changed;
+
+    /* From here on the workers have the current centres, and no changes are left to count. */
+    if (lloyd->since)
+        table_replace_rows(&lloyd->previous, lloyd->moved.ids.values, &lloyd->moved.rows);
+    else
+        table_free(&lloyd->previous);
+    lloyd->since = lloyd->version;
+
+    table_free(&lloyd->sizes);
+    lloyd->sizes = table_new_dense(VALUE_I64, 1, k);
+    for (size_t c = 0; c < k; c++)
+        ((int64_t *)lloyd->sizes.values)[c] = update_size(lloyd->update, c);
+    const size_t empty = lloyd_empty_clusters(lloyd);
+    if (empty == k)
+        return error_set(error, ERROR_FAILED, "the workers assigned no rows");
+    if (empty && lloyd->request->empty == LLOYD__FIT__EMPTY_RULE__RELOCATE)
+        return round_ask(round, STEP(MEASURE));
+    return finish_iteration(lloyd, round);
+}
+
+static bool take_cost(struct lloyd *lloyd, struct round *round, struct error *error)
+{
+    struct exact total = {0}, cost;
+    for (size_t p = 0; p < round->part_count; p++) {
+        if (!round_read_exact(
+                wire_item(round->parts[p].output->results, LLOYD__MEASURE__RESULT__COST), &cost,
+                error))
+            return false;
+        exact_merge(&total, &cost);
+    }
+    report(lloyd, round, "measure")->cost = lloyd->cost = exact_round(&total);
+    return true;
+}
+
+static bool after_measure(struct lloyd *lloyd, struct round *round, struct error *error)
+{
+    const size_t k = lloyd->centres.rows;
+    table_free(&lloyd->sizes);
+    lloyd->since = lloyd->version;
+    if (!take_cost(lloyd, round, error) ||
+        !round_add_counts(round, LLOYD__MEASURE__RESULT__SIZES, k, &lloyd->sizes, error))
+        return false;
+    if (lloyd->ending)
+        return true;
+    return refill_plan(round, lloyd->sizes.values, k, &lloyd->plan, error) &&
+           (lloyd->plan.count ? round_ask(round, STEP(FETCH_ROWS))
+                              : finish_iteration(lloyd, round));
+}
+
+bool lloyd_advance(struct lloyd *lloyd, struct round *round, struct error *error)
+{
+    if (round->finished == STEP(LLOYD_PASS))
+        return after_pass(lloyd, round, error);
+    if (round->finished == STEP(MEASURE))
+        return after_measure(lloyd, round, error);
+    report(lloyd, round, "fetchRows");
+    return round_gather_rows(round, lloyd->plan.count, &lloyd->plan.refills.rows, error) &&
+           finish_iteration(lloyd, round);
+}
+
+Lloyd__Centres *lloyd_wire_centres(const struct lloyd *lloyd, bool whole, struct arena *arena)
+{
+    Lloyd__Centres *wire = wire_new(arena, &lloyd__centres__descriptor);
+    wire->version = lloyd->version;
+    wire->since = whole ? 0 : lloyd->since;
+    if (wire->since == 0) {
+        wire->rows = wire_table(arena, &lloyd->centres);
+    } else if (wire->since != wire->version) {
+        wire->ids = wire_table(arena, &lloyd->moved.ids);
+        wire->rows = wire_table(arena, &lloyd->moved.rows);
+    }
+    return wire;
+}
+
+static void request_pass(const struct lloyd *lloyd, bool whole, Lloyd__LloydPass *input,
+                         struct arena *arena)
+{
+    input->centres = lloyd_wire_centres(lloyd, whole, arena);
+    if (input->centres->since)
+        return;
+    const struct table low = table_over(VALUE_I32, 1, lloyd->grid->columns, lloyd->grid->low);
+    input->centres->previous = lloyd->iterations ? wire_table(arena, &lloyd->previous) : NULL;
+    input->grid = wire_new(arena, &lloyd__grid__descriptor);
+    input->grid->limbs = lloyd->grid->limbs;
+    input->grid->limb_bits = lloyd->grid->limb_bits;
+    input->grid->low = wire_table(arena, &low);
+}
+
+void lloyd_request(const struct lloyd *lloyd, const struct round *round, bool whole, void *input,
+                   struct arena *arena)
+{
+    if (round->next == STEP(LLOYD_PASS)) {
+        request_pass(lloyd, whole, input, arena);
+    } else if (round->next == STEP(MEASURE)) {
+        Lloyd__Measure *measure = input;
+        measure->centres = lloyd_wire_centres(lloyd, whole, arena);
+        measure->farthest = lloyd->ending ? 0 : lloyd->centres.rows;
+    } else {
+        Lloyd__FetchRows *fetch = input;
+        fetch->rows = lloyd->plan.rows;
+        fetch->n_rows = lloyd->plan.count;
+    }
+}
+
+void lloyd_free(struct lloyd *lloyd)
+{
+    table_free(&lloyd->centres);
+    table_free(&lloyd->sizes);
+    table_free(&lloyd->previous);
+    cluster_rows_free(&lloyd->moved);
+    update_free(lloyd->update);
+    refill_plan_free(&lloyd->plan);
+}

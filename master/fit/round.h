@@ -1,0 +1,78 @@
+/* One step of a job: a request to the parts of the dataset, and their replies. A *part* is the
+ * shards that one worker serves.
+ *
+ * The fit's machines see the cluster only through this. They read the replies to the step that has
+ * finished, report it, and name the next step or leave none. */
+#pragma once
+
+#include "common/wire/tables.h"
+#include "proto/api.pb-c.h"
+#include "proto/steps.pb-c.h"
+
+typedef Lloyd__StepInput__StepCase step_kind;
+#define STEP(name) LLOYD__STEP_INPUT__STEP_##name
+#define NO_STEP LLOYD__STEP_INPUT__STEP__NOT_SET
+
+struct placed_shard {
+    uint64_t offset, rows;
+    size_t part;
+};
+
+struct part {
+    bool asked;
+    struct buffer *reply;      /* owned */
+    Lloyd__StepOutput *output; /* the reply, unpacked into the round's arena */
+};
+
+/* A step sequence reports at most this many steps before it asks the workers again. */
+#define MOST_REPORTS 4
+
+struct round {
+    struct shape shape;          /* of the dataset */
+    struct placed_shard *shards; /* in row order; owned */
+    size_t shard_count;
+    struct part *parts;
+    size_t part_count;
+
+    step_kind finished, next;
+    struct arena arena; /* lasts until the next request has been packed */
+    Lloyd__Progress reports[MOST_REPORTS];
+    size_t report_count;
+};
+
+/* Takes over the shards. */
+struct round round_new(struct shape shape, struct placed_shard *shards, size_t shard_count,
+                       size_t part_count);
+void round_free(struct round *round);
+
+/* Unpacks the replies, and makes their step the finished one. */
+bool round_open(struct round *round, struct error *error);
+
+/* Releases the replies, and all that borrows from them. */
+void round_close(struct round *round);
+
+/* Each returns true, so that a machine can end with it. */
+bool round_ask(struct round *round, step_kind step);
+bool round_ask_part(struct round *round, step_kind step, size_t part);
+
+/* The texts must be static. `changed` and `cost` start unknown. */
+Lloyd__Progress *round_report(struct round *round, Lloyd__Progress__Phase phase, const char *step,
+                              uint64_t done, uint64_t total);
+
+/* The shape of centres, or of rows that were picked as centres. */
+struct shape round_centres_shape(const struct round *round, size_t rows);
+
+/* Borrows a table from a part's DataCollection. */
+bool round_result(const struct round *round, size_t part, size_t position, struct shape shape,
+                  struct table *table, struct error *error);
+
+/* Puts the parts' PickedRows together, in the order drawn. */
+bool round_gather_rows(const struct round *round, size_t count, struct table *rows,
+                       struct error *error);
+
+/* Adds up a 1 x count table of row counts from each part. The total must be the dataset's rows. */
+bool round_add_counts(const struct round *round, size_t position, size_t count, struct table *sums,
+                      struct error *error);
+
+struct exact;
+bool round_read_exact(Lloyd__Table *wire, struct exact *number, struct error *error);

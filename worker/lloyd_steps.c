@@ -1,0 +1,133 @@
+/* The steps that work from a set of centres: the Lloyd pass, and what is read off its labels. */
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/engine/measure.h"
+#include "worker/steps.h"
+
+static bool read_grid(struct step *step, const Lloyd__Grid *wire)
+{
+    struct session *session = step->session;
+    struct table low;
+    if (!wire_read_table(wire->low, dense_shape(VALUE_I32, 1, session->view->columns), &low,
+                         &step->error))
+        return false;
+    session->grid = (struct grid){.columns = low.columns,
+                                  .limbs = wire->limbs,
+                                  .limb_bits = wire->limb_bits,
+                                  .low = alloc_copy(low.values, low.columns, sizeof(int32_t))};
+    return grid_is_valid(&session->grid) ||
+           error_set(&step->error, ERROR_FAILED, "the grid of the sums is not valid");
+}
+
+/* With the previous centres it repeats the previous pass first, so that it counts the same changes
+ * as a worker that never lost its state. */
+static bool assign_afresh(struct step *step, const Lloyd__Centres *wire, const Lloyd__Grid *grid,
+                          uint64_t *changed)
+{
+    struct session *session = step->session;
+    struct cluster_rows current = {0};
+    struct table previous = {0};
+    if (!step_start_afresh(step) || (grid && !read_grid(step, grid)) ||
+        !step_read_centres(step, wire->rows, ANY_SIZE, &current.rows) ||
+        (wire->previous && !step_read_centres(step, wire->previous, current.rows.rows, &previous)))
+        return false;
+    const size_t k = current.rows.rows;
+    if (k == 0 || k > MOST_CENTRES)
+        return error_set(&step->error, ERROR_FAILED, "the step has %zu centres", k);
+
+    session->assignment = assignment_new(
+        session->search, wire->previous ? &previous : &current.rows, grid ? &session->grid : NULL);
+    bool finished = assignment_pass(session->assignment, NULL, changed);
+    if (finished && wire->previous) {
+        int32_t *ids = arena_alloc(&step->arena, k, sizeof *ids);
+        for (size_t c = 0; c < k; c++)
+            ids[c] = (int32_t)c;
+        current.ids = table_over(VALUE_I32, k, 1, ids);
+        finished = assignment_pass(session->assignment, &current, changed);
+    }
+    return step_require_finished(step, finished);
+}
+
+static bool assign_moved(struct step *step, const Lloyd__Centres *wire, uint64_t *changed)
+{
+    struct assignment *assignment = step->session->assignment;
+    struct cluster_rows moved;
+    if (!step_require_state(step, assignment && step->session->centres_version == wire->since))
+        return false;
+    if (wire->version == wire->since)
+        return true;
+    return wire_read_ids(wire->ids, assignment->centres->count, &moved.ids, &step->error) &&
+           step_read_centres(step, wire->rows, moved.ids.rows, &moved.rows) &&
+           step_require_finished(step, assignment_pass(assignment, &moved, changed));
+}
+
+/* Labels the rows with the given centres. */
+static bool assign(struct step *step, const Lloyd__Centres *wire, const Lloyd__Grid *grid,
+                   uint64_t *changed)
+{
+    if (!wire)
+        return error_set(&step->error, ERROR_FAILED, "the step has no centres");
+    if (!(wire->since ? assign_moved(step, wire, changed)
+                      : assign_afresh(step, wire, grid, changed)))
+        return false;
+    step->session->centres_version = wire->version;
+    return true;
+}
+
+bool lloyd_pass(struct step *step, const Lloyd__LloydPass *input)
+{
+    uint64_t changed = 0;
+    if (!assign(step, input->centres, input->grid, &changed) ||
+        !step_require_state(step, step->session->assignment->sums != NULL))
+        return false;
+    const struct cluster_rows sums = assignment_take_sums(step->session->assignment);
+    step_give_copy(step, VALUE_I64, 1, 2, (uint64_t[]){changed, input->centres->since == 0});
+    step_give(step, sums.ids);
+    step_give(step, sums.rows);
+    return true;
+}
+
+static void give_far_rows(struct step *step, const struct far_row *rows, size_t count)
+{
+    const struct table places = table_new_dense(VALUE_I64, count, 2);
+    const struct table distances = table_new_dense(VALUE_F64, count, 1);
+    for (size_t i = 0; i < count; i++) {
+        ((uint64_t *)places.values)[2 * i] = rows[i].row;
+        ((int64_t *)places.values)[2 * i + 1] = rows[i].cluster;
+        ((double *)distances.values)[i] = rows[i].distance;
+    }
+    step_give(step, places);
+    step_give(step, distances);
+}
+
+bool measure_local(struct step *step, const Lloyd__Measure *input)
+{
+    uint64_t changed = 0;
+    if (!assign(step, input->centres, NULL, &changed))
+        return false;
+    const struct assignment *assignment = step->session->assignment;
+    struct measurement measurement;
+    const bool finished =
+        measure(assignment, MIN(input->farthest, assignment->view->rows), &measurement);
+    step_give_copy(step, VALUE_I64, 1, EXACT_DIGITS, &measurement.cost);
+    step_give_copy(step, VALUE_I64, 1, assignment->centres->count, measurement.sizes);
+    give_far_rows(step, measurement.farthest, measurement.farthest_count);
+    measurement_free(&measurement);
+    return step_require_finished(step, finished);
+}
+
+bool fetch_labels(struct step *step, const Lloyd__FetchLabels *input)
+{
+    uint64_t changed = 0;
+    if (!assign(step, input->centres, NULL, &changed))
+        return false;
+    const size_t count = MIN(input->count, step->session->view->rows);
+    const struct table labels = table_new_dense(VALUE_I32, count, 1);
+    const struct table distances = table_new_dense(VALUE_F64, input->distances ? count : 0, 1);
+    step_give(step, labels);
+    step_give(step, distances);
+    return measure_rows(step->session->assignment, input->first_row, count, labels.values,
+                        input->distances ? distances.values : NULL) ||
+           error_set(&step->error, ERROR_FAILED, "it does not hold those rows");
+}

@@ -1,0 +1,65 @@
+/* What a worker keeps for one job over one set of shards, and the running of a step on it.
+ *
+ * All of it can be rebuilt from a request that is sent whole. A session shares its shards' memory.
+ * It serves one step at a time, on any thread. */
+#pragma once
+
+#include "common/engine/assignment.h"
+#include "common/engine/seeding.h"
+#include "proto/steps.pb-c.h"
+#include "worker/shards.h"
+
+struct session {
+    struct held_shard *shards;
+    struct view *view;
+    struct search *search; /* made when it is first needed */
+
+    /* At most one of these, since they share the search: */
+    struct seeding *seeding;
+    struct assignment *assignment;
+    uint64_t centres_version;
+    struct grid grid;
+};
+
+/* One step, while it runs. */
+struct step {
+    struct session *session;
+    struct arena arena;
+    Lloyd__StepOutput *output;
+    bool needs_state; /* the reason for a failure, in place of an error */
+    struct error error;
+};
+
+struct step_result {
+    Lloyd__StepReply__Outcome outcome;
+    struct buffer *output; /* packed, and the caller's to release */
+    struct error error;
+};
+
+struct session *session_new(const struct engine *engine, const struct shard_store *store,
+                            const Lloyd__StepRequest *request, struct error *error);
+void session_free(struct session *session);
+
+/* Whether the request names the same shards. */
+bool session_serves(const struct session *session, const Lloyd__StepRequest *request);
+
+struct step_result session_run(struct session *session, const struct buffer *input);
+
+/* --- For the steps. Those that return bool fail with false. --- */
+
+/* Drops the seeding or assignment, and makes sure of the search. */
+bool step_start_afresh(struct step *step);
+
+/* Fails unless the session has the state that the request builds on. */
+bool step_require_state(struct step *step, bool present);
+
+/* Fails unless the engine finished, as it does when it is not stopped. */
+bool step_require_finished(struct step *step, bool finished);
+
+/* `rows` may be ANY_SIZE. */
+bool step_read_centres(struct step *step, Lloyd__Table *wire, size_t rows, struct table *centres);
+
+/* Each takes over a table, as the next in the output's DataCollection. */
+void step_give(struct step *step, struct table table);
+void step_give_copy(struct step *step, enum value_type type, size_t rows, size_t columns,
+                    const void *values);
