@@ -32,7 +32,7 @@ static void drop_dataset(struct master *master, struct dataset *dataset, const s
     if (why && dataset->owner)
         send_failure(master, dataset->owner, why, NULL);
     jobs_end_on_dataset(master, dataset, why);
-    send_release(master, LLOYD__MASTER_MESSAGE__KIND_DROP_DATASET, dataset->id);
+    master->roll_call_due = true;
     free_dataset(dataset);
 }
 
@@ -218,19 +218,7 @@ void datasets_on_hello(struct master *master, struct contact *worker, const Lloy
         }
     }
 
-    struct draft draft;
-    Lloyd__Welcome *welcome = draft_for_worker(&draft, LLOYD__MASTER_MESSAGE__KIND_WELCOME);
     struct dataset *dataset = NULL;
-    size_t capacity = 0;
-    welcome->master_id = master->options.id;
-    LIST_FOREACH (dataset, &master->datasets, link) {
-        welcome->datasets =
-            alloc_reserve(welcome->datasets, &capacity, welcome->n_datasets + 1, sizeof(uint64_t));
-        welcome->datasets[welcome->n_datasets++] = dataset->id;
-    }
-    arena_adopt(&draft.arena, welcome->datasets);
-    send_draft(master, worker, &draft, NULL);
-
     LIST_FOREACH (dataset, &master->datasets, link)
         announce_if_ready(master, dataset);
     jobs_start_ready(master);
@@ -246,6 +234,18 @@ void datasets_on_lost(struct master *master, const struct contact *lost, const s
         if (holds_a_shard || dataset->owner == lost)
             drop_dataset(master, dataset, holds_a_shard ? why : NULL);
     }
+}
+
+size_t datasets_list(const struct master *master, uint64_t *ids)
+{
+    size_t count = 0;
+    const struct dataset *dataset = NULL;
+    LIST_FOREACH (dataset, &master->datasets, link) {
+        if (ids)
+            ids[count] = dataset->id;
+        count++;
+    }
+    return count;
 }
 
 void datasets_tick(struct master *master)

@@ -72,7 +72,7 @@ static void end_job(struct master *master, struct job *job, const char *reason)
     if (!job->answered)
         outbox_log(master->outbox, "job %" PRIu64 " ended early: %s", job->id, reason);
     job->ended = true;
-    send_release(master, LLOYD__MASTER_MESSAGE__KIND_END_JOB, job->id);
+    master->roll_call_due = true;
 }
 
 static void fail_job(struct master *master, struct job *job, const struct error *error)
@@ -296,6 +296,18 @@ void jobs_end_on_dataset(struct master *master, const struct dataset *dataset,
             send_failure(master, job->client, why, NULL);
         end_job(master, job, why ? why->message : "its dataset was dropped");
     }
+}
+
+size_t jobs_list(const struct master *master, uint64_t *ids)
+{
+    size_t count = 0;
+    const struct job *job = NULL;
+    LIST_FOREACH (job, &master->jobs, link) {
+        if (ids && !job->ended)
+            ids[count] = job->id;
+        count += !job->ended;
+    }
+    return count;
 }
 
 void jobs_reap(struct master *master)

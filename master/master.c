@@ -59,6 +59,7 @@ static void on_worker_message(struct master *master, const struct message *messa
     worker->silent_ticks = 0;
     switch (head ? head->kind_case : LLOYD__WORKER_MESSAGE__KIND__NOT_SET) {
     case LLOYD__WORKER_MESSAGE__KIND_HELLO:
+        send_roll_call(master, worker);
         datasets_on_hello(master, worker, head->hello);
         break;
     case LLOYD__WORKER_MESSAGE__KIND_HEARTBEAT:
@@ -121,6 +122,8 @@ static void handle(struct core *core, const struct event *event, struct outbox *
         shut_down(master);
         break;
     }
+    if (master->roll_call_due)
+        send_roll_call_to_all(master);
     jobs_reap(master);
     arena_free(&arena);
 }

@@ -54,22 +54,20 @@ size_t contacts_count_workers(const struct master *master)
     return count;
 }
 
-/* A heartbeat that cannot be sent is how a closed connection comes to light. */
+/* A heartbeat or roll call that cannot be sent is how a closed connection comes to light. */
 void contacts_tick(struct master *master)
 {
     for (struct contact *contact = LIST_FIRST(&master->contacts), *next; contact; contact = next) {
         next = LIST_NEXT(contact, link);
-        if (is_worker(contact) && ++contact->silent_ticks > PATIENCE_TICKS) {
-            contact_remove(master, contact, "it stopped answering");
-            continue;
-        }
-        struct draft draft;
-        if (is_worker(contact))
-            draft_for_worker(&draft, LLOYD__MASTER_MESSAGE__KIND_HEARTBEAT);
-        else
+        if (!is_worker(contact)) {
+            struct draft draft;
             draft_for_client(&draft, LLOYD__CLIENT_REPLY__KIND_HEARTBEAT);
-        send_draft(master, contact, &draft, NULL);
+            send_draft(master, contact, &draft, NULL);
+        } else if (++contact->silent_ticks > PATIENCE_TICKS) {
+            contact_remove(master, contact, "it stopped answering");
+        }
     }
+    master->roll_call_due = true;
 }
 
 void *draft_for_client(struct draft *draft, Lloyd__ClientReply__KindCase kind)
@@ -98,15 +96,32 @@ void send_failure(struct master *master, const struct contact *client, const str
     send_draft(master, client, &draft, NULL);
 }
 
-void send_release(struct master *master, Lloyd__MasterMessage__KindCase kind, uint64_t id)
+static Lloyd__RollCall__Living *list_living(const struct master *master,
+                                            size_t (*list)(const struct master *, uint64_t *),
+                                            uint64_t last, struct arena *arena)
+{
+    Lloyd__RollCall__Living *living = wire_new(arena, &lloyd__roll_call__living__descriptor);
+    living->ids = arena_alloc(arena, list(master, NULL), sizeof *living->ids);
+    living->n_ids = list(master, living->ids);
+    living->last = last;
+    return living;
+}
+
+void send_roll_call(struct master *master, const struct contact *worker)
+{
+    struct draft draft;
+    Lloyd__RollCall *roll = draft_for_worker(&draft, LLOYD__MASTER_MESSAGE__KIND_ROLL_CALL);
+    roll->master_id = master->options.id;
+    roll->datasets = list_living(master, datasets_list, master->last_dataset, &draft.arena);
+    roll->jobs = list_living(master, jobs_list, master->last_job, &draft.arena);
+    send_draft(master, worker, &draft, NULL);
+}
+
+void send_roll_call_to_all(struct master *master)
 {
     const struct contact *contact = NULL;
-    LIST_FOREACH (contact, &master->contacts, link) {
-        if (!is_worker(contact))
-            continue;
-        struct draft draft;
-        Lloyd__Release *release = draft_for_worker(&draft, kind);
-        release->id = id;
-        send_draft(master, contact, &draft, NULL);
-    }
+    LIST_FOREACH (contact, &master->contacts, link)
+        if (is_worker(contact))
+            send_roll_call(master, contact);
+    master->roll_call_due = false;
 }

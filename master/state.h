@@ -48,6 +48,7 @@ struct master {
     LIST_HEAD(, dataset) datasets;
     LIST_HEAD(, job) jobs;
     uint64_t last_dataset, last_job;
+    bool roll_call_due; /* something has ended */
 
     /* While an event is handled: */
     double now;
@@ -75,8 +76,8 @@ void send_draft(struct master *master, const struct contact *to, struct draft *d
 void send_failure(struct master *master, const struct contact *client, const struct error *error,
                   Lloyd__Failure__Place *place);
 
-/* Tells every worker to drop a dataset or end a job. */
-void send_release(struct master *master, Lloyd__MasterMessage__KindCase kind, uint64_t id);
+void send_roll_call(struct master *master, const struct contact *worker);
+void send_roll_call_to_all(struct master *master);
 
 /* --- datasets.c. Requests fail with an error for the client. --- */
 
@@ -89,11 +90,12 @@ bool dataset_append(struct master *master, struct contact *client, const Lloyd__
 void dataset_on_stored(struct master *master, const struct contact *worker,
                        const Lloyd__ShardStored *reply);
 
-/* Notes the shards that a worker has brought, and welcomes it. */
+/* Notes the shards that a worker has brought. */
 void datasets_on_hello(struct master *master, struct contact *worker, const Lloyd__Hello *hello);
 
 /* Drops the datasets that the contact owns or has a shard of, and tells their other owners why. */
 void datasets_on_lost(struct master *master, const struct contact *lost, const struct error *why);
+size_t datasets_list(const struct master *master, uint64_t *ids); /* like jobs_list() */
 void datasets_tick(struct master *master);
 void datasets_free(struct master *master);
 
@@ -115,6 +117,9 @@ void jobs_end_of_client(struct master *master, const struct contact *client);
 /* Tells the clients why, unless they own the dataset or `why` is NULL. */
 void jobs_end_on_dataset(struct master *master, const struct dataset *dataset,
                          const struct error *why);
+
+/* Fills `ids`, unless it is NULL, with those of the jobs that have not ended. Returns how many. */
+size_t jobs_list(const struct master *master, uint64_t *ids);
 
 /* The one place where jobs are freed: ended, and with no task out. */
 void jobs_reap(struct master *master);

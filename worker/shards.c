@@ -53,15 +53,19 @@ void shard_store_add(struct shard_store *store, struct held_shard held)
     store->items[place] = held;
 }
 
-static void filter(struct shard_store *store, const uint64_t *datasets, size_t count,
-                   bool keep_listed)
+bool is_living(const Lloyd__RollCall__Living *living, uint64_t id)
+{
+    for (size_t i = 0; living && i < living->n_ids; i++)
+        if (living->ids[i] == id)
+            return true;
+    return living && id > living->last;
+}
+
+void shard_store_keep(struct shard_store *store, const Lloyd__RollCall__Living *datasets)
 {
     size_t kept = 0;
     for (size_t s = 0; s < store->count; s++) {
-        bool listed = false;
-        for (size_t d = 0; d < count; d++)
-            listed |= datasets[d] == store->items[s].dataset;
-        if (listed == keep_listed)
+        if (is_living(datasets, store->items[s].dataset))
             store->items[kept++] = store->items[s];
         else
             buffer_release(store->items[s].memory);
@@ -69,19 +73,9 @@ static void filter(struct shard_store *store, const uint64_t *datasets, size_t c
     store->count = kept;
 }
 
-void shard_store_drop(struct shard_store *store, const uint64_t *datasets, size_t count)
-{
-    filter(store, datasets, count, false);
-}
-
-void shard_store_keep(struct shard_store *store, const uint64_t *datasets, size_t count)
-{
-    filter(store, datasets, count, true);
-}
-
 void shard_store_free(struct shard_store *store)
 {
-    shard_store_keep(store, NULL, 0);
+    shard_store_keep(store, NULL);
     free(store->items);
     *store = (struct shard_store){0};
 }

@@ -4,6 +4,7 @@
 #include "common/base/buffer.h"
 #include "common/engine/view.h"
 #include "common/wire/tables.h"
+#include "proto/steps.pb-c.h"
 
 struct held_shard {
     uint64_t dataset;
@@ -17,6 +18,9 @@ struct shard_store {
     size_t count, capacity;
 };
 
+/* Nothing is alive in a NULL list. */
+bool is_living(const Lloyd__RollCall__Living *living, uint64_t id);
+
 /* Unpacks and checks a Table as the rows of `held`. It touches no store, so any thread may. */
 bool shard_unpack(struct held_shard *held, const struct buffer *packed, struct shape shape,
                   struct error *error);
@@ -27,8 +31,7 @@ void shard_store_add(struct shard_store *store, struct held_shard held);
 const struct held_shard *shard_store_find(const struct shard_store *store, uint64_t dataset,
                                           uint64_t offset);
 
-/* Drops the shards of the listed datasets, or those of all the others. */
-void shard_store_drop(struct shard_store *store, const uint64_t *datasets, size_t count);
-void shard_store_keep(struct shard_store *store, const uint64_t *datasets, size_t count);
+/* Drops the shards of the datasets that have ended. */
+void shard_store_keep(struct shard_store *store, const Lloyd__RollCall__Living *datasets);
 
 void shard_store_free(struct shard_store *store);

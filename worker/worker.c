@@ -33,9 +33,9 @@ struct arrival {
     struct held_shard held;
     struct shape shape;
     struct buffer *packed;
-    bool stored, unwanted;
+    uint64_t master_id;
+    bool stored;
     struct error error;
-    struct arrival *next;
 };
 
 struct worker {
@@ -46,7 +46,6 @@ struct worker {
     uint64_t master_id;
     struct shard_store store;
     struct job *jobs;
-    struct arrival *arrivals;
 };
 
 static void *begin(struct draft *draft, Lloyd__WorkerMessage__KindCase kind)
@@ -166,10 +165,11 @@ static void on_step_done(struct worker *worker, struct job *job, struct outbox *
     }
 }
 
-static void end_all_jobs(struct worker *worker)
+static void end_jobs_but(struct worker *worker, const Lloyd__RollCall__Living *living)
 {
     for (struct job *job = worker->jobs; job; job = job->next)
-        job->ended = true;
+        if (!is_living(living, job->id))
+            job->ended = true;
 }
 
 /* The one place where jobs are freed: ended, and with no task out. */
@@ -210,9 +210,8 @@ static void on_store_shard(struct worker *worker, const Lloyd__StoreShard *order
         .held = {.dataset = order->shard->dataset, .shard.offset = order->shard->offset},
         .shape = shape,
         .packed = buffer_retain(packed),
-        .next = worker->arrivals,
+        .master_id = worker->master_id,
     };
-    worker->arrivals = arrival;
     outbox_run(outbox, &arrival->task);
 }
 
@@ -223,24 +222,12 @@ static void on_arrival_done(struct worker *worker, struct arrival *arrival, stru
     reply->shard = wire_shard(&draft.arena, &arrival->held);
     reply->failure = arrival->stored ? NULL : wire_failure(&draft.arena, &arrival->error);
     outbox_send(outbox, master, draft_finish(&draft), NULL);
-    if (arrival->stored && !arrival->unwanted)
+    if (arrival->stored && arrival->master_id == worker->master_id)
         shard_store_add(&worker->store, arrival->held);
     else
         buffer_release(arrival->held.memory);
-
-    struct arrival **link = &worker->arrivals;
-    while (*link != arrival)
-        link = &(*link)->next;
-    *link = arrival->next;
     buffer_release(arrival->packed);
     free(arrival);
-}
-
-static void on_drop_dataset(struct worker *worker, uint64_t dataset)
-{
-    shard_store_drop(&worker->store, &dataset, 1);
-    for (struct arrival *arrival = worker->arrivals; arrival; arrival = arrival->next)
-        arrival->unwanted |= arrival->held.dataset == dataset;
 }
 
 /* --- The master --- */
@@ -258,14 +245,14 @@ static void say_hello(const struct worker *worker, struct outbox *outbox)
     outbox_send(outbox, master, draft_finish(&draft), NULL);
 }
 
-static void on_welcome(struct worker *worker, const Lloyd__Welcome *welcome, struct outbox *outbox)
+static void on_roll_call(struct worker *worker, const Lloyd__RollCall *roll, struct outbox *outbox)
 {
-    if (worker->welcomed)
-        return;
-    outbox_log(outbox, "joined the master as %s", worker->name);
-    const bool same_master = welcome->master_id == worker->master_id;
-    shard_store_keep(&worker->store, welcome->datasets, same_master ? welcome->n_datasets : 0);
-    worker->master_id = welcome->master_id;
+    if (!worker->welcomed)
+        outbox_log(outbox, "joined the master as %s", worker->name);
+    const bool same_master = roll->master_id == worker->master_id;
+    shard_store_keep(&worker->store, same_master ? roll->datasets : NULL);
+    end_jobs_but(worker, same_master ? roll->jobs : NULL);
+    worker->master_id = roll->master_id;
     worker->welcomed = true;
 }
 
@@ -277,9 +264,7 @@ static void on_cut_off(struct worker *worker, struct outbox *outbox)
     outbox_log(outbox, "lost the master");
     outbox_forget(outbox, master);
     worker->welcomed = false;
-    end_all_jobs(worker);
-    for (struct arrival *arrival = worker->arrivals; arrival; arrival = arrival->next)
-        arrival->unwanted = true;
+    end_jobs_but(worker, NULL);
 }
 
 static void on_message(struct worker *worker, const struct message *message, struct outbox *outbox)
@@ -287,10 +272,9 @@ static void on_message(struct worker *worker, const struct message *message, str
     struct arena arena = {0};
     const Lloyd__MasterMessage *head =
         wire_unpack(&arena, &lloyd__master_message__descriptor, message->head, &(struct error){0});
-    struct job *job = NULL;
     switch (head ? head->kind_case : LLOYD__MASTER_MESSAGE__KIND__NOT_SET) {
-    case LLOYD__MASTER_MESSAGE__KIND_WELCOME:
-        on_welcome(worker, head->welcome, outbox);
+    case LLOYD__MASTER_MESSAGE__KIND_ROLL_CALL:
+        on_roll_call(worker, head->roll_call, outbox);
         break;
     case LLOYD__MASTER_MESSAGE__KIND_STRANGER:
         on_cut_off(worker, outbox);
@@ -298,16 +282,8 @@ static void on_message(struct worker *worker, const struct message *message, str
     case LLOYD__MASTER_MESSAGE__KIND_STORE_SHARD:
         on_store_shard(worker, head->store_shard, message->body, outbox);
         break;
-    case LLOYD__MASTER_MESSAGE__KIND_DROP_DATASET:
-        on_drop_dataset(worker, head->drop_dataset->id);
-        break;
     case LLOYD__MASTER_MESSAGE__KIND_STEP_REQUEST:
         on_step_request(worker, head->step_request, &arena, message->body, outbox);
-        break;
-    case LLOYD__MASTER_MESSAGE__KIND_END_JOB:
-        job = find_job(worker, head->end_job->id);
-        if (job)
-            job->ended = true;
         break;
     default:
         break;
@@ -340,7 +316,7 @@ static void handle(struct core *core, const struct event *event, struct outbox *
         break;
     case EVENT_SHUTDOWN:
         send_signal(outbox, LLOYD__WORKER_MESSAGE__KIND_GOODBYE);
-        end_all_jobs(worker);
+        end_jobs_but(worker, NULL);
         break;
     }
     reap_jobs(worker);
@@ -359,7 +335,7 @@ void worker_free(struct worker *worker)
 {
     if (!worker)
         return;
-    end_all_jobs(worker);
+    end_jobs_but(worker, NULL);
     reap_jobs(worker);
     shard_store_free(&worker->store);
     free(worker->name);

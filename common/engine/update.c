@@ -76,12 +76,6 @@ int64_t update_size(const struct update *update, size_t cluster)
     return size;
 }
 
-static bool same_centre(struct row a, struct row b)
-{
-    return a.count == b.count && memcmp(a.values, b.values, a.count * sizeof(double)) == 0 &&
-           (!a.indices || memcmp(a.indices, b.indices, a.count * sizeof *a.indices) == 0);
-}
-
 static void apply_refills(const struct refills *refills, int32_t cluster, struct tally *tally)
 {
     for (size_t i = 0; i < refills->rows.rows; i++)
@@ -103,7 +97,7 @@ static void update_cluster(void *context, size_t cluster, unsigned thread)
         apply_refills(update->refills, (int32_t)cluster, tally);
     struct table *mean = &update->means[cluster];
     *mean = tally_take_mean(tally);
-    if (same_centre(table_row(mean, 0), table_row(update->centres, cluster)))
+    if (rows_equal(VALUE_F64, table_row(mean, 0), table_row(update->centres, cluster)))
         table_free(mean);
 }
 

@@ -14,7 +14,7 @@ static philox4x64_ctr_t draw(struct random_stream stream, uint64_t index)
 }
 
 /* Reducing 128 bits leaves a bias below 2^-64. */
-static uint64_t draw_below(struct random_stream stream, uint64_t index, uint64_t limit)
+uint64_t random_below(struct random_stream stream, uint64_t index, uint64_t limit)
 {
     const philox4x64_ctr_t bits = draw(stream, index);
     return (uint64_t)(((uint128)bits.v[0] << 64 | bits.v[1]) % limit);
@@ -25,7 +25,7 @@ void random_distinct(struct random_stream stream, uint64_t limit, size_t count, 
     assert(count <= limit);
     uint8_t *taken = alloc_zeroed(divide_up(limit, 8), 1);
     for (uint64_t index = 0, found = 0; found < count; index++) {
-        const uint64_t number = draw_below(stream, index, limit);
+        const uint64_t number = random_below(stream, index, limit);
         const uint8_t bit = (uint8_t)(1U << number % 8);
         if (!(taken[number / 8] & bit))
             drawn[found++] = number;

@@ -19,6 +19,8 @@ struct random_stream {
     enum random_purpose purpose;
 };
 
+uint64_t random_below(struct random_stream stream, uint64_t index, uint64_t limit);
+
 /* Draws `count` different numbers below `limit`, in order. */
 void random_distinct(struct random_stream stream, uint64_t limit, size_t count, uint64_t *drawn);
 

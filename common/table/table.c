@@ -6,6 +6,12 @@
 
 #include "common/base/alloc.h"
 
+bool rows_equal(enum value_type type, struct row a, struct row b)
+{
+    return a.count == b.count && memcmp(a.values, b.values, a.count * value_size(type)) == 0 &&
+           (!a.indices || memcmp(a.indices, b.indices, a.count * sizeof *a.indices) == 0);
+}
+
 struct table table_new_dense(enum value_type type, size_t rows, size_t columns)
 {
     struct table table = {.type = type, .rows = rows, .columns = columns, .owned = true};
@@ -50,7 +56,7 @@ static void put_row(struct table *table, size_t position, struct row row)
         return;
     const struct row place = table_row(table, position);
     memcpy((void *)place.values, row.values, row.count * value_size(table->type));
-    if (place.indices)
+    if (place.indices && row.indices)
         memcpy((void *)place.indices, row.indices, row.count * sizeof *row.indices);
 }
 

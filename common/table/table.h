@@ -72,6 +72,9 @@ static inline struct row table_row(const struct table *table, size_t row)
     };
 }
 
+/* Bit for bit. */
+bool rows_equal(enum value_type type, struct row a, struct row b);
+
 /* The values, and the indices and offsets after the first, are left for the caller to fill. */
 struct table table_new_dense(enum value_type type, size_t rows, size_t columns);
 struct table table_new_sparse(enum value_type type, size_t rows, size_t columns, size_t stored);

@@ -79,7 +79,7 @@ bool admission_check_request(const Lloyd__Fit *request, struct shape data, bool 
     if (request->k == 0)
         return error_set(error, ERROR_INPUT, "k must be at least 1");
     if (request->k > data.rows)
-        return error_set(error, ERROR_INPUT, "k is %" PRIu64 ", more than the number of rows, %zu",
+        return error_set(error, ERROR_INPUT, "k is %" PRIu64 ", but the data has only %zu rows",
                          request->k, data.rows);
     if (request->k > MOST_CENTRES)
         return error_set(error, ERROR_INPUT, "k must be at most %zu", MOST_CENTRES);

@@ -19,7 +19,7 @@ def exact_mean(values):
 
 
 def test_centroids_keep_all_columns_when_k_is_smaller(lloyd):
-    fit = lloyd.fit(lloyd.write("rows.csv", "0,1,2,3,4\n2,3,4,5,8\n"), "-k", 1)
+    fit = lloyd.fit(lloyd.write("rows.csv", "2,3,4,5,8\n0,1,2,3,4\n"), "-k", 1)
     assert fit.centroids.tolist() == [[1, 2, 3, 4, 6]]
     assert fit.cost == 16
 

@@ -1,0 +1,2 @@
+add_library(sim STATIC cluster.c data.c oracle.c)
+target_link_libraries(sim PUBLIC master worker PkgConfig::gmp)

@@ -1,0 +1,193 @@
+/* Seeded properties of whole fits, on the real cores. Each loop index is a seed. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/base/numbers.h"
+#include "tests/sim/oracle.h"
+#include "tests/unit/suite.h"
+
+static dice_t dice_for(int seed)
+{
+    return (dice_t)seed << 32;
+}
+
+static struct cluster_plan plain_plan(void)
+{
+    size_t last = 0;
+    while (kernel_supported(last + 1))
+        last++;
+    return (struct cluster_plan){0, 1, 1, {kernel_supported(last), .plain = true}, false};
+}
+
+/* The caller frees its pool. */
+static struct cluster_plan any_plan(dice_t *dice, const struct kernel *kernel)
+{
+    static const size_t memories[] = {0, 0, 0, 1, 20 * KIB, 100 * KIB};
+    return (struct cluster_plan){
+        .dice = roll(dice, UINT64_MAX),
+        .workers = 1 + roll(dice, 4),
+        .shards = 1 + roll(dice, 7),
+        .engine = {kernel, pool_new(1 + (unsigned)roll(dice, 3)),
+                   memories[roll(dice, COUNT_OF(memories))]},
+        .faults = roll(dice, 2),
+    };
+}
+
+static Lloyd__Fit any_request(dice_t *dice, size_t rows, size_t most_k)
+{
+    Lloyd__Fit request = LLOYD__FIT__INIT;
+    request.k = 1 + roll(dice, MIN(rows, most_k));
+    request.init = (Lloyd__Fit__Init)roll(dice, LLOYD__FIT__INIT__PARALLEL + 1);
+    request.oversampling = roll(dice, 2) ? 0.5 : 2;
+    request.rounds = 5;
+    request.seed = roll(dice, UINT64_MAX);
+    request.max_iterations = roll(dice, 14);
+    request.tolerance = roll(dice, 3) ? 0 : 0.02;
+    request.empty = roll(dice, 4) ? LLOYD__FIT__EMPTY_RULE__RELOCATE : LLOYD__FIT__EMPTY_RULE__DROP;
+    return request;
+}
+
+static void make_dense(struct table *table)
+{
+    const struct table dense = table_convert(table, VALUE_F64, false);
+    table_free(table);
+    *table = dense;
+}
+
+/* Every kernel, each on a cluster of another shape. */
+static void expect_on_any_cluster(dice_t *dice, const struct table *rows, const struct table *start,
+                                  Lloyd__Fit request, struct outcome *expected)
+{
+    make_dense(&expected->centres);
+    for (size_t i = 0; kernel_supported(i); i++) {
+        const struct cluster_plan plan = any_plan(dice, kernel_supported(i));
+        struct outcome outcome = cluster_fit(plan, rows, start, request);
+        make_dense(&outcome.centres);
+        const char *difference = outcome_difference(&outcome, expected);
+        ck_assert_msg(!difference, "%s, %zu x %zu, k = %zu: %s", plan.engine.kernel->name,
+                      rows->rows, rows->columns, (size_t)request.k, difference);
+        outcome_free(&outcome);
+        pool_free(plan.engine.pool);
+    }
+    outcome_free(expected);
+}
+
+START_TEST(lloyd_agrees_with_the_oracle)
+{
+    dice_t dice = dice_for(_i);
+    struct table rows = awkward_rows(&dice, 500, _i % 3 == 0);
+    const Lloyd__Fit request = any_request(&dice, rows.rows, _i % 2 ? 6 : 70);
+    struct table start = awkward_centres(&dice, &rows, request.k);
+    struct outcome expected = oracle_lloyd(&rows, &start, &request);
+    expect_on_any_cluster(&dice, &rows, &start, request, &expected);
+    table_free(&rows);
+    table_free(&start);
+}
+END_TEST
+
+START_TEST(every_method_gives_the_plain_path_s_bytes)
+{
+    dice_t dice = dice_for(-1 - _i);
+    struct table rows = awkward_rows(&dice, _i % 8 ? 1500 : 6000, _i % 3 == 0);
+    Lloyd__Fit request = any_request(&dice, rows.rows, _i % 2 ? 20 : 150);
+    request.max_iterations *= 2;
+    struct outcome expected = cluster_fit(plain_plan(), &rows, NULL, request);
+    expect_on_any_cluster(&dice, &rows, NULL, request, &expected);
+    table_free(&rows);
+}
+END_TEST
+
+START_TEST(workers_that_forget_are_rebuilt)
+{
+    dice_t dice = dice_for(1000);
+    struct table rows = table_new_dense(VALUE_F64, 2000, 2);
+    for (size_t i = 0; i < table_stored(&rows); i++)
+        ((double *)rows.values)[i] = roll_unit(&dice);
+    Lloyd__Fit request = any_request(&dice, rows.rows, 1);
+    request.k = 30;
+    request.init = (Lloyd__Fit__Init)_i;
+    request.max_iterations = 100;
+    request.tolerance = 0;
+    struct outcome clean = cluster_fit(plain_plan(), &rows, NULL, request);
+    const struct cluster_plan plan = {dice, 2, 6, {.kernel = kernel_supported(0)}, true};
+    struct outcome faulty = cluster_fit(plan, &rows, NULL, request);
+    ck_assert_pstr_eq(outcome_difference(&faulty, &clean), NULL);
+    ck_assert_uint_gt(faulty.rebuilds, 0);
+    outcome_free(&clean);
+    outcome_free(&faulty);
+    table_free(&rows);
+}
+END_TEST
+
+enum {
+    LINE_ROWS = 400,
+    BINS = 16,
+    DRAWS = 4000
+};
+
+/* Row r of the line is at r^2, so its value tells its number. */
+static double line_distance(size_t a, size_t b)
+{
+    return pow((double)(a * a) - (double)(b * b), 2);
+}
+
+static double chi_squared(const double *observed, const double *expected)
+{
+    double sum = 0;
+    for (size_t bin = 0; bin < BINS; bin++)
+        sum += pow(observed[bin] - expected[bin], 2) / expected[bin];
+    return sum;
+}
+
+/* The second centre of k-means++, over several shards and workers, binned by position and by the
+ * low bits of the row, which would show a draw that is off by one. */
+START_TEST(steps_3_and_4_draw_in_proportion_to_squared_distance)
+{
+    double values[LINE_ROWS], observed[3][BINS] = {0}, expected[3][BINS] = {0};
+    for (size_t r = 0; r < LINE_ROWS; r++)
+        values[r] = (double)(r * r);
+    const struct table rows = table_over(VALUE_F64, LINE_ROWS, 1, values);
+    Lloyd__Fit request = LLOYD__FIT__INIT;
+    request.k = 2;
+    request.init = LLOYD__FIT__INIT__PLUSPLUS;
+    for (request.seed = 0; request.seed < DRAWS; request.seed++) {
+        const struct cluster_plan plan = {
+            request.seed, 3, 4, {.kernel = kernel_supported(0)}, false};
+        struct outcome outcome = cluster_fit(plan, &rows, NULL, request);
+        const double *centres = outcome.centres.values;
+        const size_t first = (size_t)sqrt(centres[0]), second = (size_t)sqrt(centres[1]);
+        outcome_free(&outcome);
+        double error = 0;
+        for (size_t r = 0; r < LINE_ROWS; r++)
+            error += line_distance(r, first);
+        for (size_t r = 0; r < LINE_ROWS; r++) {
+            expected[0][r * BINS / LINE_ROWS] += line_distance(r, first) / error;
+            expected[1][r % BINS] += line_distance(r, first) / error;
+            expected[2][r * BINS / LINE_ROWS] += 1.0 / LINE_ROWS;
+        }
+        observed[0][second * BINS / LINE_ROWS]++;
+        observed[1][second % BINS]++;
+        observed[2][first * BINS / LINE_ROWS]++;
+        if (first == second)
+            ck_abort_msg("drew a row at distance 0");
+    }
+    /* The 99.9th percentile, with 15 degrees of freedom. */
+    for (size_t i = 0; i < COUNT_OF(observed); i++)
+        ck_assert_double_lt(chi_squared(observed[i], expected[i]), 37.7);
+    /* The same figure rejects uniform draws. */
+    ck_assert_double_gt(chi_squared(observed[0], expected[2]), 10 * 37.7);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    /* For a longer search by hand. */
+    const char *scale = getenv("LLOYD_TEST_SEEDS");
+    const int seeds = scale ? (int)strtol(scale, NULL, 10) : 150;
+    tcase_add_loop_test(tests, lloyd_agrees_with_the_oracle, 0, seeds);
+    tcase_add_loop_test(tests, every_method_gives_the_plain_path_s_bytes, 0, seeds);
+    tcase_add_loop_test(tests, workers_that_forget_are_rebuilt, LLOYD__FIT__INIT__FIRST,
+                        LLOYD__FIT__INIT__PARALLEL + 1);
+    tcase_add_test(tests, steps_3_and_4_draw_in_proportion_to_squared_distance);
+}
