@@ -80,8 +80,7 @@ static bool update_internal_input(struct step *step, bool afresh, uint64_t seen,
 {
     struct session *session = step->session;
     if (afresh) {
-        if (!step_start_afresh(step))
-            return false;
+        step_start_afresh(step);
         session->seeding = seeding_new(session->search);
     } else if (!step_require_state(step,
                                    session->seeding && seeding_count(session->seeding) == seen)) {

@@ -28,7 +28,8 @@ static bool assign_afresh(struct step *step, const Lloyd__Centres *wire, const L
     struct session *session = step->session;
     struct cluster_rows current = {0};
     struct table previous = {0};
-    if (!step_start_afresh(step) || (grid && !read_grid(step, grid)) ||
+    step_start_afresh(step);
+    if ((grid && !read_grid(step, grid)) ||
         !step_read_centres(step, wire->rows, ANY_SIZE, &current.rows) ||
         (wire->previous && !step_read_centres(step, wire->previous, current.rows.rows, &previous)))
         return false;

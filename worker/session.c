@@ -124,13 +124,12 @@ struct step_result session_run(struct session *session, const struct buffer *inp
     return result;
 }
 
-bool step_start_afresh(struct step *step)
+void step_start_afresh(struct step *step)
 {
     struct session *session = step->session;
     drop_state(session);
     if (!session->search)
         session->search = search_new(session->view);
-    return step_require_finished(step, session->search != NULL);
 }
 
 bool step_require_state(struct step *step, bool present)

@@ -48,7 +48,7 @@ struct step_result session_run(struct session *session, const struct buffer *inp
 /* --- For the steps. Those that return bool fail with false. --- */
 
 /* Drops the seeding or assignment, and makes sure of the search. */
-bool step_start_afresh(struct step *step);
+void step_start_afresh(struct step *step);
 
 /* Fails unless the session has the state that the request builds on. */
 bool step_require_state(struct step *step, bool present);

@@ -14,7 +14,7 @@ struct assignment *assignment_new(struct search *search, const struct table *cen
     assignment->search = search;
     assignment->centres = centres_new(view, centres);
     assignment->labels = alloc_array(view->places, sizeof *assignment->labels);
-    assignment->moves = pairs_new(view->threads, view->block_rows);
+    assignment->moves = pairs_new(view->threads, 2 * view->block_rows); /* to, and then from */
     assignment->unread = alloc_zeroed(centres->rows, sizeof *assignment->unread);
     if (grid)
         assignment->sums =
@@ -51,16 +51,17 @@ static void assign_block(void *context, const struct block *block, unsigned thre
 
     struct pairs moves = assignment->moves[thread];
     assignment->search->strategy->reassign(assignment->search, block, thread, labels, &moves);
-    if (assignment->sums)
-        assignment->sums->move(assignment->sums, block, thread, labels, &moves);
     atomic_bool *unread = assignment->unread;
+    int32_t *from = moves.centres + moves.count;
     for (size_t i = 0; i < moves.count; i++) {
-        int32_t *label = &labels[moves.rows[i]];
-        if (*label != NO_CENTRE)
-            mark(&unread[*label]);
-        *label = moves.centres[i];
-        mark(&unread[*label]);
+        from[i] = labels[moves.rows[i]];
+        labels[moves.rows[i]] = moves.centres[i];
+        mark(&unread[moves.centres[i]]);
+        if (from[i] != NO_CENTRE)
+            mark(&unread[from[i]]);
     }
+    if (assignment->sums && moves.count)
+        assignment->sums->move(assignment->sums, block, thread, &moves, from);
     atomic_fetch_add_explicit(&assignment->changed, moves.count, memory_order_relaxed);
 }
 

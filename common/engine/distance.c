@@ -72,7 +72,7 @@ static void sparse_distances(const struct centres *centres, enum value_type type
             distances[c] = trusted_or_direct(centres, c, type, row, norm, distances[c]);
 }
 
-void distance_of_pairs(const struct centres *centres, const struct block *block, unsigned thread,
+void distance_of_pairs(const struct centres *centres, const struct block *block,
                        const pick_t *picks, const int32_t *ids, size_t count, double *distances)
 {
     const struct view *view = centres->view;
@@ -82,20 +82,19 @@ void distance_of_pairs(const struct centres *centres, const struct block *block,
                                            table_row(&block->rows, picks ? picks[i] : i));
         return;
     }
-    for (struct batch b = view_batches(view, block, thread, picks, count); batch_next(&b);)
-        view->engine.kernel->distances(b.rows, b.count, view->stride, centres->dense, ids + b.first,
-                                       distances + b.first);
+    view->engine.kernel->distances(block_rows(block, picks, count), centres->dense, ids, distances);
 }
 
-void distance_to_all(const struct centres *centres, const struct block *block, unsigned thread,
-                     pick_t row, double *distances)
+void distance_to_all(const struct centres *centres, const struct block *block, pick_t row,
+                     double *distances)
 {
     const struct view *view = centres->view;
     if (view->sparse) {
         sparse_distances(centres, block->rows.type, table_row(&block->rows, row), distances);
         return;
     }
-    for (struct batch b = view_batches(view, block, thread, &row, 1); batch_next(&b);)
-        view->engine.kernel->distances_to_all(b.rows, view->stride, centres->dense, centres->count,
-                                              distances);
+    double *widened = distances + centres->padded_count;
+    view->engine.kernel->widen(block_rows(block, &row, 1), widened);
+    view->engine.kernel->distances_to_all(widened, view->stride, centres->dense, centres->count,
+                                          distances);
 }

@@ -9,9 +9,14 @@
 #include "common/engine/centres.h"
 
 /* From row picks[i], or row i if `picks` is NULL, to centre ids[i]. */
-void distance_of_pairs(const struct centres *centres, const struct block *block, unsigned thread,
+void distance_of_pairs(const struct centres *centres, const struct block *block,
                        const pick_t *picks, const int32_t *ids, size_t count, double *distances);
 
-/* From one row to every centre. `distances` has room for centres->padded_count. */
-void distance_to_all(const struct centres *centres, const struct block *block, unsigned thread,
-                     pick_t row, double *distances);
+static inline size_t distance_scratch(const struct centres *centres)
+{
+    return centres->padded_count + (centres->view->sparse ? 0 : centres->view->stride);
+}
+
+/* From one row to every centre. `distances` has room for distance_scratch(). */
+void distance_to_all(const struct centres *centres, const struct block *block, pick_t row,
+                     double *distances);

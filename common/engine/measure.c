@@ -40,20 +40,21 @@ static void measure_block(void *context, const struct block *block, unsigned thr
     const int32_t *labels = assignment->labels + block->first;
     const size_t rows = block->rows.rows;
     double *distances = assignment->moves[thread].distances;
-    distance_of_pairs(assignment->centres, block, thread, NULL, labels, rows, distances);
+    distance_of_pairs(assignment->centres, block, NULL, labels, rows, distances);
 
     struct measurement *own = &measuring->threads[thread];
-    struct exact cost = {0};
     int64_t *sizes = own->sizes;
-    for (size_t r = 0; r < rows; r++) {
-        exact_add(&cost, block_weight(block, r) * distances[r]);
+    for (size_t r = 0; r < rows; r++)
         sizes[labels[r]]++;
-    }
-    exact_merge(&own->cost, &cost);
     for (size_t r = 0; measuring->wanted && r < rows; r++)
         if (distances[r] > 0)
             offer_far_row(own, measuring->wanted,
                           (struct far_row){distances[r], block->offset + r, labels[r]});
+    for (size_t r = 0; block->weights && r < rows; r++)
+        distances[r] *= block->weights[r];
+    struct exact cost = {0};
+    assignment->view->engine.kernel->add_exactly(distances, rows, &cost);
+    exact_merge(&own->cost, &cost);
 }
 
 static struct measurement measurement_new(size_t k, size_t farthest)
@@ -109,7 +110,7 @@ bool measure_rows(const struct assignment *assignment, uint64_t first, size_t co
         memcpy(labels + done, assignment->labels + block->first + skipped,
                part.rows.rows * sizeof *labels);
         if (distances)
-            distance_of_pairs(assignment->centres, &part, 0, NULL, labels + done, part.rows.rows,
+            distance_of_pairs(assignment->centres, &part, NULL, labels + done, part.rows.rows,
                               distances + done);
         done += part.rows.rows;
     }

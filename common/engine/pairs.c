@@ -6,6 +6,7 @@
 
 struct pairs *pairs_new(unsigned threads, size_t capacity)
 {
+    capacity += KERNEL_SPARE;
     struct pairs *lists = alloc_array(threads, sizeof *lists);
     for (unsigned t = 0; t < threads; t++)
         lists[t] = (struct pairs){

@@ -17,9 +17,9 @@ void search_aim(struct search *search, const struct centres *centres, enum aim a
 {
     search->centres = centres;
     search->aim = aim;
-    if (centres->padded_count > search->distances_stride) {
+    if (distance_scratch(centres) > search->distances_stride) {
         /* Apart by more than the processor prefetches, or the threads would share cache lines. */
-        search->distances_stride = centres->padded_count + 4 * KIB / sizeof(double);
+        search->distances_stride = distance_scratch(centres) + 4 * KIB / sizeof(double);
         free(search->distances);
         search->distances =
             alloc_array(search->view->threads, search->distances_stride * sizeof(double));
@@ -53,6 +53,6 @@ double *search_distances(const struct search *search, const struct block *block,
                          pick_t row)
 {
     double *distances = search->distances + thread * search->distances_stride;
-    distance_to_all(search->centres, block, thread, row, distances);
+    distance_to_all(search->centres, block, row, distances);
     return distances;
 }

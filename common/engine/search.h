@@ -9,7 +9,7 @@
 #include "common/engine/pairs.h"
 
 #define NO_CENTRE (-1)
-#define MOST_TRIALS PANEL_WIDTH
+#define MOST_TRIALS PANEL_LANES
 
 enum aim {
     AIM_FIRST_PASS,  /* reassign(), with no row labelled yet */
@@ -49,7 +49,7 @@ struct search {
     size_t distances_stride;
 };
 
-/* Picks the best strategy for the view. Returns NULL if the work was stopped. */
+/* Picks the best strategy for the view. */
 struct search *search_new(const struct view *view);
 void search_aim(struct search *search, const struct centres *centres, enum aim aim);
 void search_free(struct search *search);

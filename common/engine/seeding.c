@@ -66,19 +66,26 @@ static void add_in_block(void *context, const struct block *block, unsigned thre
     int32_t *seeds = seeding->seeds + block->first;
     double *distances = seeding->distances + block->first;
     const size_t older = seeding->count;
-    for (size_t row = 0; older == 0 && row < block->rows.rows; row++)
+    for (size_t row = 0; older == 0 && row < block_places(block); row++) {
+        seeds[row] = 0;
         distances[row] = INFINITY;
+    }
 
     const struct pairs hits = *challenge(seeding, block, thread);
-    struct exact *error = &seeding->errors[block->index];
+    /* The list has room for the terms that leave the error, after those that enter it. */
+    double *entering = hits.distances, *leaving = entering + hits.count;
     for (size_t i = 0; i < hits.count; i++) {
         const pick_t row = hits.rows[i];
-        if (older)
-            exact_add(error, -block_weight(block, row) * distances[row]);
-        exact_add(error, block_weight(block, row) * hits.distances[i]);
+        leaving[i] = -distances[row];
+        distances[row] = entering[i];
         seeds[row] = (int32_t)older + hits.centres[i];
-        distances[row] = hits.distances[i];
     }
+    for (size_t i = 0; block->weights && i < hits.count; i++) {
+        entering[i] *= block->weights[hits.rows[i]];
+        leaving[i] *= block->weights[hits.rows[i]];
+    }
+    seeding->view->engine.kernel->add_exactly(entering, older ? 2 * hits.count : hits.count,
+                                              &seeding->errors[block->index]);
 }
 
 static bool run_with(struct seeding *seeding, const struct table *rows, enum aim aim, block_fn *run)

@@ -8,9 +8,9 @@
 
 /* The first member of each layout's own state. */
 struct sums {
-    /* Called from any thread, before `labels`, the block's, are brought up to date. */
+    /* Called from any thread. Move i is from cluster from[i], which may be NO_CENTRE. */
     void (*move)(struct sums *sums, const struct block *block, unsigned thread,
-                 const int32_t *labels, const struct pairs *moves);
+                 const struct pairs *moves, const int32_t *from);
     /* A row of grid_cells() for each of the clusters, which must include all that rows have moved
      * to or from since the last call. */
     struct table (*read)(struct sums *sums, const int32_t *clusters, size_t count);

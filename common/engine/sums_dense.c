@@ -28,54 +28,42 @@ struct dense_sums {
 };
 
 static void transfer_weighted(const struct dense_sums *dense, const struct copy *copy,
-                              const double *row, double weight, int64_t *to, int64_t *from)
+                              const struct block *block, pick_t row, int32_t to, int32_t from)
 {
-    double *rounded = copy->products, *errors = rounded + dense->stride;
-    memset(rounded, 0, 2 * dense->stride * sizeof *rounded);
-    for (size_t j = 0; j < dense->view->columns; j++)
-        exact_product(weight, row[j], &rounded[j], &errors[j]);
-    rounded[dense->view->columns] = weight;
-    dense->view->engine.kernel->transfer(rounded, 2, dense->stride, dense->splitters,
-                                         dense->grid->limbs, (int64_t *[]){to, to},
-                                         (int64_t *[]){from, from});
-}
-
-static void move_batch(const struct dense_sums *dense, const struct copy *copy,
-                       const struct batch *batch, const int32_t *labels, const int32_t *targets)
-{
-    const pick_t *picks = batch->picks + batch->first;
-    const size_t cluster_stride = dense->cluster_stride;
-    int64_t *to[MOST_BATCH_ROWS], *from[MOST_BATCH_ROWS];
-    for (size_t i = 0; i < batch->count; i++) {
-        const int32_t label = labels[picks[i]];
-        to[i] = copy->limbs + (size_t)targets[i] * cluster_stride;
-        copy->sizes[targets[i]]++;
-        from[i] = NULL;
-        if (label != NO_CENTRE) {
-            from[i] = copy->limbs + (size_t)label * cluster_stride;
-            copy->sizes[label]--;
-        }
-    }
-    if (!dense->grid->weighted)
-        dense->view->engine.kernel->transfer(batch->rows, batch->count, dense->stride,
-                                             dense->splitters, dense->grid->limbs, to, from);
-    else
-        for (size_t i = 0; i < batch->count; i++)
-            transfer_weighted(dense, copy, batch->rows + i * dense->view->stride,
-                              block_weight(batch->block, picks[i]), to[i], from[i]);
+    const struct kernel *kernel = dense->view->engine.kernel;
+    const size_t columns = dense->view->columns;
+    double *rounded = copy->products, *errors = rounded + columns + 1;
+    kernel->widen(block_rows(block, &row, 1), rounded);
+    rounded[columns] = 1;
+    for (size_t j = 0; j <= columns; j++)
+        exact_product(block->weights[row], rounded[j], &rounded[j], &errors[j]);
+    kernel->transfer((struct dense_rows){VALUE_F64, rounded, columns + 1, NULL, 2},
+                     dense->splitters, dense->grid->limbs, (int32_t[]){to, to},
+                     (int32_t[]){from, from}, copy->limbs);
 }
 
 static void move(struct sums *sums, const struct block *block, unsigned thread,
-                 const int32_t *labels, const struct pairs *moves)
+                 const struct pairs *moves, const int32_t *from)
 {
     const struct dense_sums *dense = (struct dense_sums *)sums;
     struct copy *copy = &dense->copies[thread % dense->copy_count];
-    for (struct batch b = view_batches(dense->view, block, thread, moves->rows, moves->count);
-         batch_next(&b);) {
-        pthread_mutex_lock(&copy->lock);
-        move_batch(dense, copy, &b, labels, moves->centres + b.first);
-        pthread_mutex_unlock(&copy->lock);
+    const int32_t *to = moves->centres;
+    const size_t count = moves->count;
+    pthread_mutex_lock(&copy->lock);
+    int64_t *sizes = copy->sizes;
+    for (size_t i = 0; i < count; i++) {
+        sizes[to[i]]++;
+        if (from[i] != NO_CENTRE)
+            sizes[from[i]]--;
     }
+    if (block->weights)
+        for (size_t i = 0; i < count; i++)
+            transfer_weighted(dense, copy, block, moves->rows[i], to[i], from[i]);
+    else
+        dense->view->engine.kernel->transfer(block_rows(block, moves->rows, count),
+                                             dense->splitters, dense->grid->limbs, to, from,
+                                             copy->limbs);
+    pthread_mutex_unlock(&copy->lock);
 }
 
 struct reading {

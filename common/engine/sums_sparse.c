@@ -33,7 +33,7 @@ struct sparse_sums {
 };
 
 static void move(struct sums *sums, const struct block *block, unsigned thread,
-                 const int32_t *labels, const struct pairs *moves)
+                 const struct pairs *moves, const int32_t *from)
 {
     struct changes *noted = &((struct sparse_sums *)sums)->noted[thread];
     noted->items = alloc_reserve(noted->items, &noted->capacity, noted->count + 2 * moves->count,
@@ -42,8 +42,8 @@ static void move(struct sums *sums, const struct block *block, unsigned thread,
         const pick_t row = moves->rows[i];
         const uint32_t index = (uint32_t)block->index;
         noted->items[noted->count++] = (struct change){moves->centres[i], index, row, 1};
-        if (labels[row] != NO_CENTRE)
-            noted->items[noted->count++] = (struct change){labels[row], index, row, -1};
+        if (from[i] != NO_CENTRE)
+            noted->items[noted->count++] = (struct change){from[i], index, row, -1};
     }
 }
 

@@ -105,14 +105,10 @@ static void survey_block(void *context, const struct block *block, unsigned thre
     }
     own->rows += block->rows.rows;
 
-    bool within = true;
-    if (view->sparse)
-        within = survey_sparse(block, surveying->limit, own);
-    else
-        for (struct batch b = view_batches(view, block, thread, NULL, block->rows.rows);
-             batch_next(&b);)
-            within &= view->engine.kernel->survey(b.rows, b.count, view->stride, surveying->limit,
-                                                  extremes_of(&own->table));
+    const bool within =
+        view->sparse ? survey_sparse(block, surveying->limit, own)
+                     : view->engine.kernel->survey(block_rows(block, NULL, block->rows.rows),
+                                                   surveying->limit, extremes_of(&own->table));
     if (!within) {
         struct bad_value bad = survey_first_bad(&block->rows, surveying->limit);
         bad.row += block->offset;

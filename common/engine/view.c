@@ -10,7 +10,6 @@
 #define LEAST_BLOCK_ROWS 128
 #define MOST_BLOCK_ROWS 2048
 #define SPARSE_BLOCK_ROWS 1024
-#define BATCH_BYTES (16 * KIB)
 
 static size_t choose_block_rows(const struct view *view)
 {
@@ -56,13 +55,6 @@ struct view *view_new(const struct engine *engine, const struct shard *shards, s
         cut_into_blocks(view, &shards[s]);
         view->shard_blocks[s + 1] = view->block_count;
     }
-
-    if (!view->sparse) {
-        view->batch_rows =
-            clamp_size(BATCH_BYTES / (view->stride * sizeof(double)), 4, MOST_BATCH_ROWS);
-        view->decoded =
-            alloc_array(view->threads * view->batch_rows, view->stride * sizeof(double));
-    }
     return view;
 }
 
@@ -72,7 +64,6 @@ void view_free(struct view *view)
         return;
     free(view->blocks);
     free(view->shard_blocks);
-    free(view->decoded);
     free(view);
 }
 
@@ -131,34 +122,4 @@ struct table view_copy_rows(const struct view *view, const uint64_t *rows, size_
 size_t block_places(const struct block *block)
 {
     return round_up(block->rows.rows, KERNEL_ROW_STEP);
-}
-
-struct batch view_batches(const struct view *view, const struct block *block, unsigned thread,
-                          const pick_t *picks, size_t count)
-{
-    return (struct batch){
-        .rows = view->decoded + thread * view->batch_rows * view->stride,
-        .view = view,
-        .block = block,
-        .picks = picks,
-        .total = count,
-    };
-}
-
-bool batch_next(struct batch *batch)
-{
-    const struct view *view = batch->view;
-    const struct table *rows = &batch->block->rows;
-    batch->first += batch->count;
-    batch->count = MIN(view->batch_rows, batch->total - batch->first);
-    if (batch->count == 0)
-        return false;
-    if (batch->picks) {
-        view->engine.kernel->widen(rows, batch->picks + batch->first, batch->count, batch->rows,
-                                   view->stride);
-    } else {
-        const struct table rest = table_slice(rows, batch->first, rows->rows - batch->first);
-        view->engine.kernel->widen(&rest, NULL, batch->count, batch->rows, view->stride);
-    }
-    return true;
 }

@@ -1,8 +1,8 @@
 /* The rows that one job sees: some shards, cut into blocks that threads take one at a time.
  *
- * The engine reads dense rows only through batches, which decode them to doubles, so a new row
- * type or transformation belongs here alone. A view borrows its shards' tables and weights, and
- * serves one task at a time. */
+ * The engine reads dense rows only through block_rows() and the kernels' one reader, so a new
+ * row type or transformation belongs in those two. A view borrows its shards' tables and weights,
+ * and serves one task at a time. */
 #pragma once
 
 #include <stdatomic.h>
@@ -19,8 +19,6 @@ struct engine {
     bool plain;              /* use no shortcuts, for tests to compare with */
     const atomic_bool *stop; /* abandons the work once set; may be NULL */
 };
-
-#define MOST_BATCH_ROWS 256
 
 struct shard {
     uint64_t offset; /* the global number of its first row */
@@ -40,7 +38,7 @@ struct view {
     struct engine engine;
     unsigned threads;
     size_t rows, columns;
-    size_t stride; /* of a decoded row */
+    size_t stride; /* the columns, padded for the kernels */
     bool sparse, weighted;
     struct block *blocks;
     size_t block_count;
@@ -48,8 +46,6 @@ struct view {
     size_t places;        /* the length of an array with one item for each row */
     size_t *shard_blocks; /* shard s has blocks shard_blocks[s] up to shard_blocks[s + 1] */
     size_t shard_count;
-    size_t batch_rows;
-    double *decoded; /* a batch for each thread */
 };
 
 /* At least one shard, in row order, all of one type, layout and width. */
@@ -75,17 +71,10 @@ static inline double block_weight(const struct block *block, size_t row)
 /* A block's rows, padded as the kernels want their bounds. */
 size_t block_places(const struct block *block);
 
-/* for (struct batch b = view_batches(...); batch_next(&b);) visits the picked rows of a dense
- * block, or its first `count` if `picks` is NULL, a cacheful at a time. */
-struct batch {
-    double *rows;        /* scratch, which the caller may overwrite */
-    size_t first, count; /* positions in the list */
-    const struct view *view;
-    const struct block *block;
-    const pick_t *picks;
-    size_t total;
-};
-
-struct batch view_batches(const struct view *view, const struct block *block, unsigned thread,
-                          const pick_t *picks, size_t count);
-bool batch_next(struct batch *batch);
+/* The picked rows of a dense block, or its first `count` if `picks` is NULL. */
+static inline struct dense_rows block_rows(const struct block *block, const pick_t *picks,
+                                           size_t count)
+{
+    return (struct dense_rows){block->rows.type, block->rows.values, block->rows.columns, picks,
+                               count};
+}

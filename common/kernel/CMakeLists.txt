@@ -1,5 +1,5 @@
 add_library(kernel STATIC kernel.c)
-target_link_libraries(kernel PUBLIC base)
+target_link_libraries(kernel PUBLIC base exact)
 
 # Compiles the kernel's sources over isa_NAME.h. Only these objects get the processor's flags, so
 # the programs start on any machine of the family.

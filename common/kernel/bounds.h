@@ -35,8 +35,7 @@ static size_t select_less(const int16_t *a, const int16_t *b, size_t count, pick
             end += __builtin_popcount(byte);
         }
     }
-    for (int i = 0; end > picks && i < TILE_ROWS; i++)
-        end[i] = end[-1];
+    picks_pad(picks, (size_t)(end - picks));
     return (size_t)(end - picks);
 }
 
@@ -46,6 +45,16 @@ static void add_bounds(const int16_t *a, const int16_t *b, int16_t constant, siz
     for (size_t i = 0; i < count; i += I16_LANES) {
         const vi16 sum = add_i16(*(const vi16 *)(a + i), splat_i16(constant));
         *(vi16 *)(sums + i) = b ? add_i16(sum, *(const vi16 *)(b + i)) : sum;
+    }
+}
+
+static void look_up(const int16_t *table, const int32_t *keys, size_t count, int16_t *out)
+{
+    for (size_t i = 0; i < count; i += 4) {
+        uint64_t four = 0;
+        UNROLLED_FOR (int j = 0; j < 4; j++)
+            four |= (uint64_t)(uint16_t)table[keys[i + j]] << 16 * j;
+        memcpy(out + i, &four, sizeof four);
     }
 }
 

@@ -20,6 +20,11 @@ INLINE vi32 min_i32(vi32 a, vi32 b)
     return (vi32)_mm256_min_epi32((__m256i)a, (__m256i)b);
 }
 
+INLINE i32x4 min_i32x4(i32x4 a, i32x4 b)
+{
+    return (i32x4)_mm_min_epi32((__m128i)a, (__m128i)b);
+}
+
 INLINE vf64 min_f64(vf64 a, vf64 b)
 {
     return _mm256_min_pd(a, b);
@@ -89,6 +94,36 @@ INLINE i32x4 fold_add(const vi32 *four)
 INLINE vf64 load_floats(const float *values)
 {
     return _mm256_cvtps_pd(_mm_loadu_ps(values));
+}
+
+INLINE void load_some(enum value_type type, const void *values, size_t count, vf64 *lanes)
+{
+    static const int32_t window[] = {-1, -1, -1, -1, -1, -1, -1, -1,      -1,
+                                     -1, -1, -1, -1, -1, -1, -1, [31] = 0};
+    if (type == VALUE_F32) {
+        const __m128i *masks = (const __m128i *)(window + 16 - count);
+        lanes[0] = _mm256_cvtps_pd(_mm_maskload_ps(values, _mm_loadu_si128(masks)));
+        lanes[1] =
+            _mm256_cvtps_pd(_mm_maskload_ps((const float *)values + 4, _mm_loadu_si128(masks + 1)));
+    } else {
+        const __m256i *masks = (const __m256i *)(window + 16 - 2 * count);
+        lanes[0] = _mm256_maskload_pd(values, _mm256_loadu_si256(masks));
+        lanes[1] = _mm256_maskload_pd((const double *)values + 4, _mm256_loadu_si256(masks + 1));
+    }
+}
+
+/* The floating-point broadcasts are plain loads, where the integer one also takes a vector unit. */
+INLINE vi32 repeat_words(const void *words, size_t count)
+{
+    if (count == 1)
+        return (vi32)_mm256_broadcast_ss(words);
+    return count == 2 ? (vi32)_mm256_broadcast_sd(words) : (vi32)_mm256_broadcast_ps(words);
+}
+
+INLINE vi32 swap_lanes(vi32 lanes, size_t apart)
+{
+    return (vi32)(apart == 1 ? _mm256_shuffle_epi32((__m256i)lanes, 0xb1)
+                             : _mm256_shuffle_epi32((__m256i)lanes, 0x4e));
 }
 
 INLINE u16x8 load_bytes(const uint8_t *bytes)

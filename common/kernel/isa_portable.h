@@ -25,6 +25,8 @@ INLINE vi32 min_i32(vi32 a, vi32 b)
     return CHOOSE(a < b, a, b);
 }
 
+#define min_i32x4 min_i32
+
 INLINE vf64 min_f64(vf64 a, vf64 b)
 {
     return (vf64)CHOOSE(a < b, (vi64)a, (vi64)b);
@@ -88,6 +90,25 @@ INLINE i32x4 fold_add(const vi32 *four)
 INLINE vf64 load_floats(const float *values)
 {
     return (vf64){values[0], values[1]};
+}
+
+INLINE void load_some(enum value_type type, const void *values, size_t count, vf64 *lanes)
+{
+    UNROLLED_FOR (size_t i = 0; i < KERNEL_LANES; i += 2)
+        lanes[i / 2] = (vf64){i < count ? value_at(type, values, i) : 0,
+                              i + 1 < count ? value_at(type, values, i + 1) : 0};
+}
+
+INLINE vi32 repeat_words(const void *words, size_t count)
+{
+    int32_t some[4];
+    memcpy(some, words, count * sizeof *some);
+    return (vi32){some[0], some[1 % count], some[2 % count], some[3 % count]};
+}
+
+INLINE vi32 swap_lanes(vi32 lanes, size_t apart)
+{
+    return (vi32){lanes[0 ^ apart], lanes[1 ^ apart], lanes[2 ^ apart], lanes[3 ^ apart]};
 }
 
 INLINE u16x8 load_bytes(const uint8_t *bytes)

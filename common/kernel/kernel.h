@@ -1,7 +1,8 @@
 /* The inner loops, compiled once for each instruction set and chosen at run time.
  *
- * Every kernel gives the same bits. They own nothing, check nothing and never allocate. Rows of
- * doubles are `stride` long: padded with zeros to a multiple of KERNEL_LANES. */
+ * Every kernel gives the same bits. They own nothing, check nothing and never allocate. Any array
+ * with an item for each column is a *stride* long: padded with zeros to a multiple of KERNEL_LANES.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -9,10 +10,11 @@
 #include <stdint.h>
 
 #include "common/base/error.h"
+#include "common/exact/exact.h"
 #include "common/table/table.h"
 
 #define KERNEL_LANES 8     /* of the reference distance */
-#define PANEL_WIDTH 16     /* centres scored at once */
+#define PANEL_LANES 16     /* of int32, and the most centres that a panel has */
 #define KERNEL_ROW_STEP 32 /* arrays of bounds are padded to a multiple of this */
 #define KERNEL_SPARE 32    /* items that a kernel may touch past the end of a list or a point */
 
@@ -25,6 +27,23 @@
 /* A row's number within its block. */
 typedef uint16_t pick_t;
 
+/* Repeats the last pick, so that the list fills its last tile. */
+static inline void picks_pad(pick_t *picks, size_t count)
+{
+    const pick_t last = count ? picks[count - 1] : 0;
+    for (size_t i = 0; i < 8; i++)
+        picks[count + i] = last;
+}
+
+/* Rows to be read as doubles. This is the one place where their stored type matters. */
+struct dense_rows {
+    enum value_type type;
+    const void *values;
+    size_t columns;
+    const pick_t *picks; /* or NULL for the first `count` */
+    size_t count;
+};
+
 /* Rows rounded to int16. A word is two coordinates. */
 struct points {
     int16_t *values;
@@ -32,10 +51,14 @@ struct points {
     size_t words;   /* from one point to the next */
 };
 
-/* Consecutive panels of centres. A panel holds, word by word, -2 x each of its centres' words. */
+/* Consecutive panels of centres. A panel is a series of steps of PANEL_LANES words, and a step has
+ * the next PANEL_LANES / width words of each centre in turn, times -2. A centre's first lane has
+ * its norm. */
 struct panels {
     const int16_t *values;
     const int32_t *norms;
+    size_t width; /* centres in each: 16, 8 or 4 */
+    size_t steps; /* in each */
     size_t count;
     int32_t first_slot; /* a slot is a centre's place among all the panels */
 };
@@ -53,28 +76,28 @@ struct extremes {
 struct kernel {
     const char *name;
 
-    /* --- Rows of doubles (rows.h) --- */
+    /* --- Dense rows (rows.h) --- */
 
-    /* Decodes the picked rows of a dense table, or its first `count` if `picks` is NULL. */
-    void (*widen)(const struct table *table, const pick_t *picks, size_t count, double *rows,
-                  size_t stride);
-    /* Returns whether every value is within +-limit. */
-    bool (*survey)(const double *rows, size_t count, size_t stride, double limit,
-                   struct extremes extremes);
+    /* Copies the rows as doubles, a stride apart. */
+    void (*widen)(struct dense_rows rows, double *out);
+    /* Returns whether every value is within +-limit. The rows have no picks. */
+    bool (*survey)(struct dense_rows rows, double limit, struct extremes extremes);
     /* The reference distance from row i to centre ids[i]. */
-    void (*distances)(const double *rows, size_t count, size_t stride, const double *centres,
-                      const int32_t *ids, double *distances);
+    void (*distances)(struct dense_rows rows, const double *centres, const int32_t *ids,
+                      double *distances);
     /* The reference distance from one row to each centre. */
     void (*distances_to_all)(const double *row, size_t stride, const double *centres, size_t count,
                              double *distances);
-    /* Splits row i, which it uses up, by `limbs` rows of splitters. Adds the limbs to to[i] and
-     * subtracts them from from[i], unless that is NULL. */
-    void (*transfer)(double *rows, size_t count, size_t stride, const double *splitters,
-                     unsigned limbs, int64_t *const *to, int64_t *const *from);
+    /* Splits row i by `limbs` strides of splitters. Adds the limbs to cluster to[i] of `sums`, and
+     * subtracts them from cluster from[i] unless that is negative. */
+    void (*transfer)(struct dense_rows rows, const double *splitters, unsigned limbs,
+                     const int32_t *to, const int32_t *from, int64_t *sums);
     /* Rounds (row - origin) * scale to points. One whose squared norm exceeds `limit` gets the norm
      * -1. Returns the largest squared rounding error among the others. */
-    double (*quantise)(const double *rows, size_t count, size_t stride, const double *origin,
-                       double scale, double limit, struct points points);
+    double (*quantise)(struct dense_rows rows, const double *origin, double scale, double limit,
+                       struct points points);
+    /* Adds up to 2^16 terms, exactly. It uses them up, and KERNEL_SPARE items after them. */
+    void (*add_exactly)(double *terms, size_t count, struct exact *sum);
 
     /* --- Sparse rows (rows.h) --- */
 
@@ -89,21 +112,27 @@ struct kernel {
 
     /* --- Bounds (bounds.h) --- */
 
-    /* Lists the rows where a < b, and repeats the last to fill a tile. Returns their number. */
+    /* Lists the rows where a < b, and pads the list. Returns their number. */
     size_t (*select_less)(const int16_t *a, const int16_t *b, size_t count, pick_t *picks);
     /* sums = a + b + constant, at most BOUND_UNKNOWN. `b` may be NULL, and `sums` may be `a`. */
     void (*add_bounds)(const int16_t *a, const int16_t *b, int16_t constant, size_t count,
                        int16_t *sums);
+    /* out[i] = table[keys[i]], for `count` padded to KERNEL_ROW_STEP. */
+    void (*look_up)(const int16_t *table, const int32_t *keys, size_t count, int16_t *out);
     /* Lowers bounds by `drift`, to no less than 0, and folds them into `least`. */
     void (*loosen)(int16_t *bounds, int16_t drift, size_t count, int16_t *least);
 
     /* --- Points (tile.h). A distance is rounded down, to within 0.004, and below BOUND_UNKNOWN.
-     * Lists of picks come from select_less(), and the other arrays are indexed by row. --- */
+     * Lists of picks are padded, and the other arrays are indexed by row. --- */
 
-    /* The distance to centre labels[row], or to the first if `labels` is NULL. These centres hold
-     * -2 x their coordinates, padded with zeros to a multiple of KERNEL_SPARE. */
-    void (*distance_to_own)(struct points rows, const pick_t *picks, size_t count,
-                            struct points centres, const int32_t *labels, int16_t *distances);
+    /* One more than the distance to centre slots[row], or to the first if `slots` is NULL. These
+     * centres hold -2 x their coordinates, padded with zeros to a multiple of KERNEL_SPARE. */
+    void (*distance_above)(struct points rows, const pick_t *picks, size_t count,
+                           struct points centres, const int32_t *slots, int16_t *distances);
+    /* The dot product of each candidate's row with its slot's centre, padded in the same way. The
+     * list's last is repeated to fill a multiple of 4. */
+    void (*products)(struct points rows, const struct candidate *candidates, size_t count,
+                     struct points centres, int32_t *products);
     /* The distance to the nearest centre in the panels but for own_slots[row]. */
     void (*nearest_other)(struct points rows, const pick_t *picks, size_t count,
                           struct panels panels, const int32_t *own_slots, int16_t *distances);

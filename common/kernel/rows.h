@@ -1,82 +1,120 @@
-/* The loops over rows of doubles. Part of variant.c; kernel.h has their contracts. */
+/* The loops over dense rows. Part of variant.c; kernel.h has their contracts.
+ *
+ * Each reads its rows where they lie, and fetches a later row as it goes, so that the arithmetic
+ * hides behind the wait for memory. */
 #pragma once
 
 #include "common/base/numbers.h"
-#include "common/exact/grid.h"
 #include "common/kernel/vectors.h"
 
-#define PREFETCH_ROWS 8
+#define PREFETCH_BYTES 2048
+#define PREFETCH_PICKS 16
+#define SURVEY_BYTES 4096
 
-INLINE vf64 load_values(enum value_type type, const char *values, size_t i)
+/* Compiles a loop for each stored type. */
+#define BY_TYPE(loop, rows, ...)                                                                   \
+    ((rows).type == VALUE_F32 ? loop(reader_of(rows, VALUE_F32), __VA_ARGS__)                      \
+                              : loop(reader_of(rows, VALUE_F64), __VA_ARGS__))
+
+struct reader {
+    struct dense_rows rows;
+    size_t row_bytes, stride, ahead;
+};
+
+struct cursor {
+    const char *row, *later;
+};
+
+INLINE struct reader reader_of(struct dense_rows rows, enum value_type type)
 {
-    return type == VALUE_F32 ? load_floats((const float *)values + i)
-                             : *(const vf64 *)((const double *)values + i);
+    const size_t row_bytes = rows.columns * value_size(type);
+    const size_t ahead = divide_up(PREFETCH_BYTES, row_bytes);
+    rows.type = type;
+    return (struct reader){rows, row_bytes, round_up(rows.columns, KERNEL_LANES),
+                           rows.picks ? MIN(ahead, PREFETCH_PICKS) : ahead};
 }
 
-INLINE void widen_as(enum value_type type, const struct table *table, const pick_t *picks,
-                     size_t count, double *rows, size_t stride)
+INLINE struct cursor cursor_at(struct reader reader, size_t i)
 {
-    const size_t row_bytes = table->columns * value_size(type), last = stride - KERNEL_LANES;
-    const char *values = table->values;
-    vi64 kept[LANE_VECTORS];
-    for (size_t i = 0; i < KERNEL_LANES; i++)
-        kept[i / F64_LANES][i % F64_LANES] = last + i < table->columns ? -1 : 0;
-    /* A row's last lanes are read with the start of the next row, and masked. */
-    const size_t overlap = divide_up(stride - table->columns, table->columns);
-    const size_t safe_rows = table->rows - MIN(overlap, table->rows);
-
-    for (size_t i = 0; i < count; i++, rows += stride) {
-        const size_t row = picks ? picks[i] : i;
-        const char *source = values + row * row_bytes;
-        if (picks && i + PREFETCH_ROWS < count) {
-            __builtin_prefetch(values + picks[i + PREFETCH_ROWS] * row_bytes);
-            __builtin_prefetch(values + (picks[i + PREFETCH_ROWS] + 1) * row_bytes - 1);
-        }
-        for (size_t j = 0; j < last; j += F64_LANES)
-            *(vf64 *)(rows + j) = load_values(type, source, j);
-        if (__builtin_expect(row < safe_rows, true)) {
-            UNROLLED_FOR (size_t v = 0; v < LANE_VECTORS; v++)
-                ((vi64 *)(rows + last))[v] =
-                    (vi64)load_values(type, source, last + v * F64_LANES) & kept[v];
-        } else {
-            for (size_t j = last; j < stride; j++)
-                rows[j] = j < table->columns ? value_at(type, source, j) : 0;
-        }
-    }
+    const char *values = reader.rows.values;
+    const pick_t *picks = reader.rows.picks;
+    const size_t later = i + reader.ahead;
+    if (!picks)
+        return (struct cursor){values + i * reader.row_bytes, values + later * reader.row_bytes};
+    return (struct cursor){values + picks[i] * reader.row_bytes,
+                           values + picks[MIN(later, reader.rows.count - 1)] * reader.row_bytes};
 }
 
-static void widen(const struct table *table, const pick_t *picks, size_t count, double *rows,
-                  size_t stride)
+/* The next KERNEL_LANES columns from j on. */
+INLINE void read_lanes(struct reader reader, struct cursor cursor, size_t j, vf64 *lanes)
 {
-    if (table->type == VALUE_F32)
-        widen_as(VALUE_F32, table, picks, count, rows, stride);
+    const enum value_type type = reader.rows.type;
+    const void *values = cursor.row + j * value_size(type);
+    __builtin_prefetch(cursor.later + j * value_size(type));
+    if (j + KERNEL_LANES > reader.rows.columns)
+        load_some(type, values, reader.rows.columns % KERNEL_LANES, lanes);
     else
-        widen_as(VALUE_F64, table, picks, count, rows, stride);
+        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
+            lanes[v] = type == VALUE_F32 ? load_floats((const float *)values + v * F64_LANES)
+                                         : ((const vf64 *)values)[v];
 }
 
-static bool survey(const double *rows, size_t count, size_t stride, double limit,
-                   struct extremes extremes)
+INLINE void widen_from(struct reader reader, double *out)
 {
+    for (size_t i = 0; i < reader.rows.count; i++)
+        for (size_t j = 0; j < reader.stride; j += KERNEL_LANES, out += KERNEL_LANES)
+            read_lanes(reader, cursor_at(reader, i), j, (vf64 *)out);
+}
+
+static void widen(struct dense_rows rows, double *out)
+{
+    BY_TYPE(widen_from, rows, out);
+}
+
+INLINE vf64 magnitude(vf64 values)
+{
+    return (vf64)((vi64)values & INT64_MAX);
+}
+
+/* Goes down a few rows at a time, with their columns' extremes in registers. */
+INLINE bool survey_from(struct reader reader, double limit, struct extremes extremes)
+{
+    const size_t few = reader.ahead = MAX(SURVEY_BYTES / reader.row_bytes, 4);
     vi64 within = ~(vi64){0};
-    for (size_t j = 0; j < stride; j += F64_LANES) {
-        vf64 least = *(vf64 *)(extremes.least + j), most = *(vf64 *)(extremes.most + j);
-        vf64 grain = *(vf64 *)(extremes.grain + j);
-        for (size_t i = 0; i < count; i++) {
-            const vf64 value = *(const vf64 *)(rows + i * stride + j);
-            const vi64 size = (vi64)value & INT64_MAX;
-            /* Clearing the lowest set bit leaves that bit as the difference, or for a power of two
-             * at least half of it. A zero becomes NaN, which the minimum passes over. */
-            const vf64 lowest = (vf64)size - (vf64)(size & (size - 1));
-            grain = min_f64((vf64)((vi64)lowest | (size == 0)), grain);
-            least = min_f64(value, least);
-            most = max_f64(value, most);
-            within &= (vf64)size <= limit;
+    reader.rows.picks = NULL;
+    for (size_t first = 0; first < reader.rows.count; first += few)
+        for (size_t j = 0; j < reader.stride; j += KERNEL_LANES) {
+            vf64 least[LANE_VECTORS], most[LANE_VECTORS], grain[LANE_VECTORS], lanes[LANE_VECTORS];
+            UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
+                least[v] = ((vf64 *)(extremes.least + j))[v];
+                most[v] = ((vf64 *)(extremes.most + j))[v];
+                grain[v] = ((vf64 *)(extremes.grain + j))[v];
+            }
+            for (size_t i = first; i < MIN(first + few, reader.rows.count); i++) {
+                read_lanes(reader, cursor_at(reader, i), j, lanes);
+                UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
+                    /* Clearing the lowest set bit leaves that bit as the difference, or for a power
+                     * of two at least half. Zero becomes NaN, which the minimum passes over. */
+                    const vi64 size = (vi64)magnitude(lanes[v]);
+                    const vf64 lowest = (vf64)size - (vf64)(size & (size - 1));
+                    grain[v] = min_f64((vf64)((vi64)lowest | (size == 0)), grain[v]);
+                    least[v] = min_f64(lanes[v], least[v]);
+                    most[v] = max_f64(lanes[v], most[v]);
+                    within &= (vf64)size <= limit;
+                }
+            }
+            UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
+                ((vf64 *)(extremes.least + j))[v] = least[v];
+                ((vf64 *)(extremes.most + j))[v] = most[v];
+                ((vf64 *)(extremes.grain + j))[v] = grain[v];
+            }
         }
-        *(vf64 *)(extremes.least + j) = least;
-        *(vf64 *)(extremes.most + j) = most;
-        *(vf64 *)(extremes.grain + j) = grain;
-    }
     return less_f64(splat_f64(0), (vf64)(~within & (vi64)splat_f64(1))) == 0;
+}
+
+static bool survey(struct dense_rows rows, double limit, struct extremes extremes)
+{
+    return BY_TYPE(survey_from, rows, limit, extremes);
 }
 
 /* Adds the upper half of the lanes to the lower, three times over. */
@@ -92,70 +130,103 @@ INLINE double add_lanes(const vf64 *vectors)
 }
 
 /* The definition of the distance between dense rows. Column j goes to lane j mod 8. */
-INLINE double reference_distance(const double *a, const double *b, size_t stride)
+INLINE double reference_distance(struct reader reader, struct cursor cursor, const double *centre)
 {
-    vf64 lanes[LANE_VECTORS] = {0};
-    for (size_t j = 0; j < stride; j += KERNEL_LANES) {
+    vf64 sums[LANE_VECTORS] = {0}, lanes[LANE_VECTORS];
+    for (size_t j = 0; j < reader.stride; j += KERNEL_LANES) {
+        read_lanes(reader, cursor, j, lanes);
         UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
-            const vf64 difference = ((const vf64 *)(a + j))[v] - ((const vf64 *)(b + j))[v];
-            lanes[v] += difference * difference;
+            const vf64 difference = lanes[v] - ((const vf64 *)(centre + j))[v];
+            sums[v] += difference * difference;
         }
     }
-    return add_lanes(lanes);
+    return add_lanes(sums);
 }
 
-static void distances(const double *rows, size_t count, size_t stride, const double *centres,
-                      const int32_t *ids, double *out)
+INLINE void distances_from(struct reader reader, const double *centres, const int32_t *ids,
+                           double *out)
 {
-    for (size_t i = 0; i < count; i++)
-        out[i] = reference_distance(rows + i * stride, centres + (size_t)ids[i] * stride, stride);
+    for (size_t i = 0; i < reader.rows.count; i++)
+        out[i] = reference_distance(reader, cursor_at(reader, i),
+                                    centres + (size_t)ids[i] * reader.stride);
+}
+
+static void distances(struct dense_rows rows, const double *centres, const int32_t *ids,
+                      double *out)
+{
+    BY_TYPE(distances_from, rows, centres, ids, out);
 }
 
 static void distances_to_all(const double *row, size_t stride, const double *centres, size_t count,
                              double *out)
 {
+    const struct reader reader = {{VALUE_F64, .columns = stride & -KERNEL_LANES},
+                                  .stride = stride & -KERNEL_LANES};
+    const struct cursor cursor = {(const char *)row, (const char *)row};
     for (size_t c = 0; c < count; c++)
-        out[c] = reference_distance(row, centres + c * stride, stride);
+        out[c] = reference_distance(reader, cursor, centres + c * stride);
 }
 
-static void transfer(double *rows, size_t count, size_t stride, const double *splitters,
-                     unsigned limbs, int64_t *const *to, int64_t *const *from)
+/* grid_take_limb(), a vector at a time. `losing` may be NULL. */
+INLINE void transfer_row(struct reader reader, struct cursor cursor, const double *splitters,
+                         size_t limbs, int64_t *gaining, int64_t *losing)
 {
-    for (size_t i = 0; i < count; i++, rows += stride) {
-        int64_t *const gaining = to[i], *const losing = from[i];
-        for (size_t j = 0; j < stride; j += F64_LANES) {
-            vf64 rest = *(vf64 *)(rows + j);
-            for (size_t limb = limbs; limb--;) {
-                /* grid_take_limb(), a vector at a time. */
-                const size_t cell = limb * stride + j;
-                const vf64 splitter = *(const vf64 *)(splitters + cell), shifted = rest + splitter;
+    for (size_t j = 0; j < reader.stride; j += KERNEL_LANES) {
+        vf64 rest[LANE_VECTORS];
+        read_lanes(reader, cursor, j, rest);
+        for (size_t limb = limbs; limb--;) {
+            const size_t cell = limb * reader.stride + j;
+            UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
+                const vf64 splitter = ((const vf64 *)(splitters + cell))[v];
+                const vf64 shifted = rest[v] + splitter;
                 const vi64 units = (vi64)shifted - (vi64)splitter;
-                rest -= shifted - splitter;
-                *(vi64 *)(gaining + cell) += units;
+                rest[v] -= shifted - splitter;
+                ((vi64 *)(gaining + cell))[v] += units;
                 if (losing)
-                    *(vi64 *)(losing + cell) -= units;
+                    ((vi64 *)(losing + cell))[v] -= units;
             }
         }
     }
 }
 
-static double quantise(const double *rows, size_t count, size_t stride, const double *origin,
-                       double scale, double limit, struct points points)
+INLINE void transfer_from(struct reader reader, const double *splitters, size_t limbs,
+                          const int32_t *to, const int32_t *from, int64_t *sums)
+{
+    const size_t cells = limbs * reader.stride;
+    for (size_t i = 0; i < reader.rows.count; i++) {
+        const struct cursor cursor = cursor_at(reader, i);
+        int64_t *gaining = sums + (size_t)to[i] * cells;
+        if (from[i] >= 0)
+            transfer_row(reader, cursor, splitters, limbs, gaining, sums + (size_t)from[i] * cells);
+        else
+            transfer_row(reader, cursor, splitters, limbs, gaining, NULL);
+    }
+}
+
+static void transfer(struct dense_rows rows, const double *splitters, unsigned limbs,
+                     const int32_t *to, const int32_t *from, int64_t *sums)
+{
+    BY_TYPE(transfer_from, rows, splitters, limbs, to, from, sums);
+}
+
+INLINE double quantise_from(struct reader reader, const double *origin, double scale, double limit,
+                            struct points points)
 {
     const double rounder = 0x1.8p52;
     double worst = 0;
-    for (size_t i = 0; i < count; i++, rows += stride) {
+    for (size_t i = 0; i < reader.rows.count; i++) {
+        const struct cursor cursor = cursor_at(reader, i);
         int16_t *point = points.values + i * 2 * points.words;
-        vf64 norms[LANE_VECTORS] = {0}, errors[LANE_VECTORS] = {0}, whole[LANE_VECTORS];
-        for (size_t j = 0; j < stride; j += KERNEL_LANES) {
+        vf64 norms[LANE_VECTORS] = {0}, errors[LANE_VECTORS] = {0}, lanes[LANE_VECTORS];
+        for (size_t j = 0; j < reader.stride; j += KERNEL_LANES) {
+            read_lanes(reader, cursor, j, lanes);
             UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
-                const vf64 scaled =
-                    (((const vf64 *)(rows + j))[v] - ((const vf64 *)(origin + j))[v]) * scale;
-                whole[v] = (scaled + rounder) - rounder;
-                norms[v] += whole[v] * whole[v];
-                errors[v] += (scaled - whole[v]) * (scaled - whole[v]);
+                const vf64 scaled = (lanes[v] - ((const vf64 *)(origin + j))[v]) * scale;
+                lanes[v] = (scaled + rounder) - rounder;
+                norms[v] += lanes[v] * lanes[v];
+                errors[v] += (scaled - lanes[v]) * (scaled - lanes[v]);
             }
-            store_i16(point + j, whole);
+            store_i16(point + j, lanes);
         }
         const double norm = add_lanes(norms), error = add_lanes(errors);
         const bool near = norm <= limit;
@@ -163,6 +234,49 @@ static double quantise(const double *rows, size_t count, size_t stride, const do
         worst = near && error > worst ? error : worst;
     }
     return worst;
+}
+
+static double quantise(struct dense_rows rows, const double *origin, double scale, double limit,
+                       struct points points)
+{
+    return BY_TYPE(quantise_from, rows, origin, scale, limit, points);
+}
+
+/* Takes the leading bits off every term, by adding and subtracting a power of two so large that
+ * what comes off adds up with no rounding. Returns the largest of what is left. */
+INLINE double add_leading_bits(double *terms, size_t count, double power, struct exact *sum)
+{
+    vf64 sums[LANE_VECTORS] = {0}, largest[LANE_VECTORS] = {0};
+    for (size_t i = 0; i < count; i += KERNEL_LANES)
+        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
+            vf64 *term = (vf64 *)(terms + i) + v;
+            if (power) {
+                const vf64 leading = (*term + power) - power;
+                sums[v] += leading;
+                *term -= leading;
+            }
+            largest[v] = max_f64(magnitude(*term), largest[v]);
+        }
+    exact_add(sum, add_lanes(sums));
+    double most = 0;
+    UNROLLED_FOR (int i = 0; i < KERNEL_LANES; i++)
+        most = MAX(largest[i / F64_LANES][i % F64_LANES], most);
+    return most;
+}
+
+static void add_exactly(double *terms, size_t count, struct exact *sum)
+{
+    /* With fewer, the passes cost more than they save. */
+    const size_t worthwhile = 24;
+    const double headroom = (double)((size_t)4 << bit_length(count));
+    memset(terms + count, 0, KERNEL_LANES * sizeof *terms);
+    double largest = count < worthwhile ? INFINITY : add_leading_bits(terms, count, 0, sum);
+    while (largest > 0x1p-900 && largest < 0x1p900) {
+        const double power = double_from_bits(double_to_bits(largest) >> 52 << 52) * headroom;
+        largest = add_leading_bits(terms, count, power, sum);
+    }
+    for (size_t i = 0; largest > 0 && i < count; i++)
+        exact_add(sum, terms[i]);
 }
 
 static void add_scaled(double *products, const double *column, double factor, size_t count)

@@ -10,44 +10,66 @@
 
 /* Row i excludes lane i; the last excludes nothing. */
 #define X SCORE_EXCLUDED
-static const _Alignas(64) int32_t exclusions[PANEL_WIDTH + 1][PANEL_WIDTH] = {
+static const _Alignas(64) int32_t exclusions[PANEL_LANES + 1][PANEL_LANES] = {
     {[0] = X},  {[1] = X},  {[2] = X},  {[3] = X},  {[4] = X},  {[5] = X},
     {[6] = X},  {[7] = X},  {[8] = X},  {[9] = X},  {[10] = X}, {[11] = X},
     {[12] = X}, {[13] = X}, {[14] = X}, {[15] = X}, {0},
 };
 #undef X
 
-typedef int32_t word_t __attribute__((aligned(2), may_alias));
+/* Compiles a loop for each width of panel. `span` is the lanes that a centre has. */
+#define BY_SPAN(loop, panels, ...)                                                                 \
+    ((panels).width == 16  ? loop(1, panels, __VA_ARGS__)                                          \
+     : (panels).width == 8 ? loop(2, panels, __VA_ARGS__)                                          \
+                           : loop(4, panels, __VA_ARGS__))
 
-INLINE const word_t *point_words(struct points points, size_t i)
+typedef vi32 tile_t[TILE_ROWS][PANEL_VECTORS];
+
+INLINE const int16_t *point_at(struct points points, size_t i)
 {
-    return (const word_t *)points.values + i * points.words;
+    return points.values + i * 2 * points.words;
 }
 
-/* Scores less the rows' own norms, which are the same for every centre. */
-INLINE void score_tile(struct points rows, const pick_t *picks, struct panels panels, size_t panel,
-                       const int32_t *own_slots, vi32 scores[TILE_ROWS][PANEL_VECTORS])
+/* Starts each row's scores from the centres' norms, with its own centre out of the running. Without
+ * `own_slots` it is known to be elsewhere. */
+INLINE void start_tile(size_t span, struct panels panels, size_t panel, const pick_t *picks,
+                       const int32_t *own_slots, tile_t scores)
 {
-    const word_t *row[TILE_ROWS];
-    const vi32 *norms = (const vi32 *)(panels.norms + panel * PANEL_WIDTH);
+    const size_t width = PANEL_LANES / span, first = (size_t)panels.first_slot + panel * width;
+    const vi32 *norms = (const vi32 *)(panels.norms + panel * PANEL_LANES);
     UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++) {
-        const uint32_t own_lane =
-            (uint32_t)(own_slots[picks[r]] - panels.first_slot) - (uint32_t)panel * PANEL_WIDTH;
-        const vi32 *exclusion = (const vi32 *)exclusions[MIN(own_lane, PANEL_WIDTH)];
-        row[r] = point_words(rows, picks[r]);
+        const size_t own = own_slots ? (uint32_t)own_slots[picks[r]] - first : width;
+        const vi32 *exclusion = (const vi32 *)exclusions[MIN(own, width) * span];
         UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++)
             scores[r][v] = norms[v] + exclusion[v];
     }
-    const vi32 *centres = (const vi32 *)panels.values + panel * rows.words * PANEL_VECTORS;
-    size_t w = 0;
+}
+
+/* Leaves in each of a centre's lanes its score, less the row's norm. */
+INLINE void finish_tile(size_t span, struct panels panels, size_t panel,
+                        const int16_t *const *points, tile_t scores)
+{
+    const vi32 *centres = (const vi32 *)panels.values + panel * panels.steps * PANEL_VECTORS;
+    size_t j = 0;
     do {
         UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++) {
-            const vi32 word = splat_i32(row[r][w]);
+            const vi32 words = repeat_words(points[r] + j, span);
             UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++)
-                scores[r][v] = multiply_add_pairs(scores[r][v], word, centres[v]);
+                scores[r][v] = multiply_add_pairs(scores[r][v], words, centres[v]);
         }
         centres += PANEL_VECTORS;
-    } while (++w < rows.words);
+        j += 2 * span;
+    } while (j < 2 * span * panels.steps);
+    UNROLLED_FOR (size_t apart = 1; apart < span; apart *= 2)
+        UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
+            UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++)
+                scores[r][v] += swap_lanes(scores[r][v], apart);
+}
+
+INLINE void find_points(struct points rows, const pick_t *picks, const int16_t **points)
+{
+    UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
+        points[r] = point_at(rows, picks[r]);
 }
 
 INLINE vi32 least_in_panel(const vi32 *scores)
@@ -62,8 +84,7 @@ INLINE vi32 least_in_panel(const vi32 *scores)
 INLINE i32x4 distances_of(i32x4 scores, const int32_t *norms, const pick_t *picks)
 {
     scores += (i32x4){norms[picks[0]], norms[picks[1]], norms[picks[2]], norms[picks[3]]};
-    const i32x4 roots = square_roots(scores), too_far = roots >= BOUND_UNKNOWN;
-    return (roots & ~too_far) | ((BOUND_UNKNOWN - 1) & too_far);
+    return square_roots(min_i32x4(scores, (i32x4){0} + 4 * POINT_RADIUS * POINT_RADIUS));
 }
 
 INLINE void scatter(i32x4 values, const pick_t *picks, int16_t *out)
@@ -72,76 +93,158 @@ INLINE void scatter(i32x4 values, const pick_t *picks, int16_t *out)
         out[picks[r]] = (int16_t)values[r];
 }
 
-static void distance_to_own(struct points rows, const pick_t *picks, size_t count,
-                            struct points centres, const int32_t *labels, int16_t *out)
+/* Reading past a row's end is harmless, since the centre is 0 there. */
+INLINE i32x4 four_products(const int16_t *const *rows, const int16_t *const *centres, size_t words)
+{
+    vi32 sums[4] = {0};
+    size_t j = 0;
+    do {
+        UNROLLED_FOR (int r = 0; r < 4; r++)
+            sums[r] = multiply_add_pairs(sums[r], *(const vi32 *)(rows[r] + j),
+                                         *(const vi32 *)(centres[r] + j));
+        j += I16_LANES;
+    } while (j < 2 * words);
+    return fold_add(sums);
+}
+
+INLINE void distance_above_for(struct points rows, const pick_t *picks, size_t count,
+                               struct points centres, const int32_t *slots, int16_t *out)
 {
     for (const pick_t *end = picks + count; picks < end; picks += 4) {
-        const word_t *row[4], *centre[4];
-        vi32 products[4] = {0};
-        i32x4 norms = {0};
+        const int16_t *row[4], *centre[4];
+        int32_t norms[4];
         UNROLLED_FOR (int r = 0; r < 4; r++) {
-            const size_t label = labels ? (size_t)labels[picks[r]] : 0;
-            row[r] = point_words(rows, picks[r]);
-            centre[r] = point_words(centres, label);
-            norms[r] = centres.norms[label];
+            const size_t slot = slots ? (uint32_t)slots[picks[r]] : 0;
+            row[r] = point_at(rows, picks[r]);
+            centre[r] = point_at(centres, slot);
+            norms[r] = centres.norms[slot] + rows.norms[picks[r]];
         }
-        /* Reading past the row's end is harmless, since the centre is 0 there. */
-        for (size_t w = 0; w < rows.words; w += I32_LANES) {
-            UNROLLED_FOR (int r = 0; r < 4; r++)
-                products[r] = multiply_add_pairs(products[r], *(const vi32 *)(row[r] + w),
-                                                 *(const vi32 *)(centre[r] + w));
-        }
-        scatter(distances_of(fold_add(products) + norms, rows.norms, picks), picks, out);
+        const i32x4 scores = four_products(row, centre, rows.words) +
+                             (i32x4){norms[0], norms[1], norms[2], norms[3]};
+        scatter(square_roots(scores) + 1, picks, out);
     }
 }
 
-static void nearest_other(struct points rows, const pick_t *picks, size_t count,
-                          struct panels panels, const int32_t *own_slots, int16_t *out)
+static void distance_above(struct points rows, const pick_t *picks, size_t count,
+                           struct points centres, const int32_t *slots, int16_t *out)
+{
+    if (slots)
+        distance_above_for(rows, picks, count, centres, slots, out);
+    else
+        distance_above_for(rows, picks, count, centres, NULL, out);
+}
+
+static void products(struct points rows, const struct candidate *candidates, size_t count,
+                     struct points centres, int32_t *out)
+{
+    for (size_t i = 0; i < count; i += 4) {
+        const int16_t *row[4], *centre[4];
+        UNROLLED_FOR (size_t r = 0; r < 4; r++) {
+            row[r] = point_at(rows, candidates[i + r].row);
+            centre[r] = point_at(centres, (size_t)candidates[i + r].slot);
+        }
+        *(i32x4 *)(out + i) = four_products(row, centre, rows.words);
+    }
+}
+
+INLINE bool owns_any(struct panels panels, const pick_t *picks, const int32_t *own_slots)
+{
+    bool any = false;
+    UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
+        any |= (uint32_t)(own_slots[picks[r]] - panels.first_slot) < panels.count * panels.width;
+    return any;
+}
+
+INLINE void fold_panels(size_t span, struct panels panels, const pick_t *picks,
+                        const int16_t *const *points, const int32_t *own_slots, vi32 *least)
+{
+    UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
+        least[r] = splat_i32(SCORE_EXCLUDED);
+    for (size_t panel = 0; panel < panels.count; panel++) {
+        tile_t scores;
+        start_tile(span, panels, panel, picks, own_slots, scores);
+        finish_tile(span, panels, panel, points, scores);
+        UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
+            least[r] = min_i32(least[r], least_in_panel(scores[r]));
+    }
+}
+
+INLINE void nearest_other_in(size_t span, struct panels panels, bool single, struct points rows,
+                             const pick_t *picks, size_t count, const int32_t *own_slots,
+                             int16_t *out)
 {
     for (const pick_t *end = picks + count; picks < end; picks += TILE_ROWS) {
-        vi32 scores[TILE_ROWS][PANEL_VECTORS], least[TILE_ROWS];
-        score_tile(rows, picks, panels, 0, own_slots, scores);
-        UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
-            least[r] = least_in_panel(scores[r]);
-        for (size_t panel = 1; panel < panels.count; panel++) {
-            score_tile(rows, picks, panels, panel, own_slots, scores);
+        const int16_t *points[TILE_ROWS];
+        vi32 least[TILE_ROWS];
+        find_points(rows, picks, points);
+        if (single) {
+            tile_t scores;
+            start_tile(span, panels, 0, picks, own_slots, scores);
+            finish_tile(span, panels, 0, points, scores);
             UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
-                least[r] = min_i32(least[r], least_in_panel(scores[r]));
+                least[r] = least_in_panel(scores[r]);
+        } else if (owns_any(panels, picks, own_slots)) {
+            fold_panels(span, panels, picks, points, own_slots, least);
+        } else {
+            fold_panels(span, panels, picks, points, NULL, least);
         }
         UNROLLED_FOR (int r = 0; r < TILE_ROWS; r += 4)
             scatter(distances_of(fold_min(least + r), rows.norms, picks + r), picks + r, out);
     }
 }
 
-static size_t within_reach(struct points rows, const pick_t *picks, size_t count,
-                           struct panels panel, const int32_t *own_slots, const int16_t *reach,
-                           int16_t *rest, struct candidate *candidates)
+__attribute__((nonnull)) static void nearest_other(struct points rows, const pick_t *picks,
+                                                   size_t count, struct panels panels,
+                                                   const int32_t *own_slots, int16_t *out)
+{
+    if (panels.count == 1)
+        BY_SPAN(nearest_other_in, panels, true, rows, picks, count, own_slots, out);
+    else
+        BY_SPAN(nearest_other_in, panels, false, rows, picks, count, own_slots, out);
+}
+
+/* Lists a row's centres whose scores are below the limit, and returns the least of the others. */
+INLINE vi32 list_below(size_t span, vi32 *scores, int32_t limit, struct candidate first,
+                       bool wanted, struct candidate **next)
+{
+    const unsigned first_lanes = 0xffff / ((1U << span) - 1);
+    int32_t lanes[PANEL_LANES + 1];
+    unsigned near = 0;
+    lanes[PANEL_LANES] = 0;
+    UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++) {
+        ((vi32 *)lanes)[v] = scores[v];
+        near |= less_i32(scores[v], splat_i32(limit)) << v * I32_LANES;
+        scores[v] += (scores[v] < limit) & SCORE_EXCLUDED;
+    }
+    /* Nearly always there is one candidate or none, which needs no branch. */
+    near &= wanted ? first_lanes : 0;
+    do {
+        const size_t lane = (size_t)__builtin_ctz(near | 1U << PANEL_LANES);
+        **next = (struct candidate){first.row, first.slot + (int32_t)(lane / span),
+                                    first.score + lanes[lane]};
+        *next += near != 0;
+        near &= near - 1;
+    } while (near);
+    return least_in_panel(scores);
+}
+
+INLINE size_t within_reach_in(size_t span, struct panels panel, struct points rows,
+                              const pick_t *picks, size_t count, const int32_t *own_slots,
+                              const int16_t *reach, int16_t *rest, struct candidate *candidates)
 {
     struct candidate *next = candidates;
     for (size_t first = 0; first < count; first += TILE_ROWS, picks += TILE_ROWS) {
-        vi32 scores[TILE_ROWS][PANEL_VECTORS], least[TILE_ROWS];
-        score_tile(rows, picks, panel, 0, own_slots, scores);
+        const int16_t *points[TILE_ROWS];
+        tile_t scores;
+        vi32 least[TILE_ROWS];
+        find_points(rows, picks, points);
+        start_tile(span, panel, 0, picks, own_slots, scores);
+        finish_tile(span, panel, 0, points, scores);
         UNROLLED_FOR (size_t r = 0; r < TILE_ROWS; r++) {
             const pick_t row = picks[r];
-            const vi32 limit = splat_i32(reach[row] * reach[row] - rows.norms[row]);
-            int32_t lanes[PANEL_WIDTH + 1];
-            unsigned near = 0;
-            lanes[PANEL_WIDTH] = 0;
-            UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++) {
-                ((vi32 *)lanes)[v] = scores[r][v];
-                near |= less_i32(scores[r][v], limit) << v * I32_LANES;
-                scores[r][v] += (scores[r][v] < limit) & SCORE_EXCLUDED;
-            }
-            least[r] = least_in_panel(scores[r]);
-            /* Nearly always there is one candidate or none, which needs no branch. */
-            near = first + r < count ? near : 0;
-            do {
-                const int lane = __builtin_ctz(near | 1U << PANEL_WIDTH);
-                *next =
-                    (struct candidate){row, panel.first_slot + lane, lanes[lane] + rows.norms[row]};
-                next += near != 0;
-                near &= near - 1;
-            } while (near);
+            least[r] = list_below(span, scores[r], reach[row] * reach[row] - rows.norms[row],
+                                  (struct candidate){row, panel.first_slot, rows.norms[row]},
+                                  first + r < count, &next);
         }
         UNROLLED_FOR (int r = 0; r < TILE_ROWS; r += 4) {
             const i32x4 nearest = distances_of(fold_min(least + r), rows.norms, picks + r);
@@ -150,4 +253,12 @@ static size_t within_reach(struct points rows, const pick_t *picks, size_t count
         }
     }
     return (size_t)(next - candidates);
+}
+
+__attribute__((nonnull)) static size_t within_reach(struct points rows, const pick_t *picks,
+                                                    size_t count, struct panels panel,
+                                                    const int32_t *own_slots, const int16_t *reach,
+                                                    int16_t *rest, struct candidate *candidates)
+{
+    return BY_SPAN(within_reach_in, panel, rows, picks, count, own_slots, reach, rest, candidates);
 }

@@ -3,13 +3,16 @@
  *
  *   TILE_ROWS                rows whose scores against a panel fit in registers; a multiple of 4
  *   multiply_add_pairs       sum + the products of a's and b's int16 pairs
- *   min_i32, min_f64, max_f64
+ *   min_i32, min_i32x4, min_f64, max_f64
  *   add_i16                  saturating
  *   min_i16, max_i16
  *   less_i32, less_f64       a bit for each lane where a < b
  *   less_i16                 the same for KERNEL_ROW_STEP values in memory
  *   fold_min, fold_add       four vectors to their four minima or sums
  *   load_floats              floats to doubles
+ *   load_some                up to KERNEL_LANES floats or doubles, and zeros after them
+ *   repeat_words             1, 2 or 4 words from memory, over and over
+ *   swap_lanes               exchanges int32 lanes that are 1 or 2 apart
  *   load_bytes               eight bytes to uint16
  *   store_i16                KERNEL_LANES whole doubles to int16
  *   square_roots             rounded down */
@@ -37,7 +40,7 @@ enum {
     I32_LANES = VECTOR_BYTES / 4,
     I16_LANES = VECTOR_BYTES / 2,
     LANE_VECTORS = KERNEL_LANES / F64_LANES,
-    PANEL_VECTORS = PANEL_WIDTH / I32_LANES,
+    PANEL_VECTORS = PANEL_LANES / I32_LANES,
 };
 
 INLINE vf64 splat_f64(double value)

@@ -93,8 +93,8 @@ static bool reduce(const struct engine *engine, const struct shard *rated, uint6
     const uint64_t first = draw_by_weight(rated, stream, (double)total_weight);
     struct view *view = view_new(engine, rated, 1);
     struct search *search = search_new(view);
-    const bool finished = search && choose_seeds(search, stream, first, k, centres) &&
-                          settle(search, total_weight, centres);
+    const bool finished =
+        choose_seeds(search, stream, first, k, centres) && settle(search, total_weight, centres);
     search_free(search);
     view_free(view);
     return finished;

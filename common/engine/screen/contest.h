@@ -2,7 +2,7 @@
  *
  * The scan finds, for each group that a row's bounds cannot rule out, the distance to its nearest
  * centre. Most rows end there. For the rest, the centres within the margin of the best are listed,
- * and if there are several the reference distance decides. screen.c has the margin's argument.
+ * and if there are several they go to duels.c. screen.c has the margin's argument.
  *
  * A contest is one thread's scratch memory. */
 #pragma once
@@ -12,19 +12,31 @@
 
 #define NO_SLOT (-1)
 
-/* A block's bounds, in lattice units. */
+/* What is known about a block's rows. Distances are in lattice units. */
 struct bounds {
-    int16_t *upper; /* on the distance to what the row has */
-    int16_t *lower; /* by group, then row: on the distance to the group's other centres */
-    size_t places;  /* from one group to the next */
+    int32_t *own_slots; /* each row's own centre, or NO_SLOT */
+    int16_t *upper;     /* on the distance to what the row has */
+    int16_t *lower;     /* by group, then row: on the distance to the group's other centres */
+    size_t places;      /* from one group to the next */
 };
 
 /* The best centre found for a row. */
 struct leader {
-    int32_t slot;     /* NO_SLOT if there is none */
-    int16_t distance; /* between the points, rounded down */
-    bool doubtful;    /* a far centre took part, so the row must be measured the plain way */
-    double reference; /* or negative, if it was not needed */
+    int32_t slot;  /* NO_SLOT if there is none */
+    int32_t score; /* not exact for the row's own centre */
+    bool doubtful; /* a far centre took part, so the row must be measured the plain way */
+    bool in_duel;
+};
+
+/* The candidates of the rows that have several. */
+struct duels {
+    struct candidate *entrants;
+    size_t count, capacity;
+    double *low, *high; /* by entrant */
+    int32_t *products;
+    double *best;     /* by row */
+    uint32_t *rivals; /* by row */
+    struct pairs *pairs;
 };
 
 struct contest {
@@ -33,12 +45,13 @@ struct contest {
     const struct centres *centres;
     const struct block *block;
     const struct lattice_block *rounded;
+    const struct kernel *kernel;
     unsigned thread;
     int16_t margin;
 
-    /* Set by the caller, by row: */
-    int16_t *reach;     /* only a centre nearer than this can win; 0 leaves the row out */
-    int32_t *own_slots; /* the row's own centre, or NO_SLOT; needed where reach is not 0 */
+    /* Set by the caller: */
+    struct bounds bounds;
+    int16_t *reach; /* by row: only a centre nearer than this can win; 0 leaves the row out */
 
     /* Results: */
     pick_t *contested;
@@ -48,11 +61,10 @@ struct contest {
     int16_t *least;
     pick_t *picks;
     struct candidate *candidates; /* room for a panel for each row */
-    struct pairs *duels;
-    struct candidate *challengers;
-    size_t challenger_count, duel_capacity;
+    int32_t *no_slots;            /* NO_SLOT for each row */
     int16_t *lower;
     size_t lower_capacity;
+    struct duels duels;
 } __attribute__((aligned(64)));
 
 void contest_init(struct contest *contest, size_t block_rows);
@@ -66,12 +78,29 @@ int16_t *contest_no_bounds(struct contest *contest);
 
 /* Returns the number of contested rows, each of which then has a leader. The other rows keep what
  * they have. The lower bounds end up covering every centre but the leader and the row's own. */
-size_t contest_run(struct contest *contest, struct bounds bounds);
+size_t contest_run(struct contest *contest);
+
+static inline int16_t score_root(int32_t score)
+{
+    return (int16_t)sqrtf((float)score);
+}
 
 /* Makes a row's lower bounds cover a centre at this distance. */
-static inline void bounds_cover(struct bounds bounds, const struct roster *roster, pick_t row,
-                                int32_t slot, int16_t distance)
+static inline void contest_cover(const struct contest *contest, pick_t row, int32_t slot,
+                                 int16_t distance)
 {
-    int16_t *bound = &bounds.lower[(size_t)roster->groups_of[slot] * bounds.places + row];
-    *bound = distance < *bound ? distance : *bound;
+    const size_t group = (size_t)contest->roster->entries[slot].group;
+    int16_t *bound = &contest->bounds.lower[group * contest->bounds.places + row];
+    *bound = (int16_t)MIN(distance, *bound);
 }
+
+/* --- duels.c --- */
+
+void duels_init(struct duels *duels, size_t block_rows);
+void duels_free(struct duels *duels);
+
+/* Adds a rival to a row's leader. */
+void duels_enter(struct contest *contest, struct candidate rival);
+
+/* Leaves each row's winner as its leader. */
+void duels_settle(struct contest *contest);

@@ -4,5 +4,5 @@
 
 #include "common/engine/centres.h"
 
-/* Rearranges `order`, the ids of all the dense centres, so that each run of `size` is close. */
-void grouping_arrange(const struct centres *centres, size_t size, int32_t *order);
+/* The ids of dense centres, ordered so that each run of `size` is close. The caller frees them. */
+int32_t *grouping_order(const struct centres *centres, size_t size);

@@ -10,8 +10,9 @@
 #define SAMPLE_VALUES (256 * KIB)
 #define LEAST_SAMPLE_ROWS 256
 #define MOST_SAMPLE_ROWS 2048
-/* The ball is this much wider than the sample without its few farthest rows. */
-#define HEADROOM 1.3
+/* The ball takes in the sample but for its few farthest rows, and then this share of the way from
+ * the median row to the farthest again. */
+#define HEADROOM 0.5
 #define SAMPLE_OUTLIERS 2
 /* Keeps one lattice unit, squared, far above the range where reference distances underflow. */
 #define LARGEST_SCALE 1e140
@@ -36,8 +37,7 @@ static struct sample take_sample(const struct view *view)
         for (; row >= passed + block->rows.rows; block++)
             passed += block->rows.rows;
         const pick_t pick = (pick_t)(row - passed);
-        for (struct batch b = view_batches(view, block, 0, &pick, 1); batch_next(&b);)
-            memcpy(sample.rows + i * view->stride, b.rows, view->stride * sizeof(double));
+        view->engine.kernel->widen(block_rows(block, &pick, 1), sample.rows + i * view->stride);
     }
     return sample;
 }
@@ -73,7 +73,9 @@ static double place_ball(const struct view *view, double *origin)
     recentre(&sample, INFINITY, origin);
     recentre(&sample, sample.sorted[sample.count - 1 - sample.count / 64], origin);
     const size_t outliers = sample.count >= LEAST_SAMPLE_ROWS ? SAMPLE_OUTLIERS : 0;
-    const double radius = HEADROOM * sqrt(sample.sorted[sample.count - 1 - outliers]);
+    const double farthest = sqrt(sample.sorted[sample.count - 1 - outliers]);
+    const double radius =
+        farthest * 1.01 + HEADROOM * (farthest - sqrt(sample.sorted[sample.count / 2]));
     free(sample.rows);
     free(sample.distances);
     free(sample.sorted);
@@ -85,22 +87,16 @@ double lattice_worst_error(const struct lattice *lattice)
     return sqrt((double)lattice->view->columns) / 2;
 }
 
-static void round_block(const struct lattice *lattice, const struct block *block, unsigned thread,
+static void round_block(const struct lattice *lattice, const struct block *block,
                         struct lattice_block *rounded)
 {
     const struct view *view = lattice->view;
     const struct points points = rounded->points;
     const size_t rows = block->rows.rows, length = 2 * points.words;
     const double limit = lattice->radius - lattice_worst_error(lattice);
-    double worst = 0;
-    for (struct batch b = view_batches(view, block, thread, NULL, rows); batch_next(&b);) {
-        const struct points part = {points.values + b.first * length, points.norms + b.first,
-                                    points.words};
-        const double error = view->engine.kernel->quantise(
-            b.rows, b.count, view->stride, lattice->origin, lattice->scale, limit * limit, part);
-        worst = MAX(error, worst);
-    }
-    rounded->squared_error = worst;
+    rounded->squared_error = view->engine.kernel->quantise(
+        block_rows(block, NULL, rows), lattice->origin, lattice->scale, limit * limit, points);
+    rounded->rounded = lattice->stored;
 
     rounded->far_count = 0;
     for (size_t row = 0, capacity = 0; row < rows; row++) {
@@ -114,18 +110,12 @@ static void round_block(const struct lattice *lattice, const struct block *block
     }
 }
 
-static void store_block(void *context, const struct block *block, unsigned thread)
-{
-    const struct lattice *lattice = context;
-    round_block(lattice, block, thread, &lattice->blocks[block->index]);
-}
-
 static size_t block_count(const struct lattice *lattice)
 {
     return lattice->stored ? lattice->view->block_count : lattice->view->threads;
 }
 
-bool lattice_init(struct lattice *lattice, const struct view *view, size_t memory)
+void lattice_init(struct lattice *lattice, const struct view *view, size_t memory)
 {
     *lattice = (struct lattice){.view = view, .words = divide_up(view->columns, 2)};
     lattice->origin = alloc_array(view->stride, sizeof *lattice->origin);
@@ -148,7 +138,6 @@ bool lattice_init(struct lattice *lattice, const struct view *view, size_t memor
             (struct points){lattice->points.values + first * length + b * KERNEL_SPARE,
                             lattice->points.norms + first, lattice->words};
     }
-    return !lattice->stored || view_for_blocks(view, store_block, lattice);
 }
 
 void lattice_free(struct lattice *lattice)
@@ -164,8 +153,8 @@ void lattice_free(struct lattice *lattice)
 const struct lattice_block *lattice_block(const struct lattice *lattice, const struct block *block,
                                           unsigned thread)
 {
-    if (lattice->stored)
-        return &lattice->blocks[block->index];
-    round_block(lattice, block, thread, &lattice->blocks[thread]);
-    return &lattice->blocks[thread];
+    struct lattice_block *rounded = &lattice->blocks[lattice->stored ? block->index : thread];
+    if (!rounded->rounded)
+        round_block(lattice, block, rounded);
+    return rounded;
 }

@@ -11,6 +11,7 @@ struct lattice_block {
     struct points points;
     pick_t *far_rows;
     size_t far_count;
+    bool rounded;
     double squared_error; /* the largest among its near rows */
 };
 
@@ -26,8 +27,9 @@ struct lattice {
     struct lattice_block *blocks;
 };
 
-/* Keeps the points if they fit in `memory`. Returns false if it was stopped; free it either way. */
-bool lattice_init(struct lattice *lattice, const struct view *view, size_t memory);
+/* Keeps the points if they fit in `memory`. A block is rounded when it is first asked for, which
+ * leaves its rows in the cache for whatever is done with them next. */
+void lattice_init(struct lattice *lattice, const struct view *view, size_t memory);
 void lattice_free(struct lattice *lattice);
 
 /* Good until this thread's next call. */

@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
-#include "common/base/numbers.h"
 #include "common/engine/plain.h"
 #include "common/engine/screen/screen_state.h"
+
+/* Beyond this, following the bounds costs more than they save. */
+#define MOST_GROUPS 256
 
 void passes_prepare(struct screen *screen)
 {
@@ -15,10 +17,13 @@ void passes_prepare(struct screen *screen)
         const struct view *view = search->view;
         const size_t memory = search_memory(view), spent = MIN(screen->lattice.bytes, memory);
         const size_t affordable = (memory - spent) / (view->places * sizeof *screen->lower);
+        const struct roster_plan plan = {affordable ? MIN(affordable, MOST_GROUPS) : SCRATCH_GROUPS,
+                                         affordable > 0};
         roster_free(screen->roster);
-        screen->roster = roster_new(&screen->lattice, search->centres,
-                                    affordable ? affordable : SCRATCH_GROUPS, affordable);
         free(screen->lower);
+        free(screen->own_slots);
+        screen->roster = roster_new(&screen->lattice, search->centres, plan);
+        screen->own_slots = alloc_array(view->places, sizeof *screen->own_slots);
         screen->lower =
             affordable ? alloc_array(view->places * screen->roster->groups, sizeof *screen->lower)
                        : NULL;
@@ -26,77 +31,72 @@ void passes_prepare(struct screen *screen)
     roster_follow(screen->roster, search->centres);
 }
 
-static void start_bounds(struct contest *contest, struct bounds bounds)
+static void start_bounds(const struct contest *contest)
 {
+    const struct bounds bounds = contest->bounds;
+    const size_t rows = contest->block->rows.rows;
     memset(bounds.lower, 0, contest->roster->groups * bounds.places * sizeof *bounds.lower);
-    for (size_t row = 0; row < bounds.places; row++) {
-        bounds.upper[row] = contest->reach[row] = BOUND_UNKNOWN;
-        contest->own_slots[row] = NO_SLOT;
-    }
+    memset(bounds.own_slots, NO_SLOT, rows * sizeof *bounds.own_slots);
+    memset(bounds.own_slots + rows, 0, (bounds.places - rows) * sizeof *bounds.own_slots);
+    contest->kernel->add_bounds(bounds.lower, NULL, BOUND_UNKNOWN, bounds.places, bounds.upper);
+}
+
+static void set_reach(const struct contest *contest)
+{
+    contest->kernel->add_bounds(contest->bounds.upper, NULL, contest->margin,
+                                contest->bounds.places, contest->reach);
 }
 
 /* Widens the bounds by the centres' drift, and lists the rows whose bounds then overlap. */
-static size_t follow_drift(struct contest *contest, struct bounds bounds, const int32_t *labels)
+static size_t follow_drift(const struct contest *contest)
 {
     const struct roster *roster = contest->roster;
-    const struct kernel *kernel = roster->lattice->view->engine.kernel;
-    const size_t rows = contest->block->rows.rows;
+    const struct kernel *kernel = contest->kernel;
+    const struct bounds bounds = contest->bounds;
     int16_t *drifts = contest->least;
-    for (size_t row = 0; row < rows; row++)
-        drifts[row] = roster->drifts[labels[row]];
+    kernel->look_up(roster->drifts, bounds.own_slots, bounds.places, drifts);
     kernel->add_bounds(bounds.upper, drifts, 0, bounds.places, bounds.upper);
-    kernel->add_bounds(bounds.upper, NULL, contest->margin, bounds.places, contest->reach);
+    set_reach(contest);
 
     memcpy(contest->least, contest->reach, bounds.places * sizeof *contest->least);
     for (size_t group = 0; group < roster->groups; group++)
         kernel->loosen(bounds.lower + group * bounds.places, roster->group_drifts[group],
                        bounds.places, contest->least);
-    return kernel->select_less(contest->least, contest->reach, rows, contest->contested);
+    return kernel->select_less(contest->least, contest->reach, contest->block->rows.rows,
+                               contest->contested);
 }
 
-/* One distance often restores what the upper bound lost to drift. */
-static void tighten(struct contest *contest, struct bounds bounds, const int32_t *labels,
-                    size_t count)
+static void reassign_plainly(const struct screen *screen, const struct contest *contest, pick_t row,
+                             const int32_t *labels, struct pairs *moves)
 {
-    const struct roster *roster = contest->roster;
-    const pick_t *picks = contest->contested;
-    const int margin = contest->margin;
-    roster->lattice->view->engine.kernel->distance_to_own(contest->rounded->points, picks, count,
-                                                          roster->doubled, labels, bounds.upper);
-    for (size_t i = 0; i < count; i++) {
-        const pick_t row = picks[i];
-        const int upper = ++bounds.upper[row];
-        contest->reach[row] = (int16_t)MIN(upper + margin, BOUND_UNKNOWN);
-        contest->own_slots[row] = roster->slots[labels[row]];
-    }
-}
-
-static void reassign_plainly(const struct screen *screen, struct contest *contest,
-                             struct bounds bounds, pick_t row, const int32_t *labels,
-                             struct pairs *moves)
-{
+    const struct bounds bounds = contest->bounds;
+    const size_t before = moves->count;
     plain_reassign_row(&screen->search, contest->block, contest->thread, row, labels, moves);
+    if (moves->count > before)
+        bounds.own_slots[row] = screen->roster->slots[moves->centres[before]];
     contest->reach[row] = 0;
     bounds.upper[row] = BOUND_UNKNOWN;
     for (size_t group = 0; group < screen->roster->groups; group++)
         bounds.lower[group * bounds.places + row] = 0;
 }
 
-static void take_leaders(const struct screen *screen, struct contest *contest, struct bounds bounds,
-                         size_t count, const int32_t *labels, struct pairs *moves)
+static void take_leaders(const struct screen *screen, const struct contest *contest, size_t count,
+                         const int32_t *labels, struct pairs *moves)
 {
-    const struct roster *roster = screen->roster;
+    const struct bounds bounds = contest->bounds;
+    const struct roster_entry *entries = screen->roster->entries;
     for (size_t i = 0; i < count; i++) {
         const pick_t row = contest->contested[i];
         const struct leader leader = contest->leaders[row];
-        const int32_t own_slot = contest->own_slots[row];
+        const int32_t own_slot = bounds.own_slots[row];
         if (leader.doubtful) {
-            reassign_plainly(screen, contest, bounds, row, labels, moves);
+            reassign_plainly(screen, contest, row, labels, moves);
         } else if (leader.slot != own_slot) {
             if (own_slot != NO_SLOT)
-                bounds_cover(bounds, roster, row, own_slot, (int16_t)(bounds.upper[row] - 1));
-            bounds.upper[row] = (int16_t)(leader.distance + 1);
-            pairs_add(moves, row, roster->ids[leader.slot], 0);
+                contest_cover(contest, row, own_slot, (int16_t)(bounds.upper[row] - 1));
+            bounds.own_slots[row] = leader.slot;
+            bounds.upper[row] = (int16_t)(score_root(leader.score) + 1);
+            pairs_add(moves, row, entries[leader.slot].id, 0);
         }
     }
 }
@@ -108,7 +108,8 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
     const struct roster *roster = screen->roster;
     struct contest *contest = &screen->contests[thread];
     contest_begin(contest, roster, search->centres, block, thread);
-    const struct bounds bounds = {
+    const struct bounds bounds = contest->bounds = (struct bounds){
+        .own_slots = screen->own_slots + block->first,
         .upper = screen->upper + block->first,
         .lower = screen->lower ? screen->lower + block->first * roster->groups
                                : contest_no_bounds(contest),
@@ -117,19 +118,22 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
 
     size_t unsure = 0;
     if (search->aim == AIM_FIRST_PASS) {
-        start_bounds(contest, bounds);
+        start_bounds(contest);
     } else {
-        unsure = follow_drift(contest, bounds, labels);
-        tighten(contest, bounds, labels, unsure);
+        /* One distance often restores what the upper bound lost to drift. */
+        unsure = follow_drift(contest);
+        contest->kernel->distance_above(contest->rounded->points, contest->contested, unsure,
+                                        roster->doubled, bounds.own_slots, bounds.upper);
     }
+    set_reach(contest);
 
     for (size_t i = 0; i < contest->rounded->far_count; i++)
-        reassign_plainly(screen, contest, bounds, contest->rounded->far_rows[i], labels, moves);
+        reassign_plainly(screen, contest, contest->rounded->far_rows[i], labels, moves);
     for (size_t i = 0; roster->any_far && i < unsure; i++) {
         const pick_t row = contest->contested[i];
-        if (contest->reach[row] && roster->far[labels[row]])
-            reassign_plainly(screen, contest, bounds, row, labels, moves);
+        if (contest->reach[row] && roster->entries[bounds.own_slots[row]].far)
+            reassign_plainly(screen, contest, row, labels, moves);
     }
-
-    take_leaders(screen, contest, bounds, contest_run(contest, bounds), labels, moves);
+    if (unsure || search->aim == AIM_FIRST_PASS)
+        take_leaders(screen, contest, contest_run(contest), labels, moves);
 }

@@ -5,8 +5,11 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
-#include "common/base/numbers.h"
 #include "common/engine/screen/grouping.h"
+
+/* Remainders pay once a row is a few cache lines, and their products must fit an int32. */
+#define LEAST_REMAINDER_COLUMNS 24
+#define MOST_REMAINDER_COLUMNS ((size_t)1 << 18)
 
 struct following {
     struct roster *roster;
@@ -14,46 +17,72 @@ struct following {
     double *scratch; /* a row of zeros, then a row for each thread */
 };
 
+/* A narrower panel has tighter bounds and wastes fewer lanes, but each visit to one has a fixed
+ * cost, which only long rows make up for. */
+static size_t choose_width(size_t columns, size_t count, struct roster_plan plan)
+{
+    static const struct {
+        size_t width, columns_to_fit, columns_for_bounds;
+    } narrower[] = {{4, 12, 384}, {8, 8, 128}};
+    for (size_t i = 0; i < COUNT_OF(narrower); i++) {
+        const size_t panels = divide_up(count, narrower[i].width);
+        if (panels == 1 ? columns >= narrower[i].columns_to_fit
+                        : plan.for_bounds && panels <= plan.most_groups &&
+                              columns >= narrower[i].columns_for_bounds)
+            return narrower[i].width;
+    }
+    return PANEL_LANES;
+}
+
 static struct points points_new(size_t count, size_t words)
 {
     return (struct points){alloc_cleared(count * 2 * words + KERNEL_SPARE, sizeof(int16_t)),
                            alloc_cleared(count, sizeof(int32_t)), words};
 }
 
-struct roster *roster_new(const struct lattice *lattice, const struct centres *centres,
-                          size_t most_groups, bool arranged)
+static struct panels panels_new(size_t centres, size_t width, size_t words)
 {
-    const size_t count = centres->count, panels = divide_up(count, PANEL_WIDTH);
-    const size_t group_panels = divide_up(panels, most_groups), slots = panels * PANEL_WIDTH;
+    const size_t count = divide_up(centres, width), span = PANEL_LANES / width;
+    const size_t steps = divide_up(words, span);
+    int32_t *norms = alloc_cleared(count * PANEL_LANES, sizeof *norms);
+    for (size_t slot = centres; slot < count * width; slot++)
+        norms[slot * span] = SCORE_EXCLUDED;
+    return (struct panels){.values =
+                               alloc_cleared(count * steps * 2 * PANEL_LANES, sizeof(int16_t)),
+                           .norms = norms,
+                           .width = width,
+                           .steps = steps,
+                           .count = count};
+}
+
+struct roster *roster_new(const struct lattice *lattice, const struct centres *centres,
+                          struct roster_plan plan)
+{
+    const size_t count = centres->count, columns = lattice->view->columns;
+    const size_t padded_words = round_up(lattice->words, KERNEL_SPARE / 2);
     struct roster *roster = alloc_zeroed(1, sizeof *roster);
-    *roster = (struct roster){
-        .lattice = lattice,
-        .count = count,
-        .panels = panels,
-        .groups = divide_up(panels, group_panels),
-        .group_slots = group_panels * PANEL_WIDTH,
-        .points = points_new(count, lattice->words),
-        .doubled = points_new(count, round_up(lattice->words, KERNEL_SPARE / 2)),
-        .slots = alloc_array(count, sizeof *roster->slots),
-        .far = alloc_array(count, sizeof *roster->far),
-        .squared_errors = alloc_array(count, sizeof *roster->squared_errors),
-        .drifts = alloc_array(count, sizeof *roster->drifts),
-        .ids = alloc_array(count, sizeof *roster->ids),
-        .groups_of = alloc_array(count, sizeof *roster->groups_of),
-        .panel_values = alloc_cleared(slots, 2 * lattice->words * sizeof *roster->panel_values),
-        .panel_norms = alloc_array(slots, sizeof *roster->panel_norms),
-        .group_drifts = alloc_array(panels, sizeof *roster->group_drifts),
-    };
+    roster->lattice = lattice;
+    roster->count = count;
+    roster->entries = alloc_array(count, sizeof *roster->entries);
+    roster->slots = alloc_array(count, sizeof *roster->slots);
+    roster->points = points_new(count, lattice->words);
+    roster->doubled = points_new(count, padded_words);
+    if (count > 1 && columns >= LEAST_REMAINDER_COLUMNS && columns <= MOST_REMAINDER_COLUMNS)
+        roster->remainders = points_new(count, padded_words);
+    roster->drifts = alloc_array(count, sizeof *roster->drifts);
+    roster->panels = panels_new(count, choose_width(columns, count, plan), lattice->words);
+    roster->group_panels = divide_up(roster->panels.count, plan.most_groups);
+    roster->groups = divide_up(roster->panels.count, roster->group_panels);
+    roster->group_drifts = alloc_array(roster->groups, sizeof *roster->group_drifts);
+
+    const size_t group_size = roster->group_panels * roster->panels.width;
+    int32_t *order = grouping_order(centres, plan.for_bounds ? group_size : count);
     for (size_t slot = 0; slot < count; slot++) {
-        roster->ids[slot] = (int32_t)slot;
-        roster->groups_of[slot] = (int32_t)(slot / roster->group_slots);
+        roster->entries[slot] =
+            (struct roster_entry){.id = order[slot], .group = (int32_t)(slot / group_size)};
+        roster->slots[order[slot]] = (int32_t)slot;
     }
-    if (arranged)
-        grouping_arrange(centres, roster->group_slots, roster->ids);
-    for (size_t slot = 0; slot < count; slot++)
-        roster->slots[roster->ids[slot]] = (int32_t)slot;
-    for (size_t slot = count; slot < slots; slot++)
-        roster->panel_norms[slot] = SCORE_EXCLUDED;
+    free(order);
     return roster;
 }
 
@@ -61,67 +90,86 @@ void roster_free(struct roster *roster)
 {
     if (!roster)
         return;
-    void *const arrays[] = {roster->points.values,  roster->points.norms, roster->doubled.values,
-                            roster->doubled.norms,  roster->slots,        roster->far,
-                            roster->squared_errors, roster->drifts,       roster->ids,
-                            roster->groups_of,      roster->panel_values, roster->panel_norms,
-                            roster->group_drifts};
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
+    const struct points all[] = {roster->points, roster->doubled, roster->remainders};
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        free(all[i].values);
+        free(all[i].norms);
+    }
+    free(roster->entries);
+    free(roster->slots);
+    free(roster->drifts);
+    free((void *)roster->panels.values);
+    free((void *)roster->panels.norms);
+    free(roster->group_drifts);
     free(roster);
 }
 
-/* Rounds a centre into its row of `doubled`, which has room for the kernel to write past it. */
-static void round_centre(const struct following *following, size_t id, unsigned thread)
+static struct points one_point(struct points points, size_t slot)
 {
-    struct roster *roster = following->roster;
+    return (struct points){points.values + slot * 2 * points.words, points.norms + slot,
+                           points.words};
+}
+
+/* Rounds a centre into its row of `doubled`, which has room for the kernel to write past it. */
+static void round_centre(const struct following *following, size_t slot, unsigned thread)
+{
+    const struct roster *roster = following->roster;
     const struct lattice *lattice = roster->lattice;
     const struct kernel *kernel = lattice->view->engine.kernel;
     const size_t stride = lattice->view->stride;
+    struct roster_entry *entry = &roster->entries[slot];
     const double *zeros = following->scratch;
     double *offset = following->scratch + (1 + thread) * stride, norm = 0;
-    memcpy(offset, following->centres->dense + id * stride, stride * sizeof *offset);
+    memcpy(offset, following->centres->dense + (size_t)entry->id * stride, stride * sizeof *offset);
     kernel->add_scaled(offset, lattice->origin, -1, stride);
     kernel->distances_to_all(offset, stride, zeros, 1, &norm);
 
-    const double fitting = lattice->radius / sqrt(norm);
-    const struct points point = {roster->doubled.values + id * 2 * roster->doubled.words,
-                                 &roster->doubled.norms[id], roster->doubled.words};
-    roster->far[id] = fitting < lattice->scale;
-    roster->squared_errors[id] =
-        kernel->quantise(offset, 1, stride, zeros, MIN(fitting, lattice->scale), INFINITY, point);
+    const double scale = MIN(lattice->radius / sqrt(norm), lattice->scale);
+    const struct dense_rows row = {VALUE_F64, offset, stride, NULL, 1};
+    const struct points point = one_point(roster->doubled, slot);
+    entry->far = scale < lattice->scale;
+    entry->length = sqrt(norm) * scale;
+    entry->norm = entry->length * entry->length;
+    entry->squared_error = kernel->quantise(row, zeros, scale, INFINITY, point);
+    if (!roster->remainders.values)
+        return;
+    for (size_t j = 0; j < stride; j++)
+        offset[j] = offset[j] * scale - point.values[j];
+    kernel->quantise(row, zeros, REMAINDER_SCALE, 0, one_point(roster->remainders, slot));
 }
 
-static void place_centre(struct roster *roster, size_t id)
+static void place_centre(struct roster *roster, size_t slot)
 {
-    const size_t words = roster->points.words, slot = (size_t)roster->slots[id];
-    int16_t *point = roster->points.values + id * 2 * words;
-    int16_t *doubled = roster->doubled.values + id * 2 * roster->doubled.words;
-    int16_t *lane =
-        roster->panel_values + 2 * (slot - slot % PANEL_WIDTH) * words + 2 * (slot % PANEL_WIDTH);
+    const struct panels panel = panels_slice(roster->panels, slot / roster->panels.width, 1);
+    const size_t span = PANEL_LANES / panel.width, lane = slot % panel.width * span;
+    const size_t words = roster->points.words;
+    int16_t *restrict point = one_point(roster->points, slot).values;
+    int16_t *restrict doubled = one_point(roster->doubled, slot).values;
     int32_t squared_drift = 0;
     for (size_t j = 0; j < 2 * words; j++) {
-        squared_drift += (doubled[j] - point[j]) * (doubled[j] - point[j]);
+        const int16_t step = (int16_t)(doubled[j] - point[j]);
+        squared_drift += step * step;
         point[j] = doubled[j];
-        doubled[j] = (int16_t)(-2 * point[j]);
+        doubled[j] = (int16_t)(-2 * doubled[j]);
     }
-    for (size_t w = 0; w < words; w++)
-        memcpy(lane + 2 * w * PANEL_WIDTH, doubled + 2 * w, 2 * sizeof *lane);
-    roster->panel_norms[slot] = roster->points.norms[id] = roster->doubled.norms[id];
-    roster->drifts[id] = (int16_t)ceil(sqrt(squared_drift));
+    int32_t *lanes = (int32_t *)panel.values + lane;
+    for (size_t step = 0; step < panel.steps; step++)
+        for (size_t w = 0; w < span; w++)
+            memcpy(lanes + step * PANEL_LANES + w, doubled + 2 * (step * span + w), sizeof *lanes);
+    ((int32_t *)panel.norms)[lane] = roster->points.norms[slot] = roster->doubled.norms[slot];
+    roster->drifts[slot] = (int16_t)ceil(sqrt(squared_drift));
 }
 
 static void follow_panel(void *context, size_t panel, unsigned thread)
 {
     const struct following *following = context;
     struct roster *roster = following->roster;
-    for (size_t slot = panel * PANEL_WIDTH; slot < MIN((panel + 1) * PANEL_WIDTH, roster->count);
-         slot++) {
-        const size_t id = (size_t)roster->ids[slot];
-        roster->drifts[id] = 0;
-        if (following->centres->moved[id]) {
-            round_centre(following, id, thread);
-            place_centre(roster, id);
+    const size_t width = roster->panels.width;
+    for (size_t slot = panel * width; slot < MIN((panel + 1) * width, roster->count); slot++) {
+        roster->drifts[slot] = 0;
+        if (following->centres->moved[roster->entries[slot].id]) {
+            round_centre(following, slot, thread);
+            place_centre(roster, slot);
         }
     }
 }
@@ -131,32 +179,20 @@ void roster_follow(struct roster *roster, const struct centres *centres)
     const struct view *view = roster->lattice->view;
     struct following following = {roster, centres,
                                   alloc_cleared(1 + view->threads, view->stride * sizeof(double))};
-    pool_for(view->engine.pool, roster->panels, follow_panel, &following);
+    pool_for(view->engine.pool, roster->panels.count, follow_panel, &following);
     free(following.scratch);
 
     double squared_error = 0;
     roster->any_far = false;
     memset(roster->group_drifts, 0, roster->groups * sizeof *roster->group_drifts);
-    for (size_t id = 0; id < roster->count; id++) {
-        int16_t *group_drift = &roster->group_drifts[roster->groups_of[roster->slots[id]]];
-        *group_drift = MAX(roster->drifts[id], *group_drift);
-        squared_error = MAX(roster->squared_errors[id], squared_error);
-        roster->any_far |= roster->far[id];
-        if (roster->far[id])
-            roster->drifts[id] = BOUND_UNKNOWN;
+    for (size_t slot = 0; slot < roster->count; slot++) {
+        const struct roster_entry *entry = &roster->entries[slot];
+        int16_t *group_drift = &roster->group_drifts[entry->group];
+        *group_drift = (int16_t)MAX(roster->drifts[slot], *group_drift);
+        squared_error = MAX(entry->squared_error, squared_error);
+        roster->any_far |= entry->far;
+        if (entry->far)
+            roster->drifts[slot] = BOUND_UNKNOWN;
     }
     roster->error = sqrt(squared_error);
-}
-
-struct panels roster_panels(const struct roster *roster, size_t first, size_t count)
-{
-    const size_t slot = first * PANEL_WIDTH;
-    return (struct panels){roster->panel_values + slot * 2 * roster->points.words,
-                           roster->panel_norms + slot, count, (int32_t)slot};
-}
-
-struct panels roster_group(const struct roster *roster, size_t group)
-{
-    const size_t each = roster->group_slots / PANEL_WIDTH;
-    return roster_panels(roster, group * each, MIN(each, roster->panels - group * each));
 }

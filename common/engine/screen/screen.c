@@ -37,6 +37,7 @@ static void free_screen(struct search *search)
     roster_free(screen->roster);
     lattice_free(&screen->lattice);
     free(screen->upper);
+    free(screen->own_slots);
     free(screen->lower);
     free(screen->seeds.values);
     free(screen->seeds.norms);
@@ -53,8 +54,6 @@ struct search *screen_new(const struct view *view)
     screen->contests = alloc_array(view->threads, sizeof *screen->contests);
     for (unsigned t = 0; t < view->threads; t++)
         contest_init(&screen->contests[t], view->block_rows);
-    if (lattice_init(&screen->lattice, view, search_memory(view)))
-        return &screen->search;
-    search_free(&screen->search);
-    return NULL;
+    lattice_init(&screen->lattice, view, search_memory(view));
+    return &screen->search;
 }

@@ -4,5 +4,4 @@
 
 #include "common/engine/search.h"
 
-/* Returns NULL if the work was stopped. */
 struct search *screen_new(const struct view *view);

@@ -15,7 +15,8 @@ struct screen {
     int16_t *upper;           /* for each row */
 
     /* Lloyd's passes: */
-    int16_t *lower; /* a block's `struct bounds` after another's; NULL if memory is short */
+    int32_t *own_slots; /* for each row */
+    int16_t *lower;     /* a block's `struct bounds` after another's; NULL if memory is short */
 
     /* Seeding: */
     struct points seeds;

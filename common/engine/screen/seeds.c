@@ -34,17 +34,18 @@ static void measure_gaps(struct screen *screen)
 {
     const struct view *view = screen->search.view;
     const size_t length = 2 * screen->seeds.words;
-    const int allowance = (int)ceil(2 * lattice_worst_error(&screen->lattice)) + 1;
+    const int allowance = (int)ceil(2 * lattice_worst_error(&screen->lattice)) + 2;
     int16_t *gaps = screen->seed_gaps = alloc_array(screen->seed_count, sizeof *gaps);
     pick_t *picks = screen->contests->picks;
     for (size_t first = 0; first < screen->seed_count; first += view->block_rows) {
         const size_t count = MIN(view->block_rows, screen->seed_count - first);
-        for (size_t i = 0; i < count + KERNEL_SPARE; i++)
-            picks[i] = (pick_t)MIN(i, count - 1);
+        for (size_t i = 0; i < count; i++)
+            picks[i] = (pick_t)i;
+        picks_pad(picks, count);
         const struct points older = {screen->seeds.values + first * length,
                                      screen->seeds.norms + first, screen->seeds.words};
-        view->engine.kernel->distance_to_own(older, picks, count, screen->roster->doubled, NULL,
-                                             gaps + first);
+        view->engine.kernel->distance_above(older, picks, count, screen->roster->doubled, NULL,
+                                            gaps + first);
     }
     for (size_t i = 0; i < screen->seed_count; i++)
         gaps[i] = (int16_t)(MAX(gaps[i] - allowance, 0) / 2);
@@ -54,7 +55,8 @@ void seeds_prepare(struct screen *screen)
 {
     const struct search *search = &screen->search;
     roster_free(screen->roster);
-    screen->roster = roster_new(&screen->lattice, search->centres, SCRATCH_GROUPS, false);
+    screen->roster =
+        roster_new(&screen->lattice, search->centres, (struct roster_plan){SCRATCH_GROUPS, false});
     roster_follow(screen->roster, search->centres);
     free(screen->seed_gaps);
     screen->seed_gaps = NULL;
@@ -75,12 +77,11 @@ static void list_for_one_seed(const struct screen *screen, struct contest *conte
     const size_t rows = contest->block->rows.rows, places = block_places(contest->block);
     int16_t *distances = contest->least;
     if (screen->seed_gaps) {
-        for (size_t row = 0; row < rows; row++)
-            distances[row] = screen->seed_gaps[seeds[row]];
+        kernel->look_up(screen->seed_gaps, seeds, places, distances);
         const size_t count = kernel->select_less(distances, upper, rows, contest->picks);
         memcpy(distances, contest->reach, places * sizeof *distances);
-        kernel->distance_to_own(contest->rounded->points, contest->picks, count,
-                                screen->roster->doubled, NULL, distances);
+        kernel->distance_above(contest->rounded->points, contest->picks, count,
+                               screen->roster->doubled, NULL, distances);
     } else {
         memset(distances, 0, places * sizeof *distances);
     }
@@ -96,7 +97,7 @@ static void list_for_trials(const struct screen *screen, struct contest *contest
     const size_t rows =
         kernel->select_less(unused, contest->reach, contest->block->rows.rows, contest->picks);
     const size_t count = kernel->within_reach(contest->rounded->points, contest->picks, rows,
-                                              roster_group(screen->roster, 0), contest->own_slots,
+                                              roster_group(screen->roster, 0), contest->no_slots,
                                               contest->reach, unused, contest->candidates);
     for (size_t i = 0; i < count; i++)
         pairs_add(hits, contest->candidates[i].row, contest->candidates[i].slot, 0);
@@ -105,8 +106,9 @@ static void list_for_trials(const struct screen *screen, struct contest *contest
 /* Returns how many rows it has left at the start of `contested`, to be measured the plain way. */
 static size_t list_for_many_seeds(struct contest *contest, int16_t *upper, struct pairs *hits)
 {
-    const struct bounds bounds = {upper, contest_no_bounds(contest), block_places(contest->block)};
-    const size_t count = contest_run(contest, bounds);
+    contest->bounds = (struct bounds){contest->no_slots, upper, contest_no_bounds(contest),
+                                      block_places(contest->block)};
+    const size_t count = contest_run(contest);
     size_t doubtful = 0;
     for (size_t i = 0; i < count; i++) {
         const pick_t row = contest->contested[i];
@@ -122,8 +124,8 @@ static void keep_true_hits(const struct contest *contest, const double *standing
                            struct pairs *hits)
 {
     struct pairs kept = *hits;
-    distance_of_pairs(contest->centres, contest->block, contest->thread, kept.rows, kept.centres,
-                      kept.count, kept.distances);
+    distance_of_pairs(contest->centres, contest->block, kept.rows, kept.centres, kept.count,
+                      kept.distances);
     kept.count = 0;
     for (size_t i = 0; i < hits->count; i++)
         if (kept.distances[i] < standing[kept.rows[i]])
@@ -142,20 +144,18 @@ void seeds_challenge(struct search *search, const struct block *block, unsigned 
     int16_t *upper = screen->upper + block->first;
     for (size_t row = 0; search->aim == AIM_FIRST_SEEDS && row < places; row++)
         upper[row] = BOUND_UNKNOWN;
-    search->view->engine.kernel->add_bounds(upper, NULL, contest->margin, places, contest->reach);
+    search->view->engine.kernel->add_bounds(upper, NULL, (int16_t)(contest->margin + 1), places,
+                                            contest->reach);
     for (size_t i = 0; i < rounded->far_count; i++)
         contest->reach[rounded->far_rows[i]] = 0;
 
     size_t doubtful = 0;
-    if (screen->roster->count == 1 && search->aim != AIM_TRIALS) {
+    if (search->aim == AIM_TRIALS)
+        list_for_trials(screen, contest, hits);
+    else if (screen->roster->count == 1)
         list_for_one_seed(screen, contest, upper, standing.seeds, hits);
-    } else {
-        memset(contest->own_slots, NO_SLOT, places * sizeof *contest->own_slots);
-        if (search->aim == AIM_TRIALS)
-            list_for_trials(screen, contest, hits);
-        else
-            doubtful = list_for_many_seeds(contest, upper, hits);
-    }
+    else
+        doubtful = list_for_many_seeds(contest, upper, hits);
     keep_true_hits(contest, standing.distances, hits);
     for (size_t i = 0; i < doubtful; i++)
         plain_challenge_row(search, block, thread, contest->contested[i], standing, hits);
