@@ -1,5 +1,5 @@
 add_library(engine STATIC
-  assignment.c centres.c distance.c measure.c pairs.c plain.c search.c seeding.c sums_dense.c
+  assignment.c centres.c distance.c leads.c measure.c pairs.c plain.c search.c seeding.c sums_dense.c
   sums_sparse.c survey.c tally.c update.c view.c
   screen/contest.c screen/duels.c screen/grouping.c screen/lattice.c screen/passes.c screen/roster.c
   screen/screen.c screen/seeds.c)

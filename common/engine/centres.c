@@ -9,43 +9,95 @@
 
 /* A vector pass over a whole column costs about as much as listing this share of it. */
 #define WHOLE_COLUMN_SHARE 4
+/* The index is built in ranges of columns that stay in the cache. */
+#define VALUES_PER_RANGE (16 * KIB)
 
-static void free_index(struct column_index *index)
+struct indexing {
+    const struct centres *centres;
+    uint32_t *counts; /* by column */
+    size_t ranges;
+};
+
+/* The part of a centre that is in one range of columns. */
+static struct row part_in_range(const struct indexing *indexing, size_t centre, size_t range)
 {
-    free(index->starts);
-    free(index->ids);
-    free(index->values);
+    const struct table *table = &indexing->centres->sparse;
+    const struct row row = table_row(table, centre);
+    const size_t first = sparse_position(row, table->columns * range / indexing->ranges);
+    const size_t end = sparse_position(row, table->columns * (range + 1) / indexing->ranges);
+    return (struct row){end - first, (const double *)row.values + first, row.indices + first};
+}
+
+static void count_range(void *context, size_t range, unsigned thread)
+{
+    (void)thread;
+    const struct indexing *indexing = context;
+    for (size_t c = 0; c < indexing->centres->count; c++) {
+        const struct row part = part_in_range(indexing, c, range);
+        for (size_t i = 0; i < part.count; i++)
+            indexing->counts[part.indices[i]]++;
+    }
+}
+
+static void fill_range(void *context, size_t range, unsigned thread)
+{
+    (void)thread;
+    const struct indexing *indexing = context;
+    const struct centres *centres = indexing->centres;
+    const struct column_index index = centres->index;
+    const size_t whole = centres->padded_count, columns = centres->sparse.columns;
+    const size_t first = index.starts[columns * range / indexing->ranges];
+    const size_t end = index.starts[columns * (range + 1) / indexing->ranges];
+    memset(index.values + first, 0, (end - first) * sizeof *index.values);
+    /* From the last centre, since the counts run down. */
+    for (size_t c = centres->count; c--;) {
+        const struct row part = part_in_range(indexing, c, range);
+        for (size_t i = 0; i < part.count; i++) {
+            const size_t j = part.indices[i], start = index.starts[j];
+            const bool is_whole = index.starts[j + 1] - start == whole;
+            const size_t listed = --indexing->counts[j];
+            index.ids[start + (is_whole ? 0 : listed)] = (uint32_t)c;
+            index.values[start + (is_whole ? c : listed)] = ((const double *)part.values)[i];
+        }
+    }
 }
 
 static void index_columns(struct centres *centres)
 {
     const struct table *table = &centres->sparse;
-    const size_t whole = centres->padded_count;
+    const size_t whole = centres->padded_count, stored = table_stored(table);
     struct column_index *index = &centres->index;
-    free_index(index);
+    struct pool *pool = centres->view->engine.pool;
+    struct indexing indexing = {centres, alloc_zeroed(table->columns, sizeof *indexing.counts),
+                                1 + stored / MAX(VALUES_PER_RANGE, 64 * centres->count)};
+    pool_for(pool, indexing.ranges, count_range, &indexing);
 
-    uint32_t *counts = alloc_zeroed(table->columns, sizeof *counts);
-    for (size_t i = 0; i < table->offsets[table->rows]; i++)
-        counts[table->indices[i]]++;
-    index->starts = alloc_array(table->columns + 1, sizeof *index->starts);
+    if (!index->starts)
+        index->starts = alloc_array(table->columns + 1, sizeof *index->starts);
     size_t total = index->starts[0] = 0;
-    for (size_t j = 0; j < table->columns; j++)
-        index->starts[j + 1] = total += counts[j] < whole / WHOLE_COLUMN_SHARE ? counts[j] : whole;
-    index->ids = alloc_array(total, sizeof *index->ids);
-    index->values = alloc_zeroed(total, sizeof *index->values);
-
-    /* From the last centre, since the counts run down. */
-    for (size_t c = table->rows; c--;) {
-        const struct row row = table_row(table, c);
-        for (size_t i = 0; i < row.count; i++) {
-            const size_t j = row.indices[i], start = index->starts[j];
-            const bool is_whole = index->starts[j + 1] - start == whole;
-            const size_t listed = start + --counts[j];
-            index->ids[listed] = (int32_t)c;
-            index->values[is_whole ? start + c : listed] = ((const double *)row.values)[i];
-        }
+    for (size_t j = 0; j < table->columns; j++) {
+        const size_t count = indexing.counts[j];
+        index->starts[j + 1] = total += count < whole / WHOLE_COLUMN_SHARE ? count : whole;
     }
-    free(counts);
+    if (total >= index->capacity) {
+        index->capacity = total + total / 4 + 1;
+        free(index->ids);
+        free(index->values);
+        index->ids = alloc_zeroed(index->capacity, sizeof *index->ids);
+        index->values = alloc_array(index->capacity, sizeof *index->values);
+    }
+    pool_for(pool, indexing.ranges, fill_range, &indexing);
+    free(indexing.counts);
+}
+
+static void lay_out_sparse(struct centres *centres)
+{
+    if (centres->count > 1) {
+        index_columns(centres);
+        return;
+    }
+    free(centres->only);
+    centres->only = table_convert(&centres->sparse, VALUE_F64, false).values;
 }
 
 static void set_centre(struct centres *centres, size_t id, struct row row)
@@ -73,7 +125,7 @@ struct centres *centres_new(const struct view *view, const struct table *rows)
         for (size_t c = centres->count; c < centres->padded_count; c++)
             centres->norms[c] = INFINITY;
         centres->sparse = table_copy(rows);
-        index_columns(centres);
+        lay_out_sparse(centres);
     } else {
         centres->dense = alloc_array(rows->rows, view->stride * sizeof *centres->dense);
     }
@@ -89,7 +141,7 @@ void centres_move(struct centres *centres, const int32_t *ids, const struct tabl
         set_centre(centres, (size_t)ids[i], table_row(rows, i));
     if (centres->view->sparse && rows->rows) {
         table_replace_rows(&centres->sparse, ids, rows);
-        index_columns(centres);
+        lay_out_sparse(centres);
     }
 }
 
@@ -101,6 +153,9 @@ void centres_free(struct centres *centres)
     free(centres->dense);
     table_free(&centres->sparse);
     free(centres->norms);
-    free_index(&centres->index);
+    free(centres->index.starts);
+    free(centres->index.ids);
+    free(centres->index.values);
+    free(centres->only);
     free(centres);
 }

@@ -1,5 +1,6 @@
 #include "common/engine/distance.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "common/base/numbers.h"
@@ -10,13 +11,8 @@
 static double direct_distance(enum value_type type, struct row row, struct row centre)
 {
     double sum = 0;
-    for (size_t i = 0, j = 0; i < row.count || j < centre.count;) {
-        const uint32_t row_column = i < row.count ? row.indices[i] : UINT32_MAX;
-        const uint32_t centre_column = j < centre.count ? centre.indices[j] : UINT32_MAX;
-        const double x = row_column <= centre_column ? value_at(type, row.values, i++) : 0;
-        const double c = centre_column <= row_column ? ((const double *)centre.values)[j++] : 0;
-        sum += (x - c) * (x - c);
-    }
+    for (struct row_merge m = row_merge(type, row, centre); row_merge_next(&m);)
+        sum += (m.first - m.second) * (m.first - m.second);
     return sum;
 }
 
@@ -28,25 +24,28 @@ static double trusted_or_direct(const struct centres *centres, size_t id, enum v
     return expanded;
 }
 
-static double coordinate(const struct centres *centres, int32_t id, size_t column)
+static inline double coordinate(const struct centres *centres, size_t id, size_t column)
 {
+    if (centres->only)
+        return centres->only[column];
     const struct column_index *index = &centres->index;
-    size_t first = index->starts[column], count = index->starts[column + 1] - first;
+    const size_t first = index->starts[column], count = index->starts[column + 1] - first;
     if (count == centres->padded_count)
-        return index->values[first + (size_t)id];
-    for (; count > 1; count -= count / 2)
-        first += index->ids[first + count / 2] <= id ? count / 2 : 0;
-    return count && index->ids[first] == id ? index->values[first] : 0;
+        return index->values[first + id];
+    const size_t place = sparse_position((struct row){count, NULL, index->ids + first}, id);
+    return place < count && index->ids[first + place] == id ? index->values[first + place] : 0;
 }
 
-static double sparse_distance(const struct centres *centres, int32_t id, enum value_type type,
-                              struct row row)
+static inline double sparse_distance(const struct centres *centres, size_t id, enum value_type type,
+                                     struct row row)
 {
-    double product = 0;
-    for (size_t i = 0; i < row.count; i++)
-        product += value_at(type, row.values, i) * coordinate(centres, id, row.indices[i]);
-    const double norm = sparse_norm(type, row);
-    return trusted_or_direct(centres, (size_t)id, type, row, norm,
+    double product = 0, norm = 0;
+    for (size_t i = 0; i < row.count; i++) {
+        const double x = value_at(type, row.values, i);
+        product += x * coordinate(centres, id, row.indices[i]);
+        norm += x * x;
+    }
+    return trusted_or_direct(centres, id, type, row, norm,
                              (norm + centres->norms[id]) - (product + product));
 }
 
@@ -78,23 +77,50 @@ void distance_of_pairs(const struct centres *centres, const struct block *block,
     const struct view *view = centres->view;
     if (view->sparse) {
         for (size_t i = 0; i < count; i++)
-            distances[i] = sparse_distance(centres, ids[i], block->rows.type,
+            distances[i] = sparse_distance(centres, (size_t)ids[i], block->rows.type,
                                            table_row(&block->rows, picks ? picks[i] : i));
         return;
     }
     view->engine.kernel->distances(block_rows(block, picks, count), centres->dense, ids, distances);
 }
 
+void distance_to_only(const struct centres *centres, const struct block *block, double *distances)
+{
+    for (size_t r = 0; r < block->rows.rows; r++)
+        distances[r] = sparse_distance(centres, 0, block->rows.type, table_row(&block->rows, r));
+}
+
 void distance_to_all(const struct centres *centres, const struct block *block, pick_t row,
                      double *distances)
 {
     const struct view *view = centres->view;
-    if (view->sparse) {
+    if (centres->count == 1) {
+        distance_of_pairs(centres, block, &row, &(int32_t){0}, 1, distances);
+    } else if (view->sparse) {
         sparse_distances(centres, block->rows.type, table_row(&block->rows, row), distances);
-        return;
+    } else {
+        double *widened = distances + centres->padded_count;
+        view->engine.kernel->widen(block_rows(block, &row, 1), widened);
+        view->engine.kernel->distances_to_all(widened, view->stride, centres->dense, centres->count,
+                                              distances);
     }
-    double *widened = distances + centres->padded_count;
-    view->engine.kernel->widen(block_rows(block, &row, 1), widened);
-    view->engine.kernel->distances_to_all(widened, view->stride, centres->dense, centres->count,
-                                          distances);
+    for (size_t c = centres->count; c < centres->padded_count; c++)
+        distances[c] = INFINITY;
+}
+
+void distance_prefetch(const struct centres *centres, const struct block *block, pick_t next,
+                       pick_t later)
+{
+    const struct column_index *index = &centres->index;
+    const struct row soon = table_row(&block->rows, next), after = table_row(&block->rows, later);
+    if (centres->only)
+        return;
+    for (size_t i = 0; i < after.count; i++)
+        __builtin_prefetch(&index->starts[after.indices[i]]);
+    for (size_t i = 0; i < soon.count; i++) {
+        const size_t first = index->starts[soon.indices[i]];
+        __builtin_prefetch(&index->ids[first]);
+        __builtin_prefetch(&index->values[first]);
+        __builtin_prefetch(&index->values[first + 8]);
+    }
 }

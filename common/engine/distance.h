@@ -17,6 +17,14 @@ static inline size_t distance_scratch(const struct centres *centres)
     return centres->padded_count + (centres->view->sparse ? 0 : centres->view->stride);
 }
 
-/* From one row to every centre. `distances` has room for distance_scratch(). */
+/* From one row to every centre, and infinity in the padding. `distances` has room for
+ * distance_scratch(). */
 void distance_to_all(const struct centres *centres, const struct block *block, pick_t row,
                      double *distances);
+
+/* From each sparse row to a single centre. */
+void distance_to_only(const struct centres *centres, const struct block *block, double *distances);
+
+/* A hint that distance_to_all() will be asked about these sparse rows, in this order. */
+void distance_prefetch(const struct centres *centres, const struct block *block, pick_t next,
+                       pick_t later);

@@ -4,7 +4,7 @@
 
 static size_t nearest(const struct search *search, const double *distances)
 {
-    return search->view->engine.kernel->first_least(distances, search->centres->count);
+    return search->view->engine.kernel->rank(distances, search->centres->padded_count).position;
 }
 
 void plain_reassign_row(const struct search *search, const struct block *block, unsigned thread,
@@ -33,8 +33,8 @@ static void reassign(struct search *search, const struct block *block, unsigned 
         plain_reassign_row(search, block, thread, (pick_t)row, labels, moves);
 }
 
-static void challenge(struct search *search, const struct block *block, unsigned thread,
-                      struct standing standing, struct pairs *hits)
+void plain_challenge(struct search *search, const struct block *block, unsigned thread,
+                     struct standing standing, struct pairs *hits)
 {
     for (size_t row = 0; row < block->rows.rows; row++)
         plain_challenge_row(search, block, thread, (pick_t)row, standing, hits);
@@ -42,7 +42,7 @@ static void challenge(struct search *search, const struct block *block, unsigned
 
 struct search *plain_new(const struct view *view)
 {
-    static const struct strategy strategy = {.reassign = reassign, .challenge = challenge};
+    static const struct strategy strategy = {.reassign = reassign, .challenge = plain_challenge};
     struct search *search = alloc_zeroed(1, sizeof *search);
     *search = (struct search){.strategy = &strategy, .view = view};
     return search;

@@ -5,12 +5,15 @@
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
 #include "common/engine/distance.h"
+#include "common/engine/leads.h"
 #include "common/engine/plain.h"
 #include "common/engine/screen/screen.h"
 
 struct search *search_new(const struct view *view)
 {
-    return view->engine.plain || view->sparse ? plain_new(view) : screen_new(view);
+    if (view->engine.plain)
+        return plain_new(view);
+    return view->sparse ? leads_new(view) : screen_new(view);
 }
 
 void search_aim(struct search *search, const struct centres *centres, enum aim aim)

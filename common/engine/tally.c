@@ -93,13 +93,8 @@ static struct table new_sparse_row(const struct tally *tally, enum value_type ty
              bits && ((cell) = 64 * word + (uint64_t)__builtin_ctzll(bits), true);                 \
              bits &= bits - 1)
 
-static void empty(struct tally *tally)
+static void forget_touched(struct tally *tally)
 {
-    if (tally->sparse)
-        FOR_EACH_TOUCHED (cell, tally)
-            tally->cells[cell] = 0;
-    else
-        memset(tally->cells, 0, grid_cells(tally->grid) * sizeof *tally->cells);
     memset(tally->touched, 0, touched_words(tally) * sizeof *tally->touched);
 }
 
@@ -107,32 +102,44 @@ struct table tally_take_sums(struct tally *tally)
 {
     make_cells(tally);
     const struct table sums = new_sparse_row(tally, VALUE_I64, grid_cells(tally->grid));
+    int64_t *cells = tally->cells;
     size_t stored = 0;
     FOR_EACH_TOUCHED (cell, tally) {
+        const int64_t value = cells[cell];
         sums.indices[stored] = (uint32_t)cell;
-        ((int64_t *)sums.values)[stored] = tally->cells[cell];
-        stored += tally->cells[cell] != 0;
+        ((int64_t *)sums.values)[stored] = value;
+        stored += value != 0;
+        cells[cell] = 0;
     }
     sums.offsets[1] = stored;
-    empty(tally);
+    forget_touched(tally);
     return sums;
 }
 
 static struct table sparse_mean(const struct tally *tally, size_t columns)
 {
     const struct table mean = new_sparse_row(tally, VALUE_F64, columns);
-    size_t stored = 0, next_cell = grid_cell(tally->grid, 0);
+    const struct grid grid = *tally->grid;
+    const size_t first = grid_cell(&grid, 0), end = grid_cell(&grid, columns);
+    int64_t *cells = tally->cells;
+    size_t stored = 0, next = first;
     FOR_EACH_TOUCHED (cell, tally) {
-        if (cell < next_cell || cell >= grid_cell(tally->grid, columns))
+        if (cell < first || cell >= end)
             continue;
-        const uint32_t column = (uint32_t)(cell - 1) / tally->grid->limbs;
-        const double value = grid_mean(tally->grid, tally->cells, column);
-        mean.indices[stored] = column;
-        ((double *)mean.values)[stored] = value;
-        stored += value != 0;
-        next_cell = grid_cell(tally->grid, column + 1);
+        if (cell >= next) {
+            const uint32_t column = (uint32_t)(cell - first) / grid.limbs;
+            const double value = grid_mean(&grid, cells, column);
+            mean.indices[stored] = column;
+            ((double *)mean.values)[stored] = value;
+            stored += value != 0;
+            next = grid_cell(&grid, column + 1);
+        }
+        cells[cell] = 0;
     }
     mean.offsets[1] = stored;
+    /* The size and the weight were needed to the end. */
+    cells[0] = 0;
+    memset(cells + end, 0, (grid_cells(&grid) - end) * sizeof *cells);
     return mean;
 }
 
@@ -141,6 +148,7 @@ static struct table dense_mean(const struct tally *tally, size_t columns)
     const struct table mean = table_new_dense(VALUE_F64, 1, columns);
     for (size_t j = 0; j < columns; j++)
         ((double *)mean.values)[j] = grid_mean(tally->grid, tally->cells, j);
+    memset(tally->cells, 0, grid_cells(tally->grid) * sizeof *tally->cells);
     return mean;
 }
 
@@ -149,7 +157,7 @@ struct table tally_take_mean(struct tally *tally)
     make_cells(tally);
     const size_t columns = tally->grid->columns - tally->grid->weighted;
     const struct table mean = (tally->sparse ? sparse_mean : dense_mean)(tally, columns);
-    empty(tally);
+    forget_touched(tally);
     return mean;
 }
 

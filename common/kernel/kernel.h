@@ -73,6 +73,11 @@ struct extremes {
     double *least, *most, *grain;
 };
 
+struct ranking {
+    size_t position; /* the first with the least value */
+    double least, second;
+};
+
 struct kernel {
     const char *name;
 
@@ -99,7 +104,7 @@ struct kernel {
     /* Adds up to 2^16 terms, exactly. It uses them up, and KERNEL_SPARE items after them. */
     void (*add_exactly)(double *terms, size_t count, struct exact *sum);
 
-    /* --- Sparse rows (rows.h) --- */
+    /* --- A value for each centre (scores.h) --- */
 
     /* products[c] += factor * column[c], for `count` padded like a stride. */
     void (*add_scaled)(double *products, const double *column, double factor, size_t count);
@@ -107,8 +112,8 @@ struct kernel {
      * below `trusted` times norm + norms[c]. */
     bool (*expand)(double *products, const double *norms, double norm, double trusted,
                    size_t count);
-    /* The first position of the least value. */
-    size_t (*first_least)(const double *values, size_t count);
+    /* For `count` padded like a stride, with infinities. */
+    struct ranking (*rank)(const double *values, size_t count);
 
     /* --- Bounds (bounds.h) --- */
 

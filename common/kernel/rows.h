@@ -258,10 +258,9 @@ INLINE double add_leading_bits(double *terms, size_t count, double power, struct
             largest[v] = max_f64(magnitude(*term), largest[v]);
         }
     exact_add(sum, add_lanes(sums));
-    double most = 0;
-    UNROLLED_FOR (int i = 0; i < KERNEL_LANES; i++)
-        most = MAX(largest[i / F64_LANES][i % F64_LANES], most);
-    return most;
+    UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
+        largest[v] = -largest[v];
+    return -least_lane(largest);
 }
 
 static void add_exactly(double *terms, size_t count, struct exact *sum)
@@ -277,49 +276,4 @@ static void add_exactly(double *terms, size_t count, struct exact *sum)
     }
     for (size_t i = 0; largest > 0 && i < count; i++)
         exact_add(sum, terms[i]);
-}
-
-static void add_scaled(double *products, const double *column, double factor, size_t count)
-{
-    for (size_t c = 0; c < count; c += KERNEL_LANES) {
-        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
-            ((vf64 *)(products + c))[v] += factor * ((const vf64 *)(column + c))[v];
-    }
-}
-
-static bool expand(double *products, const double *norms, double norm, double trusted, size_t count)
-{
-    unsigned doubtful = 0;
-    for (size_t c = 0; c < count; c += F64_LANES) {
-        const vf64 both = norm + *(const vf64 *)(norms + c), product = *(vf64 *)(products + c);
-        const vf64 distance = both - (product + product);
-        doubtful |= less_f64(distance, both * trusted);
-        *(vf64 *)(products + c) = distance;
-    }
-    return doubtful != 0;
-}
-
-static size_t first_least(const double *values, size_t count)
-{
-    const size_t whole = count - count % KERNEL_LANES;
-    vf64 lanes[LANE_VECTORS];
-    UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
-        lanes[v] = splat_f64(INFINITY);
-    for (size_t c = 0; c < whole; c += KERNEL_LANES) {
-        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
-            lanes[v] = min_f64(((const vf64 *)(values + c))[v], lanes[v]);
-    }
-    double least = INFINITY;
-    UNROLLED_FOR (int i = 0; i < KERNEL_LANES; i++)
-        least = MIN(lanes[i / F64_LANES][i % F64_LANES], least);
-    for (size_t c = whole; c < count; c++)
-        least = MIN(values[c], least);
-
-    size_t c = 0;
-    const unsigned all = (1U << F64_LANES) - 1;
-    while (c < whole && less_f64(splat_f64(least), *(const vf64 *)(values + c)) == all)
-        c += F64_LANES;
-    while (values[c] > least)
-        c++;
-    return c;
 }

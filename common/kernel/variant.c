@@ -3,6 +3,7 @@
 
 #include "common/kernel/bounds.h"
 #include "common/kernel/rows.h"
+#include "common/kernel/scores.h"
 #include "common/kernel/tile.h"
 
 const struct kernel ISA_KERNEL = {
@@ -16,7 +17,7 @@ const struct kernel ISA_KERNEL = {
     .add_exactly = add_exactly,
     .add_scaled = add_scaled,
     .expand = expand,
-    .first_least = first_least,
+    .rank = rank,
     .select_less = select_less,
     .add_bounds = add_bounds,
     .look_up = look_up,

@@ -18,6 +18,7 @@
  *   square_roots             rounded down */
 #pragma once
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -42,6 +43,23 @@ enum {
     LANE_VECTORS = KERNEL_LANES / F64_LANES,
     PANEL_VECTORS = PANEL_LANES / I32_LANES,
 };
+
+INLINE vf64 min_f64(vf64 a, vf64 b);
+
+/* Of KERNEL_LANES doubles. */
+INLINE double least_lane(const vf64 *vectors)
+{
+    vf64 least = vectors[0];
+    UNROLLED_FOR (int v = 1; v < LANE_VECTORS; v++)
+        least = min_f64(vectors[v], least);
+    UNROLLED_FOR (int apart = F64_LANES / 2; apart; apart /= 2) {
+        vf64 other = least;
+        UNROLLED_FOR (int i = 0; i < F64_LANES; i++)
+            other[i] = least[i ^ apart];
+        least = min_f64(other, least);
+    }
+    return least[0];
+}
 
 INLINE vf64 splat_f64(double value)
 {

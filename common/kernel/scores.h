@@ -1,0 +1,51 @@
+/* The loops over a value for each centre. Part of variant.c; kernel.h has their contracts. */
+#pragma once
+
+#include "common/kernel/vectors.h"
+
+static void add_scaled(double *products, const double *column, double factor, size_t count)
+{
+    for (size_t c = 0; c < count; c += KERNEL_LANES) {
+        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
+            ((vf64 *)(products + c))[v] += factor * ((const vf64 *)(column + c))[v];
+    }
+}
+
+static bool expand(double *products, const double *norms, double norm, double trusted, size_t count)
+{
+    unsigned doubtful = 0;
+    for (size_t c = 0; c < count; c += F64_LANES) {
+        const vf64 both = norm + *(const vf64 *)(norms + c), product = *(vf64 *)(products + c);
+        const vf64 distance = both - (product + product);
+        doubtful |= less_f64(distance, both * trusted);
+        *(vf64 *)(products + c) = distance;
+    }
+    return doubtful != 0;
+}
+
+static struct ranking rank(const double *values, size_t count)
+{
+    vf64 least[LANE_VECTORS], second[LANE_VECTORS], positions[LANE_VECTORS], here[LANE_VECTORS];
+    UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
+        least[v] = second[v] = splat_f64(INFINITY);
+        positions[v] = here[v] = ((const vf64 *)(const double[]){0, 1, 2, 3, 4, 5, 6, 7})[v];
+    }
+    for (size_t c = 0; c < count; c += KERNEL_LANES)
+        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
+            const vf64 value = ((const vf64 *)(values + c))[v];
+            positions[v] = max_f64((vf64)((value < least[v]) & (vi64)here[v]), positions[v]);
+            second[v] = min_f64(max_f64(value, least[v]), second[v]);
+            least[v] = min_f64(value, least[v]);
+            here[v] += KERNEL_LANES;
+        }
+
+    /* Adding infinity takes a lane out of a minimum. */
+    const vi64 out = (vi64)splat_f64(INFINITY);
+    const double best = least_lane(least);
+    UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
+        here[v] = positions[v] + (vf64)((least[v] != best) & out);
+    const double position = least_lane(here);
+    UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
+        second[v] = min_f64(least[v] + (vf64)((here[v] == position) & out), second[v]);
+    return (struct ranking){(size_t)(int64_t)position, best, least_lane(second)};
+}
