@@ -11,7 +11,6 @@
 #include "common/base/error.h"
 #include "common/base/numbers.h"
 
-#define CACHE_LINE 64
 #define HUGE_PAGE (2 * MIB)
 
 static void *or_exit(void *memory, size_t count, size_t size)

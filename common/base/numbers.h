@@ -9,6 +9,7 @@
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+#define CACHE_LINE 64
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 

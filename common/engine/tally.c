@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/exact/mean.h"
 
 struct tally *tallies_new(unsigned threads, const struct grid *grid, bool sparse)
 {
@@ -122,13 +123,14 @@ static struct table sparse_mean(const struct tally *tally, size_t columns)
     const struct grid grid = *tally->grid;
     const size_t first = grid_cell(&grid, 0), end = grid_cell(&grid, columns);
     int64_t *cells = tally->cells;
+    const struct divisor divisor = mean_divisor(&grid, cells);
     size_t stored = 0, next = first;
     FOR_EACH_TOUCHED (cell, tally) {
         if (cell < first || cell >= end)
             continue;
         if (cell >= next) {
             const uint32_t column = (uint32_t)(cell - first) / grid.limbs;
-            const double value = grid_mean(&grid, cells, column);
+            const double value = mean_of(&grid, &divisor, cells, column);
             mean.indices[stored] = column;
             ((double *)mean.values)[stored] = value;
             stored += value != 0;
@@ -146,8 +148,9 @@ static struct table sparse_mean(const struct tally *tally, size_t columns)
 static struct table dense_mean(const struct tally *tally, size_t columns)
 {
     const struct table mean = table_new_dense(VALUE_F64, 1, columns);
+    const struct divisor divisor = mean_divisor(tally->grid, tally->cells);
     for (size_t j = 0; j < columns; j++)
-        ((double *)mean.values)[j] = grid_mean(tally->grid, tally->cells, j);
+        ((double *)mean.values)[j] = mean_of(tally->grid, &divisor, tally->cells, j);
     memset(tally->cells, 0, grid_cells(tally->grid) * sizeof *tally->cells);
     return mean;
 }

@@ -6,7 +6,7 @@
 #include "common/base/numbers.h"
 
 /* A block's int16 copy is read once for each panel, so it should stay in the L2 cache. */
-#define BLOCK_BYTES (256 * KIB)
+#define BLOCK_BYTES (128 * KIB)
 #define LEAST_BLOCK_ROWS 128
 #define MOST_BLOCK_ROWS 2048
 #define SPARSE_BLOCK_ROWS 1024

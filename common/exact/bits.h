@@ -9,7 +9,6 @@
 
 #define DOUBLE_LOWEST_BIT (-1074)
 
-__extension__ typedef __int128 int128;
 __extension__ typedef unsigned __int128 uint128;
 
 static inline int64_t double_to_bits(double value)

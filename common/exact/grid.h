@@ -65,6 +65,3 @@ static inline int64_t grid_take_limb(double *rest, double splitter)
     *rest -= shifted - splitter;
     return double_to_bits(shifted) - double_to_bits(splitter);
 }
-
-/* One coordinate of a cluster's centre: the correctly rounded quotient of its sums. */
-double grid_mean(const struct grid *grid, const int64_t *cells, size_t column);

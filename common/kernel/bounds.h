@@ -58,12 +58,28 @@ static void look_up(const int16_t *table, const int32_t *keys, size_t count, int
     }
 }
 
+INLINE void lower_by(vi16 drift, bool moved, int16_t *bounds, int16_t *least)
+{
+    const vi16 bound = max_i16(*(vi16 *)bounds - drift, splat_i16(0));
+    if (moved) /* Clean cache lines need not be written back. */
+        *(vi16 *)bounds = bound;
+    *(vi16 *)least = min_i16(*(vi16 *)least, bound);
+}
+
 static void loosen(int16_t *bounds, int16_t drift, size_t count, int16_t *least)
 {
-    for (size_t i = 0; i < count; i += I16_LANES) {
-        const vi16 bound = max_i16(*(vi16 *)(bounds + i) - drift, splat_i16(0));
-        if (drift) /* Clean cache lines need not be written back. */
-            *(vi16 *)(bounds + i) = bound;
-        *(vi16 *)(least + i) = min_i16(*(vi16 *)(least + i), bound);
+    for (size_t i = 0; i < count; i += I16_LANES)
+        lower_by(splat_i16(drift), drift, bounds + i, least + i);
+}
+
+static void loosen_by_age(int16_t *bounds, const uint8_t *stamps, const struct aged_drifts *aged,
+                          size_t count, int16_t *least)
+{
+    const struct aged_drifts drifts = *aged;
+    if (drifts.unit == 0) {
+        loosen(bounds, 0, count, least);
+        return;
     }
+    for (size_t i = 0; i < count; i += I16_LANES)
+        lower_by(pick_bytes(drifts.units, stamps + i) * drifts.unit, true, bounds + i, least + i);
 }

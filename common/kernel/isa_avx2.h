@@ -131,6 +131,12 @@ INLINE u16x8 load_bytes(const uint8_t *bytes)
     return (u16x8)_mm_cvtepu8_epi16(_mm_loadu_si64(bytes));
 }
 
+INLINE vi16 pick_bytes(const uint8_t *table, const uint8_t *keys)
+{
+    return (vi16)_mm256_cvtepu8_epi16(_mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)table),
+                                                       _mm_loadu_si128((const __m128i *)keys)));
+}
+
 INLINE void store_i16(int16_t *out, const vf64 *whole)
 {
     _mm_storeu_si128((__m128i *)out,

@@ -116,6 +116,14 @@ INLINE u16x8 load_bytes(const uint8_t *bytes)
     return (u16x8){bytes[0], bytes[1], bytes[2], bytes[3], bytes[4], bytes[5], bytes[6], bytes[7]};
 }
 
+INLINE vi16 pick_bytes(const uint8_t *table, const uint8_t *keys)
+{
+    vi16 picked = {0};
+    for (int i = 0; i < I16_LANES; i++)
+        picked[i] = table[keys[i]];
+    return picked;
+}
+
 INLINE void store_i16(int16_t *out, const vf64 *whole)
 {
     /* Clamped, since converting a double that does not fit is undefined. */

@@ -51,6 +51,17 @@ struct points {
     size_t words;   /* from one point to the next */
 };
 
+static inline struct points points_from(struct points points, size_t first)
+{
+    return (struct points){points.values + first * 2 * points.words, points.norms + first,
+                           points.words};
+}
+
+/* Memory that will be wanted next, for a kernel to fetch little by little while it computes. */
+struct lookahead {
+    const char *next, *end;
+};
+
 /* Consecutive panels of centres. A panel is a series of steps of PANEL_LANES words, and a step has
  * the next PANEL_LANES / width words of each centre in turn, times -2. A centre's first lane has
  * its norm. */
@@ -71,6 +82,14 @@ struct candidate {
 /* Per column. `grain` is positive and no larger than any value's lowest set bit. */
 struct extremes {
     double *least, *most, *grain;
+};
+
+#define STAMPS 16
+
+/* What to take off a bound, by its stamp. */
+struct aged_drifts {
+    uint8_t units[STAMPS];
+    int16_t unit;
 };
 
 struct ranking {
@@ -126,6 +145,8 @@ struct kernel {
     void (*look_up)(const int16_t *table, const int32_t *keys, size_t count, int16_t *out);
     /* Lowers bounds by `drift`, to no less than 0, and folds them into `least`. */
     void (*loosen)(int16_t *bounds, int16_t drift, size_t count, int16_t *least);
+    void (*loosen_by_age)(int16_t *bounds, const uint8_t *stamps, const struct aged_drifts *drifts,
+                          size_t count, int16_t *least);
 
     /* --- Points (tile.h). A distance is rounded down, to within 0.004, and below BOUND_UNKNOWN.
      * Lists of picks are padded, and the other arrays are indexed by row. --- */
@@ -140,7 +161,8 @@ struct kernel {
                      struct points centres, int32_t *products);
     /* The distance to the nearest centre in the panels but for own_slots[row]. */
     void (*nearest_other)(struct points rows, const pick_t *picks, size_t count,
-                          struct panels panels, const int32_t *own_slots, int16_t *distances);
+                          struct panels panels, const int32_t *own_slots, int16_t *distances,
+                          struct lookahead *lookahead);
     /* Lists one panel's centres, but for own_slots[row], that are nearer than reach[row]. Lowers
      * rest[row] to the distance of the nearest that is not. Returns the length of the list. */
     size_t (*within_reach)(struct points rows, const pick_t *picks, size_t count,

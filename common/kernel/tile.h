@@ -23,6 +23,12 @@ static const _Alignas(64) int32_t exclusions[PANEL_LANES + 1][PANEL_LANES] = {
      : (panels).width == 8 ? loop(2, panels, __VA_ARGS__)                                          \
                            : loop(4, panels, __VA_ARGS__))
 
+/* A line is fetched ahead for about this many of a row's steps, which memory can keep up with. */
+#define STEPS_PER_LINE 24
+
+/* Picks that are scored before their roots are taken. */
+#define RUN 128
+
 typedef vi32 tile_t[TILE_ROWS][PANEL_VECTORS];
 
 INLINE const int16_t *point_at(struct points points, size_t i)
@@ -80,17 +86,25 @@ INLINE vi32 least_in_panel(const vi32 *scores)
     return least;
 }
 
-/* Completes four rows' scores with their norms, and takes the roots. */
-INLINE i32x4 distances_of(i32x4 scores, const int32_t *norms, const pick_t *picks)
+/* Completes the scores of up to RUN picks with their rows' norms, and leaves their roots. This has
+ * a loop of its own because a root's long latency would hold up the next tile. */
+INLINE void take_roots(int32_t *scores, const int32_t *norms, const pick_t *picks, size_t count)
 {
-    scores += (i32x4){norms[picks[0]], norms[picks[1]], norms[picks[2]], norms[picks[3]]};
-    return square_roots(min_i32x4(scores, (i32x4){0} + 4 * POINT_RADIUS * POINT_RADIUS));
+    for (size_t i = 0; i < count; i += 4) {
+        const i32x4 whole =
+            *(i32x4 *)(scores + i) +
+            (i32x4){norms[picks[i]], norms[picks[i + 1]], norms[picks[i + 2]], norms[picks[i + 3]]};
+        *(i32x4 *)(scores + i) =
+            square_roots(min_i32x4(whole, (i32x4){0} + 4 * POINT_RADIUS * POINT_RADIUS));
+    }
 }
 
-INLINE void scatter(i32x4 values, const pick_t *picks, int16_t *out)
+INLINE void scatter(const int32_t *values, int32_t added, const pick_t *picks, size_t count,
+                    int16_t *out)
 {
-    UNROLLED_FOR (int r = 0; r < 4; r++)
-        out[picks[r]] = (int16_t)values[r];
+    for (size_t i = 0; i < count; i += 4)
+        UNROLLED_FOR (size_t r = 0; r < 4; r++)
+            out[picks[i + r]] = (int16_t)(values[i + r] + added);
 }
 
 /* Reading past a row's end is harmless, since the centre is 0 there. */
@@ -110,18 +124,23 @@ INLINE i32x4 four_products(const int16_t *const *rows, const int16_t *const *cen
 INLINE void distance_above_for(struct points rows, const pick_t *picks, size_t count,
                                struct points centres, const int32_t *slots, int16_t *out)
 {
-    for (const pick_t *end = picks + count; picks < end; picks += 4) {
-        const int16_t *row[4], *centre[4];
-        int32_t norms[4];
-        UNROLLED_FOR (int r = 0; r < 4; r++) {
-            const size_t slot = slots ? (uint32_t)slots[picks[r]] : 0;
-            row[r] = point_at(rows, picks[r]);
-            centre[r] = point_at(centres, slot);
-            norms[r] = centres.norms[slot] + rows.norms[picks[r]];
+    for (const pick_t *end = picks + count; picks < end; picks += RUN) {
+        const size_t run = MIN(RUN, (size_t)(end - picks));
+        int32_t scores[RUN];
+        for (size_t i = 0; i < run; i += 4) {
+            const int16_t *row[4], *centre[4];
+            int32_t norms[4];
+            UNROLLED_FOR (size_t r = 0; r < 4; r++) {
+                const size_t slot = slots ? (uint32_t)slots[picks[i + r]] : 0;
+                row[r] = point_at(rows, picks[i + r]);
+                centre[r] = point_at(centres, slot);
+                norms[r] = centres.norms[slot];
+            }
+            *(i32x4 *)(scores + i) = four_products(row, centre, rows.words) +
+                                     (i32x4){norms[0], norms[1], norms[2], norms[3]};
         }
-        const i32x4 scores = four_products(row, centre, rows.words) +
-                             (i32x4){norms[0], norms[1], norms[2], norms[3]};
-        scatter(square_roots(scores) + 1, picks, out);
+        take_roots(scores, rows.norms, picks, run);
+        scatter(scores, 1, picks, run, out);
     }
 }
 
@@ -169,13 +188,26 @@ INLINE void fold_panels(size_t span, struct panels panels, const pick_t *picks,
     }
 }
 
-INLINE void nearest_other_in(size_t span, struct panels panels, bool single, struct points rows,
-                             const pick_t *picks, size_t count, const int32_t *own_slots,
-                             int16_t *out)
+INLINE void fetch_ahead(struct lookahead *ahead, size_t bytes)
 {
-    for (const pick_t *end = picks + count; picks < end; picks += TILE_ROWS) {
+    const char *end = ahead->next + MIN(bytes, (size_t)(ahead->end - ahead->next));
+    for (const char *line = ahead->next; line < end; line += CACHE_LINE)
+        __builtin_prefetch(line, 0, 2);
+    ahead->next = end;
+}
+
+/* Each pick's least score, less its norm. */
+INLINE void least_scores(size_t span, struct panels panels, bool single, struct points rows,
+                         const pick_t *picks, size_t count, const int32_t *own_slots, int32_t *out,
+                         struct lookahead *lookahead)
+{
+    const size_t share = CACHE_LINE * (panels.steps * TILE_ROWS / STEPS_PER_LINE);
+    struct lookahead ahead = *lookahead;
+    for (size_t i = 0; i < count; i += TILE_ROWS, picks += TILE_ROWS) {
         const int16_t *points[TILE_ROWS];
         vi32 least[TILE_ROWS];
+        if (share && ahead.next)
+            fetch_ahead(&ahead, share);
         find_points(rows, picks, points);
         if (single) {
             tile_t scores;
@@ -189,18 +221,26 @@ INLINE void nearest_other_in(size_t span, struct panels panels, bool single, str
             fold_panels(span, panels, picks, points, NULL, least);
         }
         UNROLLED_FOR (int r = 0; r < TILE_ROWS; r += 4)
-            scatter(distances_of(fold_min(least + r), rows.norms, picks + r), picks + r, out);
+            *(i32x4 *)(out + i + r) = fold_min(least + r);
     }
+    *lookahead = ahead;
 }
 
 __attribute__((nonnull)) static void nearest_other(struct points rows, const pick_t *picks,
                                                    size_t count, struct panels panels,
-                                                   const int32_t *own_slots, int16_t *out)
+                                                   const int32_t *own_slots, int16_t *out,
+                                                   struct lookahead *lookahead)
 {
-    if (panels.count == 1)
-        BY_SPAN(nearest_other_in, panels, true, rows, picks, count, own_slots, out);
-    else
-        BY_SPAN(nearest_other_in, panels, false, rows, picks, count, own_slots, out);
+    for (const pick_t *end = picks + count; picks < end; picks += RUN) {
+        const size_t run = MIN(RUN, (size_t)(end - picks));
+        int32_t scores[RUN];
+        if (panels.count == 1)
+            BY_SPAN(least_scores, panels, true, rows, picks, run, own_slots, scores, lookahead);
+        else
+            BY_SPAN(least_scores, panels, false, rows, picks, run, own_slots, scores, lookahead);
+        take_roots(scores, rows.norms, picks, run);
+        scatter(scores, 0, picks, run, out);
+    }
 }
 
 /* Lists a row's centres whose scores are below the limit, and returns the least of the others. */
@@ -230,7 +270,7 @@ INLINE vi32 list_below(size_t span, vi32 *scores, int32_t limit, struct candidat
 
 INLINE size_t within_reach_in(size_t span, struct panels panel, struct points rows,
                               const pick_t *picks, size_t count, const int32_t *own_slots,
-                              const int16_t *reach, int16_t *rest, struct candidate *candidates)
+                              const int16_t *reach, int32_t *rest, struct candidate *candidates)
 {
     struct candidate *next = candidates;
     for (size_t first = 0; first < count; first += TILE_ROWS, picks += TILE_ROWS) {
@@ -246,11 +286,8 @@ INLINE size_t within_reach_in(size_t span, struct panels panel, struct points ro
                                   (struct candidate){row, panel.first_slot, rows.norms[row]},
                                   first + r < count, &next);
         }
-        UNROLLED_FOR (int r = 0; r < TILE_ROWS; r += 4) {
-            const i32x4 nearest = distances_of(fold_min(least + r), rows.norms, picks + r);
-            UNROLLED_FOR (int i = 0; i < 4; i++)
-                rest[picks[r + i]] = (int16_t)MIN(rest[picks[r + i]], nearest[i]);
-        }
+        UNROLLED_FOR (int r = 0; r < TILE_ROWS; r += 4)
+            *(i32x4 *)(rest + first + r) = fold_min(least + r);
     }
     return (size_t)(next - candidates);
 }
@@ -260,5 +297,15 @@ __attribute__((nonnull)) static size_t within_reach(struct points rows, const pi
                                                     const int32_t *own_slots, const int16_t *reach,
                                                     int16_t *rest, struct candidate *candidates)
 {
-    return BY_SPAN(within_reach_in, panel, rows, picks, count, own_slots, reach, rest, candidates);
+    size_t listed = 0;
+    for (const pick_t *end = picks + count; picks < end; picks += RUN) {
+        const size_t run = MIN(RUN, (size_t)(end - picks));
+        int32_t nearest[RUN];
+        listed += BY_SPAN(within_reach_in, panel, rows, picks, run, own_slots, reach, nearest,
+                          candidates + listed);
+        take_roots(nearest, rows.norms, picks, run);
+        for (size_t i = 0; i < run; i++)
+            rest[picks[i]] = (int16_t)MIN(rest[picks[i]], nearest[i]);
+    }
+    return listed;
 }

@@ -22,6 +22,7 @@ const struct kernel ISA_KERNEL = {
     .add_bounds = add_bounds,
     .look_up = look_up,
     .loosen = loosen,
+    .loosen_by_age = loosen_by_age,
     .distance_above = distance_above,
     .products = products,
     .nearest_other = nearest_other,

@@ -14,6 +14,7 @@
  *   repeat_words             1, 2 or 4 words from memory, over and over
  *   swap_lanes               exchanges int32 lanes that are 1 or 2 apart
  *   load_bytes               eight bytes to uint16
+ *   pick_bytes               from a table of 16, by a byte for each int16 lane
  *   store_i16                KERNEL_LANES whole doubles to int16
  *   square_roots             rounded down */
 #pragma once

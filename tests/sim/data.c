@@ -54,12 +54,13 @@ static double awkward_value(dice_t *dice, enum kind kind, double blob, size_t co
 
 struct table awkward_rows(dice_t *dice, size_t most_rows, bool sparse)
 {
-    static const size_t widths[] = {1, 2, 3, 5, 8, 9, 16, 17, 31, 33, 70};
+    static const size_t widths[] = {1, 2, 3, 5, 8, 9, 16, 17, 31, 33, 70, 131, 390};
     const enum value_type type = roll(dice, 2) ? VALUE_F32 : VALUE_F64;
     const double scales[] = {
         1, 1, 1e-3, 1e9, type == VALUE_F32 ? 1e-25 : 1e-120, type == VALUE_F32 ? 1e20 : 1e110};
     const double offsets[] = {0, 0, 0, 100, 1e6};
-    const size_t rows = 1 + roll(dice, most_rows), columns = widths[roll(dice, COUNT_OF(widths))];
+    const size_t columns = widths[roll(dice, COUNT_OF(widths))];
+    const size_t rows = 1 + roll(dice, most_rows / (1 + columns / 200));
     const enum kind kind = (enum kind)roll(dice, KINDS);
     const double scale = scales[roll(dice, COUNT_OF(scales))];
     const double offset = offsets[roll(dice, COUNT_OF(offsets))];

@@ -9,6 +9,10 @@
 #define MARGIN_SPARE 0.05
 /* Below one contested row in this many, going down their list beats comparing the whole block. */
 #define FEW_CONTESTED 8
+/* In steps of the tile: */
+#define GAP_TEST_COST 4
+#define TILE_OVERHEAD 7
+#define MOST_GAP_CREDIT 20000
 
 void contest_init(struct contest *contest, size_t block_rows)
 {
@@ -60,20 +64,54 @@ int16_t *contest_no_bounds(struct contest *contest)
     return memset(contest->lower, 0, count * sizeof *contest->lower);
 }
 
+void contest_new_pass(struct contest *contest)
+{
+    contest->gap_credit = MOST_GAP_CREDIT;
+}
+
+/* Takes off the list of picks the rows that the gap to the group rules out. */
+static size_t apply_gaps(struct contest *contest, size_t group, size_t count)
+{
+    const struct bounds bounds = contest->bounds;
+    const int16_t *gaps = bounds.gaps + group * bounds.gap_count, *reach = contest->reach;
+    int16_t *lower = bounds.lower + group * bounds.places;
+    pick_t *picks = contest->picks;
+    for (size_t i = 0; i < count; i++) {
+        const pick_t row = picks[i];
+        lower[row] = (int16_t)(gaps[bounds.gap_keys[row]] - bounds.upper[row]);
+    }
+    const size_t kept =
+        contest->kernel->select_less(lower, reach, contest->block->rows.rows, picks);
+
+    const struct roster *roster = contest->roster;
+    const size_t saved =
+        (count - kept) * (TILE_OVERHEAD + roster->group_panels * roster->panels.steps);
+    contest->gap_credit += (int64_t)saved - (int64_t)(count * GAP_TEST_COST);
+    contest->gap_credit = MIN(contest->gap_credit, MOST_GAP_CREDIT);
+    return kept;
+}
+
 /* Lists the rows that have some other centre within reach, and leaves its distance in `least`. */
 static size_t scan(struct contest *contest)
 {
     const struct kernel *kernel = contest->kernel;
     const struct bounds bounds = contest->bounds;
     const size_t rows = contest->block->rows.rows;
+    const pick_t *picks = contest->picks;
+    struct lookahead lookahead = lattice_after(contest->roster->lattice, contest->block);
     memcpy(contest->least, contest->reach, bounds.places * sizeof *contest->least);
     for (size_t group = 0; group < contest->roster->groups; group++) {
         int16_t *lower = bounds.lower + group * bounds.places;
-        const size_t count = kernel->select_less(lower, contest->reach, rows, contest->picks);
+        size_t count = kernel->select_less(lower, contest->reach, rows, contest->picks);
+        if (count && bounds.gaps && contest->gap_credit > 0)
+            count = apply_gaps(contest, group, count);
         if (count == 0)
             continue;
         kernel->nearest_other(contest->rounded->points, contest->picks, count,
-                              roster_group(contest->roster, group), bounds.own_slots, lower);
+                              roster_group(contest->roster, group), bounds.own_slots, lower,
+                              &lookahead);
+        for (size_t i = 0; bounds.stamps && i < count; i++)
+            bounds.stamps[group * bounds.places + picks[i]] = bounds.now;
         kernel->loosen(lower, 0, bounds.places, contest->least);
     }
     return kernel->select_less(contest->least, contest->reach, rows, contest->contested);

@@ -10,14 +10,19 @@
 #include "common/engine/pairs.h"
 #include "common/engine/screen/roster.h"
 
-#define NO_SLOT (-1)
-
 /* What is known about a block's rows. Distances are in lattice units. */
 struct bounds {
     int32_t *own_slots; /* each row's own centre, or NO_SLOT */
     int16_t *upper;     /* on the distance to what the row has */
     int16_t *lower;     /* by group, then row: on the distance to the group's other centres */
     size_t places;      /* from one group to the next */
+    /* Optional: when each lower bound was set, as history.h counts. */
+    uint8_t *stamps;
+    uint8_t now;
+    /* Optional: a table from gaps_measure(), and each row's place in it. */
+    const int16_t *gaps;
+    size_t gap_count;
+    const int32_t *gap_keys;
 };
 
 /* The best centre found for a row. */
@@ -53,6 +58,8 @@ struct contest {
     struct bounds bounds;
     int16_t *reach; /* by row: only a centre nearer than this can win; 0 leaves the row out */
 
+    int64_t gap_credit; /* what the gaps have saved lately, less what they cost */
+
     /* Results: */
     pick_t *contested;
     struct leader *leaders; /* by row */
@@ -73,6 +80,9 @@ void contest_free(struct contest *contest);
 void contest_begin(struct contest *contest, const struct roster *roster,
                    const struct centres *centres, const struct block *block, unsigned thread);
 
+/* Gives the gaps another chance to pay their way. */
+void contest_new_pass(struct contest *contest);
+
 /* Lower bounds of 0, in the contest's scratch. */
 int16_t *contest_no_bounds(struct contest *contest);
 
@@ -90,8 +100,11 @@ static inline void contest_cover(const struct contest *contest, pick_t row, int3
                                  int16_t distance)
 {
     const size_t group = (size_t)contest->roster->entries[slot].group;
-    int16_t *bound = &contest->bounds.lower[group * contest->bounds.places + row];
-    *bound = (int16_t)MIN(distance, *bound);
+    const struct bounds *bounds = &contest->bounds;
+    const size_t place = group * bounds->places + row;
+    bounds->lower[place] = (int16_t)MIN(distance, bounds->lower[place]);
+    if (bounds->stamps)
+        bounds->stamps[place] = bounds->now;
 }
 
 /* --- duels.c --- */

@@ -158,3 +158,14 @@ const struct lattice_block *lattice_block(const struct lattice *lattice, const s
         round_block(lattice, block, rounded);
     return rounded;
 }
+
+struct lookahead lattice_after(const struct lattice *lattice, const struct block *block)
+{
+    const size_t next = block->index + 1;
+    if (!lattice->stored || next == lattice->view->block_count)
+        return (struct lookahead){0};
+    const struct points points = lattice->blocks[next].points;
+    return (struct lookahead){
+        (const char *)points.values,
+        (const char *)points_from(points, lattice->view->blocks[next].rows.rows).values};
+}

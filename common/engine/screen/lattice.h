@@ -36,5 +36,8 @@ void lattice_free(struct lattice *lattice);
 const struct lattice_block *lattice_block(const struct lattice *lattice, const struct block *block,
                                           unsigned thread);
 
+/* The points of the next block, which the same thread is likely to take. */
+struct lookahead lattice_after(const struct lattice *lattice, const struct block *block);
+
 /* The most that rounding can move a point. */
 double lattice_worst_error(const struct lattice *lattice);

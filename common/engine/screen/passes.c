@@ -10,25 +10,53 @@
 /* Beyond this, following the bounds costs more than they save. */
 #define MOST_GROUPS 256
 
+/* With shorter rows, following the stamps costs what it saves. */
+#define LEAST_HISTORY_COLUMNS 96
+
+void passes_forget(struct screen *screen)
+{
+    free(screen->own_slots);
+    free(screen->lower);
+    free(screen->stamps);
+    history_free(screen->history);
+    screen->own_slots = NULL;
+    screen->lower = NULL;
+    screen->stamps = NULL;
+    screen->history = NULL;
+}
+
+/* Spends the memory that the points have left: first on groups, then on the history. */
+static void start_passes(struct screen *screen)
+{
+    const struct view *view = screen->search.view;
+    const size_t memory = search_memory(view), group_bytes = view->places * sizeof *screen->lower;
+    const size_t left = memory - MIN(screen->lattice.bytes, memory),
+                 affordable = left / group_bytes;
+    const struct roster_plan plan = {affordable ? MIN(affordable, MOST_GROUPS) : SCRATCH_GROUPS,
+                                     .arranged = true, .for_bounds = affordable > 0};
+    passes_forget(screen);
+    roster_free(screen->roster);
+    const struct roster *roster = screen->roster =
+        roster_new(&screen->lattice, screen->search.centres, plan);
+    screen->own_slots = alloc_array(view->places, sizeof *screen->own_slots);
+    if (!affordable)
+        return;
+    screen->lower = alloc_array(roster->groups, group_bytes);
+    if (view->columns >= LEAST_HISTORY_COLUMNS &&
+        roster->groups * (group_bytes + view->places) + history_bytes(roster) <= left) {
+        screen->stamps = alloc_array(roster->groups, view->places);
+        screen->history = history_new(roster);
+    }
+}
+
 void passes_prepare(struct screen *screen)
 {
     const struct search *search = &screen->search;
-    if (search->aim == AIM_FIRST_PASS) {
-        const struct view *view = search->view;
-        const size_t memory = search_memory(view), spent = MIN(screen->lattice.bytes, memory);
-        const size_t affordable = (memory - spent) / (view->places * sizeof *screen->lower);
-        const struct roster_plan plan = {affordable ? MIN(affordable, MOST_GROUPS) : SCRATCH_GROUPS,
-                                         affordable > 0};
-        roster_free(screen->roster);
-        free(screen->lower);
-        free(screen->own_slots);
-        screen->roster = roster_new(&screen->lattice, search->centres, plan);
-        screen->own_slots = alloc_array(view->places, sizeof *screen->own_slots);
-        screen->lower =
-            affordable ? alloc_array(view->places * screen->roster->groups, sizeof *screen->lower)
-                       : NULL;
-    }
+    if (search->aim == AIM_FIRST_PASS)
+        start_passes(screen);
     roster_follow(screen->roster, search->centres);
+    if (screen->history)
+        history_record(screen->history, screen->roster);
 }
 
 static void start_bounds(const struct contest *contest)
@@ -36,6 +64,8 @@ static void start_bounds(const struct contest *contest)
     const struct bounds bounds = contest->bounds;
     const size_t rows = contest->block->rows.rows;
     memset(bounds.lower, 0, contest->roster->groups * bounds.places * sizeof *bounds.lower);
+    if (bounds.stamps)
+        memset(bounds.stamps, bounds.now, contest->roster->groups * bounds.places);
     memset(bounds.own_slots, NO_SLOT, rows * sizeof *bounds.own_slots);
     memset(bounds.own_slots + rows, 0, (bounds.places - rows) * sizeof *bounds.own_slots);
     contest->kernel->add_bounds(bounds.lower, NULL, BOUND_UNKNOWN, bounds.places, bounds.upper);
@@ -48,7 +78,7 @@ static void set_reach(const struct contest *contest)
 }
 
 /* Widens the bounds by the centres' drift, and lists the rows whose bounds then overlap. */
-static size_t follow_drift(const struct contest *contest)
+static size_t follow_drift(const struct contest *contest, const struct history *history)
 {
     const struct roster *roster = contest->roster;
     const struct kernel *kernel = contest->kernel;
@@ -59,9 +89,15 @@ static size_t follow_drift(const struct contest *contest)
     set_reach(contest);
 
     memcpy(contest->least, contest->reach, bounds.places * sizeof *contest->least);
-    for (size_t group = 0; group < roster->groups; group++)
-        kernel->loosen(bounds.lower + group * bounds.places, roster->group_drifts[group],
-                       bounds.places, contest->least);
+    for (size_t group = 0; group < roster->groups; group++) {
+        const size_t first = group * bounds.places;
+        if (history)
+            kernel->loosen_by_age(bounds.lower + first, bounds.stamps + first,
+                                  history_drifts(history, group), bounds.places, contest->least);
+        else
+            kernel->loosen(bounds.lower + first, roster->group_drifts[group], bounds.places,
+                           contest->least);
+    }
     return kernel->select_less(contest->least, contest->reach, contest->block->rows.rows,
                                contest->contested);
 }
@@ -114,6 +150,8 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
         .lower = screen->lower ? screen->lower + block->first * roster->groups
                                : contest_no_bounds(contest),
         .places = block_places(block),
+        .stamps = screen->history ? screen->stamps + block->first * roster->groups : NULL,
+        .now = screen->history ? history_now(screen->history) : 0,
     };
 
     size_t unsure = 0;
@@ -121,7 +159,7 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
         start_bounds(contest);
     } else {
         /* One distance often restores what the upper bound lost to drift. */
-        unsure = follow_drift(contest);
+        unsure = follow_drift(contest, screen->history);
         contest->kernel->distance_above(contest->rounded->points, contest->contested, unsure,
                                         roster->doubled, bounds.own_slots, bounds.upper);
     }

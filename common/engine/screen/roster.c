@@ -76,7 +76,7 @@ struct roster *roster_new(const struct lattice *lattice, const struct centres *c
     roster->group_drifts = alloc_array(roster->groups, sizeof *roster->group_drifts);
 
     const size_t group_size = roster->group_panels * roster->panels.width;
-    int32_t *order = grouping_order(centres, plan.for_bounds ? group_size : count);
+    int32_t *order = grouping_order(centres, plan.arranged ? group_size : count);
     for (size_t slot = 0; slot < count; slot++) {
         roster->entries[slot] =
             (struct roster_entry){.id = order[slot], .group = (int32_t)(slot / group_size)};
@@ -104,12 +104,6 @@ void roster_free(struct roster *roster)
     free(roster);
 }
 
-static struct points one_point(struct points points, size_t slot)
-{
-    return (struct points){points.values + slot * 2 * points.words, points.norms + slot,
-                           points.words};
-}
-
 /* Rounds a centre into its row of `doubled`, which has room for the kernel to write past it. */
 static void round_centre(const struct following *following, size_t slot, unsigned thread)
 {
@@ -126,7 +120,7 @@ static void round_centre(const struct following *following, size_t slot, unsigne
 
     const double scale = MIN(lattice->radius / sqrt(norm), lattice->scale);
     const struct dense_rows row = {VALUE_F64, offset, stride, NULL, 1};
-    const struct points point = one_point(roster->doubled, slot);
+    const struct points point = points_from(roster->doubled, slot);
     entry->far = scale < lattice->scale;
     entry->length = sqrt(norm) * scale;
     entry->norm = entry->length * entry->length;
@@ -135,7 +129,7 @@ static void round_centre(const struct following *following, size_t slot, unsigne
         return;
     for (size_t j = 0; j < stride; j++)
         offset[j] = offset[j] * scale - point.values[j];
-    kernel->quantise(row, zeros, REMAINDER_SCALE, 0, one_point(roster->remainders, slot));
+    kernel->quantise(row, zeros, REMAINDER_SCALE, 0, points_from(roster->remainders, slot));
 }
 
 static void place_centre(struct roster *roster, size_t slot)
@@ -143,12 +137,10 @@ static void place_centre(struct roster *roster, size_t slot)
     const struct panels panel = panels_slice(roster->panels, slot / roster->panels.width, 1);
     const size_t span = PANEL_LANES / panel.width, lane = slot % panel.width * span;
     const size_t words = roster->points.words;
-    int16_t *restrict point = one_point(roster->points, slot).values;
-    int16_t *restrict doubled = one_point(roster->doubled, slot).values;
-    int32_t squared_drift = 0;
+    int16_t *restrict point = points_from(roster->points, slot).values;
+    int16_t *restrict doubled = points_from(roster->doubled, slot).values;
+    roster->drifts[slot] = (int16_t)points_apart(doubled, point, 2 * words);
     for (size_t j = 0; j < 2 * words; j++) {
-        const int16_t step = (int16_t)(doubled[j] - point[j]);
-        squared_drift += step * step;
         point[j] = doubled[j];
         doubled[j] = (int16_t)(-2 * doubled[j]);
     }
@@ -157,7 +149,6 @@ static void place_centre(struct roster *roster, size_t slot)
         for (size_t w = 0; w < span; w++)
             memcpy(lanes + step * PANEL_LANES + w, doubled + 2 * (step * span + w), sizeof *lanes);
     ((int32_t *)panel.norms)[lane] = roster->points.norms[slot] = roster->doubled.norms[slot];
-    roster->drifts[slot] = (int16_t)ceil(sqrt(squared_drift));
 }
 
 static void follow_panel(void *context, size_t panel, unsigned thread)

@@ -6,9 +6,13 @@
  * not. A roster borrows its lattice. */
 #pragma once
 
+#include <math.h>
+
 #include "common/base/numbers.h"
 #include "common/engine/centres.h"
 #include "common/engine/screen/lattice.h"
+
+#define NO_SLOT (-1)
 
 /* What rounding took off a centre is kept in these parts of a lattice unit. */
 #define REMAINDER_SCALE 256
@@ -40,7 +44,8 @@ struct roster {
 
 struct roster_plan {
     size_t most_groups;
-    bool for_bounds; /* the groups' bounds will be kept, so tight groups are worth making */
+    bool arranged;   /* nearby centres share a group */
+    bool for_bounds; /* bounds will be kept from pass to pass, so small groups may pay */
 };
 
 /* Call roster_follow() next. */
@@ -50,6 +55,18 @@ void roster_free(struct roster *roster);
 
 /* Takes in the centres that have moved. */
 void roster_follow(struct roster *roster, const struct centres *centres);
+
+/* The distance between two points, rounded up. */
+static inline int points_apart(const int16_t *a, const int16_t *b, size_t length)
+{
+    int32_t squared = 0;
+    for (size_t j = 0; j < length; j++) {
+        const int16_t step = (int16_t)(a[j] - b[j]);
+        squared += step * step;
+    }
+    const int root = (int)sqrt(squared);
+    return root + (root * root < squared);
+}
 
 /* Some of a run of panels. */
 static inline struct panels panels_slice(struct panels panels, size_t first, size_t count)

@@ -22,10 +22,11 @@
 
 static void prepare(struct search *search)
 {
+    struct screen *screen = (struct screen *)search;
     if (search->aim == AIM_FIRST_PASS || search->aim == AIM_NEXT_PASS)
-        passes_prepare((struct screen *)search);
+        passes_prepare(screen);
     else
-        seeds_prepare((struct screen *)search);
+        seeds_prepare(screen);
 }
 
 static void free_screen(struct search *search)
@@ -37,11 +38,10 @@ static void free_screen(struct search *search)
     roster_free(screen->roster);
     lattice_free(&screen->lattice);
     free(screen->upper);
-    free(screen->own_slots);
-    free(screen->lower);
+    passes_forget(screen);
     free(screen->seeds.values);
     free(screen->seeds.norms);
-    free(screen->seed_gaps);
+    free(screen->gaps);
 }
 
 struct search *screen_new(const struct view *view)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/engine/screen/contest.h"
+#include "common/engine/screen/history.h"
 #include "common/engine/search.h"
 
 /* Enough to keep a block's scratch bounds in the cache, when none are kept between passes. */
@@ -17,13 +18,17 @@ struct screen {
     /* Lloyd's passes: */
     int32_t *own_slots; /* for each row */
     int16_t *lower;     /* a block's `struct bounds` after another's; NULL if memory is short */
+    struct history *history; /* NULL if the bounds have no stamps */
+    uint8_t *stamps;
 
     /* Seeding: */
     struct points seeds;
     size_t seed_count, seed_capacity;
-    int16_t *seed_gaps; /* from each older seed to a single new one; NULL for several */
+    int16_t *gaps; /* from the older seeds to the roster's groups, or NULL */
+    size_t gap_count;
 };
 
+void passes_forget(struct screen *screen);
 void passes_prepare(struct screen *screen);
 void passes_reassign(struct search *search, const struct block *block, unsigned thread,
                      const int32_t *labels, struct pairs *moves);

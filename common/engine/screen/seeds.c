@@ -8,7 +8,11 @@
 #include "common/base/numbers.h"
 #include "common/engine/distance.h"
 #include "common/engine/plain.h"
+#include "common/engine/screen/gaps.h"
 #include "common/engine/screen/screen_state.h"
+
+/* Gaps are measured while there are this many rows for each seed. */
+#define ROWS_FOR_GAPS 16
 
 static void remember_seeds(struct screen *screen)
 {
@@ -23,47 +27,34 @@ static void remember_seeds(struct screen *screen)
             alloc_resize(seeds->values, capacity * length + KERNEL_SPARE, sizeof *seeds->values);
         seeds->norms = alloc_resize(seeds->norms, capacity, sizeof *seeds->norms);
     }
-    memcpy(seeds->values + older * length, added.values,
-           screen->roster->count * length * sizeof *added.values);
-    memcpy(seeds->norms + older, added.norms, screen->roster->count * sizeof *added.norms);
-}
-
-/* A seed takes no row from another that is less than half their gap from that other. This finds,
- * for each older seed, a lower bound on that half. Moving far seeds to the ball only narrows it. */
-static void measure_gaps(struct screen *screen)
-{
-    const struct view *view = screen->search.view;
-    const size_t length = 2 * screen->seeds.words;
-    const int allowance = (int)ceil(2 * lattice_worst_error(&screen->lattice)) + 2;
-    int16_t *gaps = screen->seed_gaps = alloc_array(screen->seed_count, sizeof *gaps);
-    pick_t *picks = screen->contests->picks;
-    for (size_t first = 0; first < screen->seed_count; first += view->block_rows) {
-        const size_t count = MIN(view->block_rows, screen->seed_count - first);
-        for (size_t i = 0; i < count; i++)
-            picks[i] = (pick_t)i;
-        picks_pad(picks, count);
-        const struct points older = {screen->seeds.values + first * length,
-                                     screen->seeds.norms + first, screen->seeds.words};
-        view->engine.kernel->distance_above(older, picks, count, screen->roster->doubled, NULL,
-                                            gaps + first);
+    for (size_t slot = 0; slot < screen->roster->count; slot++) {
+        const struct points seed =
+            points_from(*seeds, older + (size_t)screen->roster->entries[slot].id);
+        memcpy(seed.values, points_from(added, slot).values, length * sizeof *added.values);
+        *seed.norms = added.norms[slot];
     }
-    for (size_t i = 0; i < screen->seed_count; i++)
-        gaps[i] = (int16_t)(MAX(gaps[i] - allowance, 0) / 2);
 }
 
 void seeds_prepare(struct screen *screen)
 {
     const struct search *search = &screen->search;
-    roster_free(screen->roster);
-    screen->roster =
-        roster_new(&screen->lattice, search->centres, (struct roster_plan){SCRATCH_GROUPS, false});
-    roster_follow(screen->roster, search->centres);
-    free(screen->seed_gaps);
-    screen->seed_gaps = NULL;
     if (search->aim == AIM_FIRST_SEEDS)
         screen->seed_count = 0;
-    if (search->aim == AIM_MORE_SEEDS && screen->roster->count == 1)
-        measure_gaps(screen);
+    for (unsigned t = 0; t < search->view->threads; t++)
+        contest_new_pass(&screen->contests[t]);
+    free(screen->gaps);
+    screen->gaps = NULL;
+    screen->gap_count = screen->seed_count;
+    const bool with_gaps =
+        search->aim == AIM_MORE_SEEDS && screen->seed_count * ROWS_FOR_GAPS <= search->view->rows;
+    roster_free(screen->roster);
+    screen->roster = roster_new(&screen->lattice, search->centres,
+                                (struct roster_plan){SCRATCH_GROUPS, .arranged = with_gaps});
+    roster_follow(screen->roster, search->centres);
+    /* Here upper bounds are on true distances, so allow for rounding the row and its seed. */
+    if (with_gaps)
+        screen->gaps = gaps_measure(screen->roster, screen->seeds, screen->seed_count,
+                                    (int)ceil(2 * lattice_worst_error(&screen->lattice)));
     if (search->aim != AIM_TRIALS)
         remember_seeds(screen);
 }
@@ -76,14 +67,16 @@ static void list_for_one_seed(const struct screen *screen, struct contest *conte
     const struct kernel *kernel = screen->search.view->engine.kernel;
     const size_t rows = contest->block->rows.rows, places = block_places(contest->block);
     int16_t *distances = contest->least;
-    if (screen->seed_gaps) {
-        kernel->look_up(screen->seed_gaps, seeds, places, distances);
-        const size_t count = kernel->select_less(distances, upper, rows, contest->picks);
+    memset(distances, 0, places * sizeof *distances);
+    if (screen->search.aim != AIM_FIRST_SEEDS) {
+        int16_t *limits = contest_no_bounds(contest);
+        if (screen->gaps)
+            kernel->look_up(screen->gaps, seeds, places, distances);
+        kernel->add_bounds(contest->reach, upper, 0, places, limits);
+        const size_t count = kernel->select_less(distances, limits, rows, contest->picks);
         memcpy(distances, contest->reach, places * sizeof *distances);
         kernel->distance_above(contest->rounded->points, contest->picks, count,
                                screen->roster->doubled, NULL, distances);
-    } else {
-        memset(distances, 0, places * sizeof *distances);
     }
     hits->count = kernel->select_less(distances, contest->reach, rows, hits->rows);
     memset(hits->centres, 0, hits->count * sizeof *hits->centres);
@@ -104,10 +97,13 @@ static void list_for_trials(const struct screen *screen, struct contest *contest
 }
 
 /* Returns how many rows it has left at the start of `contested`, to be measured the plain way. */
-static size_t list_for_many_seeds(struct contest *contest, int16_t *upper, struct pairs *hits)
+static size_t list_for_many_seeds(const struct screen *screen, struct contest *contest,
+                                  int16_t *upper, const int32_t *seeds, struct pairs *hits)
 {
-    contest->bounds = (struct bounds){contest->no_slots, upper, contest_no_bounds(contest),
-                                      block_places(contest->block)};
+    contest->bounds = (struct bounds){contest->no_slots,          upper,
+                                      contest_no_bounds(contest), block_places(contest->block),
+                                      .gaps = screen->gaps,       .gap_count = screen->gap_count,
+                                      .gap_keys = seeds};
     const size_t count = contest_run(contest);
     size_t doubtful = 0;
     for (size_t i = 0; i < count; i++) {
@@ -115,7 +111,7 @@ static size_t list_for_many_seeds(struct contest *contest, int16_t *upper, struc
         if (contest->leaders[row].doubtful)
             contest->contested[doubtful++] = row;
         else if (contest->leaders[row].slot != NO_SLOT)
-            pairs_add(hits, row, contest->leaders[row].slot, 0);
+            pairs_add(hits, row, screen->roster->entries[contest->leaders[row].slot].id, 0);
     }
     return doubtful;
 }
@@ -155,7 +151,7 @@ void seeds_challenge(struct search *search, const struct block *block, unsigned 
     else if (screen->roster->count == 1)
         list_for_one_seed(screen, contest, upper, standing.seeds, hits);
     else
-        doubtful = list_for_many_seeds(contest, upper, hits);
+        doubtful = list_for_many_seeds(screen, contest, upper, standing.seeds, hits);
     keep_true_hits(contest, standing.distances, hits);
     for (size_t i = 0; i < doubtful; i++)
         plain_challenge_row(search, block, thread, contest->contested[i], standing, hits);

@@ -1,0 +1,55 @@
+#include "common/exact/mean.h"
+
+#include <gmp.h>
+
+static void join_wide(mpz_t joined, const int64_t *limbs, unsigned count, unsigned limb_bits)
+{
+    mpz_init(joined);
+    while (count--) {
+        mpz_mul_2exp(joined, joined, limb_bits);
+        if (limbs[count] < 0)
+            mpz_sub_ui(joined, joined, -(uint64_t)limbs[count]);
+        else
+            mpz_add_ui(joined, joined, (uint64_t)limbs[count]);
+    }
+}
+
+/* Scales the dividend so that the quotient has 63 or 64 bits. */
+static double divide_wide(const struct grid *grid, const int64_t *sum_limbs,
+                          const int64_t *weight_limbs, unsigned weight_limb_count, int exponent)
+{
+    mpz_t sum, weight;
+    join_wide(sum, sum_limbs, grid->limbs, grid->limb_bits);
+    join_wide(weight, weight_limbs, weight_limb_count, grid->limb_bits);
+    double mean = 0;
+    if (mpz_sgn(sum) != 0 && mpz_sgn(weight) > 0) {
+        const int shift = 63 + (int)mpz_sizeinbase(weight, 2) - (int)mpz_sizeinbase(sum, 2);
+        mpz_mul_2exp(sum, sum, (unsigned)MAX(shift, 0));
+        mpz_mul_2exp(weight, weight, (unsigned)MAX(-shift, 0));
+        mpz_tdiv_qr(sum, weight, sum, weight);
+        const bool lost = mpz_sgn(weight) != 0;
+        mean = mpz_sgn(sum) * round_to_double(mpz_get_ui(sum) | lost, exponent - shift);
+    }
+    mpz_clears(sum, weight, NULL);
+    return mean;
+}
+
+struct divisor mean_divisor(const struct grid *grid, const int64_t *cells)
+{
+    const size_t last = grid->columns - 1;
+    struct divisor divisor = {.limbs = cells, .limb_count = 1};
+    if (grid->weighted)
+        divisor = (struct divisor){.limbs = cells + grid_cell(grid, last),
+                                   .limb_count = grid->limbs,
+                                   .exponent = grid->low[last]};
+    divisor.value = mean_join(grid, divisor.limbs, MIN(divisor.limb_count, 2));
+    divisor.inverse = grid->limbs <= 2 && divisor.value.high > 0 ? 1 / divisor.value.high : NAN;
+    return divisor;
+}
+
+double mean_slowly(const struct grid *grid, const struct divisor *divisor, const int64_t *cells,
+                   size_t column)
+{
+    return divide_wide(grid, cells + grid_cell(grid, column), divisor->limbs, divisor->limb_count,
+                       grid->low[column] - divisor->exponent);
+}

@@ -1,0 +1,62 @@
+/* From a cluster's sums to its centre: each coordinate is the correctly rounded quotient.
+ *
+ * Ordinary data has one or two limbs. Its quotient is worked out to about 100 bits in doubles,
+ * which settles the rounding unless it is all but a tie. Everything else is left to GMP. */
+#pragma once
+
+#include "common/exact/grid.h"
+
+/* high + low, where low is below half of high's last place. */
+struct double_double {
+    double high, low;
+};
+
+/* A cluster's size or weight. It borrows the cells. */
+struct divisor {
+    const int64_t *limbs;
+    unsigned limb_count;
+    int exponent;
+    struct double_double value;
+    double inverse; /* NaN where doubles will not do */
+};
+
+struct divisor mean_divisor(const struct grid *grid, const int64_t *cells);
+
+double mean_slowly(const struct grid *grid, const struct divisor *divisor, const int64_t *cells,
+                   size_t column);
+
+static inline double power_of_two(int exponent)
+{
+    return double_from_bits((int64_t)(exponent + 1023) << 52);
+}
+
+/* One or two limbs, to within a part in 2^95. */
+static inline struct double_double mean_join(const struct grid *grid, const int64_t *limbs,
+                                             unsigned count)
+{
+    const unsigned bits = grid->limb_bits;
+    const int64_t lower = limbs[0] & ((1LL << bits) - 1);
+    const int64_t upper =
+        (int64_t)((uint64_t)(limbs[0] >> bits) + (count > 1 ? (uint64_t)limbs[1] : 0));
+    /* The upper limb may have more bits than a double: its last ones then join the lower. */
+    const int64_t spill = upper >> 52 == upper >> 63 ? 0 : upper & 0x7ff;
+    const double major = (double)(upper - spill) * power_of_two((int)bits);
+    const double minor = (double)((spill << bits) + lower), high = major + minor;
+    return (struct double_double){high, minor - (high - major)};
+}
+
+static inline double mean_of(const struct grid *grid, const struct divisor *divisor,
+                             const int64_t *cells, size_t column)
+{
+    const struct double_double sum = mean_join(grid, cells + grid_cell(grid, column), grid->limbs);
+    const double guess = sum.high * divisor->inverse;
+    const double remainder =
+        fma(-guess, divisor->value.high, sum.high) + (sum.low - guess * divisor->value.low);
+    const double correction = remainder * divisor->inverse, doubt = guess * 0x1p-85;
+    const double mean = guess + (correction + doubt);
+    const int exponent = grid->low[column] - divisor->exponent;
+    /* Scaling by a power of two is exact, well away from the ends of the range. */
+    if (mean == guess + (correction - doubt) && exponent > -800 && exponent < 800)
+        return mean * power_of_two(exponent);
+    return mean_slowly(grid, divisor, cells, column);
+}
