@@ -158,6 +158,7 @@ bool fit_command(int argc, char **argv, struct error *error)
     if (run.arguments.answered)
         return true;
 
+    alloc_keep_freed();
     const unsigned threads = run.arguments.embedded.threads * run.arguments.embedded.workers;
     run.pool = pool_new(threads ? threads : pool_default_threads());
     const bool ok =

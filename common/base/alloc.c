@@ -1,6 +1,7 @@
 #include "common/base/alloc.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,6 +73,13 @@ char *alloc_printf(const char *format, ...)
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     return or_exit(length < 0 ? NULL : text, 1, strlen(format));
+}
+
+void alloc_keep_freed(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 32 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 256 * MIB);
+    mallopt(M_TOP_PAD, 32 * MIB);
 }
 
 size_t memory_size(void)

@@ -20,5 +20,8 @@ void *alloc_reserve(void *array, size_t *capacity, size_t count, size_t size);
 
 char *alloc_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+/* For a short-lived process: keep freed memory for reuse, rather than fault it in again. */
+void alloc_keep_freed(void);
+
 /* The machine's memory, in bytes. */
 size_t memory_size(void);

@@ -31,6 +31,7 @@ struct leads {
     struct search search;
     double rounding; /* e */
     double *leads;   /* for each row */
+    double *norms;   /* of each row, while seeding */
     struct pairs *unsure;
 
     /* The centres of the pass before: */
@@ -76,9 +77,7 @@ static void prepare(struct search *search)
 {
     struct leads *leads = (struct leads *)search;
     const struct centres *centres = search->centres;
-    const struct view *view = search->view;
     if (search->aim == AIM_FIRST_PASS) {
-        leads->leads = alloc_resize(leads->leads, view->places, sizeof *leads->leads);
         leads->losses = alloc_resize(leads->losses, centres->count, sizeof *leads->losses);
     } else if (search->aim == AIM_NEXT_PASS) {
         follow_centres(leads);
@@ -141,11 +140,14 @@ static void reassign(struct search *search, const struct block *block, unsigned 
 static void challenge(struct search *search, const struct block *block, unsigned thread,
                       struct standing standing, struct pairs *hits)
 {
+    double *norms = ((struct leads *)search)->norms + block->first;
+    for (size_t r = 0; search->aim == AIM_FIRST_SEEDS && r < block->rows.rows; r++)
+        norms[r] = sparse_norm(block->rows.type, table_row(&block->rows, r));
     if (search->centres->count > 1) {
         plain_challenge(search, block, thread, standing, hits);
         return;
     }
-    distance_to_only(search->centres, block, hits->distances);
+    distance_to_only(search->centres, block, norms, hits->distances);
     struct pairs kept = *hits;
     for (size_t r = 0; r < block->rows.rows; r++)
         if (kept.distances[r] < standing.distances[r])
@@ -157,6 +159,7 @@ static void free_leads(struct search *search)
 {
     struct leads *leads = (struct leads *)search;
     free(leads->leads);
+    free(leads->norms);
     pairs_free(leads->unsure, search->view->threads);
     table_free(&leads->previous);
     free(leads->previous_norms);
@@ -172,6 +175,8 @@ struct search *leads_new(const struct view *view)
     leads->search = (struct search){.strategy = &strategy, .view = view};
     leads->rounding = 0x1p13 * (double)(view->columns + 4) * 0x1p-52;
     leads->unsure = pairs_new(view->threads, view->block_rows);
+    leads->leads = alloc_array(view->places, sizeof *leads->leads);
+    leads->norms = alloc_array(view->places, sizeof *leads->norms);
     leads->spreads = alloc_array(view->columns, sizeof *leads->spreads);
     leads->movements = alloc_array(view->columns, sizeof *leads->movements);
     return &leads->search;

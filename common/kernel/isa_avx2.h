@@ -15,6 +15,13 @@ INLINE vi32 multiply_add_pairs(vi32 sum, vi32 a, vi32 b)
     return sum + (vi32)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
 
+INLINE vi32 multiply_add_bytes(vi32 sum, vi32 a, vi32 b, vi32 c, vi32 d)
+{
+    const __m256i pairs = _mm256_add_epi16(_mm256_maddubs_epi16((__m256i)a, (__m256i)b),
+                                           _mm256_maddubs_epi16((__m256i)c, (__m256i)d));
+    return multiply_add_pairs(sum, (vi32)pairs, (vi32)splat_i16(1));
+}
+
 INLINE vi32 min_i32(vi32 a, vi32 b)
 {
     return (vi32)_mm256_min_epi32((__m256i)a, (__m256i)b);
@@ -141,6 +148,13 @@ INLINE void store_i16(int16_t *out, const vf64 *whole)
 {
     _mm_storeu_si128((__m128i *)out,
                      _mm_packs_epi32(_mm256_cvtpd_epi32(whole[0]), _mm256_cvtpd_epi32(whole[1])));
+}
+
+INLINE void store_roots(int16_t *out, vf32 squares)
+{
+    const __m256i roots = _mm256_cvttps_epi32(_mm256_sqrt_ps(_mm256_max_ps(squares, (vf32){0})));
+    _mm_storeu_si128((__m128i *)out, _mm_packs_epi32(_mm256_castsi256_si128(roots),
+                                                     _mm256_extracti128_si256(roots, 1)));
 }
 
 INLINE i32x4 square_roots(i32x4 squares)

@@ -15,9 +15,16 @@
 
 INLINE vi32 multiply_add_pairs(vi32 sum, vi32 a, vi32 b)
 {
-    typedef uint32_t vu32 VECTOR(VECTOR_BYTES);
     const vi32 a_low = (vi32)((vu32)a << 16) >> 16, b_low = (vi32)((vu32)b << 16) >> 16;
-    return sum + a_low * b_low + (a >> 16) * (b >> 16);
+    return (vi32)((vu32)sum + (vu32)(a_low * b_low + (a >> 16) * (b >> 16)));
+}
+
+INLINE vi32 multiply_add_bytes(vi32 sum, vi32 a, vi32 b, vi32 c, vi32 d)
+{
+    UNROLLED_FOR (int bit = 0; bit < 32; bit += 8)
+        sum += (a >> bit & 0xff) * ((vi32)((vu32)b << (24 - bit)) >> 24) +
+               (c >> bit & 0xff) * ((vi32)((vu32)d << (24 - bit)) >> 24);
+    return sum;
 }
 
 INLINE vi32 min_i32(vi32 a, vi32 b)
@@ -129,6 +136,12 @@ INLINE void store_i16(int16_t *out, const vf64 *whole)
     /* Clamped, since converting a double that does not fit is undefined. */
     for (int i = 0; i < KERNEL_LANES; i++)
         out[i] = (int16_t)MAX(MIN(whole[i / F64_LANES][i % F64_LANES], INT16_MAX), INT16_MIN);
+}
+
+INLINE void store_roots(int16_t *out, vf32 squares)
+{
+    for (int i = 0; i < I32_LANES; i++)
+        out[i] = (int16_t)sqrtf(MAX(squares[i], 0));
 }
 
 INLINE i32x4 square_roots(i32x4 squares)

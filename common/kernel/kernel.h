@@ -92,6 +92,17 @@ struct aged_drifts {
     int16_t unit;
 };
 
+/* A sketch has PANEL_LANES rows side by side, a word of each at a time: the norm; the rounding
+ * error and half the step, in 16 bits each; and then eight nibbles to a word. */
+#define SKETCH_HEADER_WORDS 2
+
+struct sketch_seed {
+    int8_t *values; /* of each eight coordinates, the even ones and then the odd */
+    int32_t total;
+    float step;
+    float constant, per_row_error; /* of the score */
+};
+
 struct ranking {
     size_t position; /* the first with the least value */
     double least, second;
@@ -168,6 +179,13 @@ struct kernel {
     size_t (*within_reach)(struct points rows, const pick_t *picks, size_t count,
                            struct panels panel, const int32_t *own_slots, const int16_t *reach,
                            int16_t *rest, struct candidate *candidates);
+
+    /* --- Sketches (nibbles.h) --- */
+
+    void (*sketch)(struct points rows, size_t count, size_t columns, uint32_t *lanes);
+    /* A lower bound for each row, up to a multiple of PANEL_LANES. */
+    void (*sketch_distances)(const uint32_t *lanes, size_t count, size_t words,
+                             const struct sketch_seed *seed, int16_t *distances);
 };
 
 /* The kernels that this processor can run, best first, and then NULL. */

@@ -30,6 +30,9 @@ INLINE struct reader reader_of(struct dense_rows rows, enum value_type type)
     const size_t row_bytes = rows.columns * value_size(type);
     const size_t ahead = divide_up(PREFETCH_BYTES, row_bytes);
     rows.type = type;
+    for (size_t i = 1; rows.picks && i < MIN(MIN(ahead, PREFETCH_PICKS), rows.count); i++)
+        for (size_t byte = 0; byte < row_bytes + CACHE_LINE / 2; byte += CACHE_LINE)
+            __builtin_prefetch((const char *)rows.values + rows.picks[i] * row_bytes + byte);
     return (struct reader){rows, row_bytes, round_up(rows.columns, KERNEL_LANES),
                            rows.picks ? MIN(ahead, PREFETCH_PICKS) : ahead};
 }

@@ -2,6 +2,7 @@
 #include ISA_HEADER
 
 #include "common/kernel/bounds.h"
+#include "common/kernel/nibbles.h"
 #include "common/kernel/rows.h"
 #include "common/kernel/scores.h"
 #include "common/kernel/tile.h"
@@ -27,4 +28,6 @@ const struct kernel ISA_KERNEL = {
     .products = products,
     .nearest_other = nearest_other,
     .within_reach = within_reach,
+    .sketch = sketch,
+    .sketch_distances = sketch_distances,
 };

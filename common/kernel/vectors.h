@@ -3,6 +3,8 @@
  *
  *   TILE_ROWS                rows whose scores against a panel fit in registers; a multiple of 4
  *   multiply_add_pairs       sum + the products of a's and b's int16 pairs
+ *   multiply_add_bytes       sum + the products of a and b, and of c and d, four bytes to a lane;
+ *                            a and c are below 16
  *   min_i32, min_i32x4, min_f64, max_f64
  *   add_i16                  saturating
  *   min_i16, max_i16
@@ -16,6 +18,7 @@
  *   load_bytes               eight bytes to uint16
  *   pick_bytes               from a table of 16, by a byte for each int16 lane
  *   store_i16                KERNEL_LANES whole doubles to int16
+ *   store_roots              of floats below 2^30, rounded down to int16; 0 for a negative one
  *   square_roots             rounded down */
 #pragma once
 
@@ -31,8 +34,10 @@
 /* Unaligned and aliasing, so that a cast pointer is a load or a store. */
 #define VECTOR(bytes) __attribute__((vector_size(bytes), aligned(1), may_alias))
 typedef double vf64 VECTOR(VECTOR_BYTES);
+typedef float vf32 VECTOR(VECTOR_BYTES);
 typedef int64_t vi64 VECTOR(VECTOR_BYTES);
 typedef int32_t vi32 VECTOR(VECTOR_BYTES);
+typedef uint32_t vu32 VECTOR(VECTOR_BYTES);
 typedef int16_t vi16 VECTOR(VECTOR_BYTES);
 typedef int32_t i32x4 VECTOR(16);
 typedef uint16_t u16x8 VECTOR(16);

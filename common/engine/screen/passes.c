@@ -29,12 +29,10 @@ void passes_forget(struct screen *screen)
 static void start_passes(struct screen *screen)
 {
     const struct view *view = screen->search.view;
-    const size_t memory = search_memory(view), group_bytes = view->places * sizeof *screen->lower;
-    const size_t left = memory - MIN(screen->lattice.bytes, memory),
-                 affordable = left / group_bytes;
+    const size_t group_bytes = view->places * sizeof *screen->lower;
+    const size_t left = screen->memory_left, affordable = left / group_bytes;
     const struct roster_plan plan = {affordable ? MIN(affordable, MOST_GROUPS) : SCRATCH_GROUPS,
                                      .arranged = true, .for_bounds = affordable > 0};
-    passes_forget(screen);
     roster_free(screen->roster);
     const struct roster *roster = screen->roster =
         roster_new(&screen->lattice, screen->search.centres, plan);

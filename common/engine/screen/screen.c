@@ -23,6 +23,10 @@
 static void prepare(struct search *search)
 {
     struct screen *screen = (struct screen *)search;
+    if (search->aim == AIM_FIRST_PASS || search->aim == AIM_FIRST_SEEDS) {
+        passes_forget(screen);
+        seeds_forget(screen);
+    }
     if (search->aim == AIM_FIRST_PASS || search->aim == AIM_NEXT_PASS)
         passes_prepare(screen);
     else
@@ -39,9 +43,7 @@ static void free_screen(struct search *search)
     lattice_free(&screen->lattice);
     free(screen->upper);
     passes_forget(screen);
-    free(screen->seeds.values);
-    free(screen->seeds.norms);
-    free(screen->gaps);
+    seeds_forget(screen);
 }
 
 struct search *screen_new(const struct view *view)
@@ -54,6 +56,8 @@ struct search *screen_new(const struct view *view)
     screen->contests = alloc_array(view->threads, sizeof *screen->contests);
     for (unsigned t = 0; t < view->threads; t++)
         contest_init(&screen->contests[t], view->block_rows);
-    lattice_init(&screen->lattice, view, search_memory(view));
+    const size_t memory = search_memory(view);
+    lattice_init(&screen->lattice, view, memory);
+    screen->memory_left = memory - MIN(screen->lattice.bytes, memory);
     return &screen->search;
 }

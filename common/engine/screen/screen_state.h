@@ -3,6 +3,7 @@
 
 #include "common/engine/screen/contest.h"
 #include "common/engine/screen/history.h"
+#include "common/engine/screen/sketch.h"
 #include "common/engine/search.h"
 
 /* Enough to keep a block's scratch bounds in the cache, when none are kept between passes. */
@@ -11,6 +12,7 @@
 struct screen {
     struct search search;
     struct lattice lattice;
+    size_t memory_left; /* after the points */
     struct roster *roster;
     struct contest *contests; /* for each thread */
     int16_t *upper;           /* for each row */
@@ -26,6 +28,7 @@ struct screen {
     size_t seed_count, seed_capacity;
     int16_t *gaps; /* from the older seeds to the roster's groups, or NULL */
     size_t gap_count;
+    struct sketch *sketch; /* made once enough single seeds have come; may stay NULL */
 };
 
 void passes_forget(struct screen *screen);
@@ -33,6 +36,7 @@ void passes_prepare(struct screen *screen);
 void passes_reassign(struct search *search, const struct block *block, unsigned thread,
                      const int32_t *labels, struct pairs *moves);
 
+void seeds_forget(struct screen *screen);
 void seeds_prepare(struct screen *screen);
 void seeds_challenge(struct search *search, const struct block *block, unsigned thread,
                      struct standing standing, struct pairs *hits);

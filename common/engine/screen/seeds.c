@@ -13,6 +13,11 @@
 
 /* Gaps are measured while there are this many rows for each seed. */
 #define ROWS_FOR_GAPS 16
+/* The sketch costs about as much as this many passes, so it is made after them. */
+#define SEEDS_FOR_SKETCH 12
+/* What gets past the sketch is fetched from memory, and a row this short costs no more than its
+ * point. */
+#define SHORT_ROW 48
 
 static void remember_seeds(struct screen *screen)
 {
@@ -35,57 +40,108 @@ static void remember_seeds(struct screen *screen)
     }
 }
 
+void seeds_forget(struct screen *screen)
+{
+    free(screen->seeds.values);
+    free(screen->seeds.norms);
+    free(screen->gaps);
+    sketch_free(screen->sketch);
+    screen->seeds = (struct points){0};
+    screen->seed_count = screen->seed_capacity = 0;
+    screen->gaps = NULL;
+    screen->sketch = NULL;
+}
+
+static void measure_gaps(struct screen *screen)
+{
+    /* Upper bounds here are on true distances, so allow for rounding the row and its seed. */
+    const int allowance = (int)ceil(2 * lattice_worst_error(&screen->lattice));
+    screen->gaps = gaps_measure(screen->roster, screen->seeds, screen->seed_count, allowance);
+    screen->gap_count = screen->seed_count;
+    for (unsigned t = 0; t < screen->search.view->threads; t++)
+        contest_new_pass(&screen->contests[t]);
+    /* A single seed takes no row that is within half the gap of its own. */
+    for (size_t i = 0; screen->roster->count == 1 && i < screen->seed_count; i++)
+        screen->gaps[i] = (int16_t)(MAX(screen->gaps[i] - 1, 0) / 2);
+}
+
 void seeds_prepare(struct screen *screen)
 {
     const struct search *search = &screen->search;
-    if (search->aim == AIM_FIRST_SEEDS)
-        screen->seed_count = 0;
-    for (unsigned t = 0; t < search->view->threads; t++)
-        contest_new_pass(&screen->contests[t]);
-    free(screen->gaps);
-    screen->gaps = NULL;
-    screen->gap_count = screen->seed_count;
-    const bool with_gaps =
-        search->aim == AIM_MORE_SEEDS && screen->seed_count * ROWS_FOR_GAPS <= search->view->rows;
+    const bool single = search->aim == AIM_MORE_SEEDS && search->centres->count == 1;
+    if (single && screen->seed_count == SEEDS_FOR_SKETCH)
+        screen->sketch = sketch_new(&screen->lattice, screen->memory_left);
+    const bool with_gaps = search->aim == AIM_MORE_SEEDS && !(single && screen->sketch) &&
+                           screen->seed_count * ROWS_FOR_GAPS <= search->view->rows;
     roster_free(screen->roster);
     screen->roster = roster_new(&screen->lattice, search->centres,
                                 (struct roster_plan){SCRATCH_GROUPS, .arranged = with_gaps});
     roster_follow(screen->roster, search->centres);
-    /* Here upper bounds are on true distances, so allow for rounding the row and its seed. */
+    free(screen->gaps);
+    screen->gaps = NULL;
     if (with_gaps)
-        screen->gaps = gaps_measure(screen->roster, screen->seeds, screen->seed_count,
-                                    (int)ceil(2 * lattice_worst_error(&screen->lattice)));
+        measure_gaps(screen);
+    if (single && screen->sketch)
+        sketch_aim(screen->sketch, screen->roster->points);
     if (search->aim != AIM_TRIALS)
         remember_seeds(screen);
 }
 
+static void set_reach(const struct contest *contest, const int16_t *upper)
+{
+    contest->kernel->add_bounds(upper, NULL, contest->margin, block_places(contest->block),
+                                contest->reach);
+    for (size_t i = 0; i < contest->rounded->far_count; i++)
+        contest->reach[contest->rounded->far_rows[i]] = 0;
+}
+
 /* Each of these lists the pairs that are worth the reference distance. */
 
-static void list_for_one_seed(const struct screen *screen, struct contest *contest,
+static size_t pick_for_one_seed(const struct screen *screen, const struct contest *contest,
+                                const int16_t *upper, const int32_t *seeds, pick_t *picks)
+{
+    const struct block *block = contest->block;
+    int16_t *bounds = contest->least;
+    if (screen->sketch) {
+        sketch_distances(screen->sketch, block, contest->rounded->points, bounds);
+        set_reach(contest, upper);
+        return contest->kernel->select_less(bounds, contest->reach, block->rows.rows, picks);
+    }
+    if (screen->gaps)
+        contest->kernel->look_up(screen->gaps, seeds, block_places(block), bounds);
+    else
+        memset(bounds, 0, block_places(block) * sizeof *bounds);
+    for (size_t i = 0; i < contest->rounded->far_count; i++)
+        bounds[contest->rounded->far_rows[i]] = BOUND_UNKNOWN;
+    return contest->kernel->select_less(bounds, upper, block->rows.rows, picks);
+}
+
+static void list_for_one_seed(const struct screen *screen, const struct contest *contest,
                               const int16_t *upper, const int32_t *seeds, struct pairs *hits)
 {
-    const struct kernel *kernel = screen->search.view->engine.kernel;
-    const size_t rows = contest->block->rows.rows, places = block_places(contest->block);
-    int16_t *distances = contest->least;
-    memset(distances, 0, places * sizeof *distances);
-    if (screen->search.aim != AIM_FIRST_SEEDS) {
-        int16_t *limits = contest_no_bounds(contest);
-        if (screen->gaps)
-            kernel->look_up(screen->gaps, seeds, places, distances);
-        kernel->add_bounds(contest->reach, upper, 0, places, limits);
-        const size_t count = kernel->select_less(distances, limits, rows, contest->picks);
+    const bool points_help = screen->search.aim != AIM_FIRST_SEEDS &&
+                             !(screen->sketch && screen->search.view->columns < SHORT_ROW);
+    pick_t *picks = points_help ? contest->picks : hits->rows;
+    hits->count = pick_for_one_seed(screen, contest, upper, seeds, picks);
+    if (points_help) {
+        int16_t *distances = contest->least;
+        const size_t count = hits->count, places = block_places(contest->block);
+        contest->kernel->add_bounds(upper, NULL, (int16_t)(contest->margin + 1), places,
+                                    contest->reach);
         memcpy(distances, contest->reach, places * sizeof *distances);
-        kernel->distance_above(contest->rounded->points, contest->picks, count,
-                               screen->roster->doubled, NULL, distances);
+        contest->kernel->distance_above(contest->rounded->points, picks, count,
+                                        screen->roster->doubled, NULL, distances);
+        hits->count = contest->kernel->select_less(distances, contest->reach,
+                                                   contest->block->rows.rows, hits->rows);
     }
-    hits->count = kernel->select_less(distances, contest->reach, rows, hits->rows);
     memset(hits->centres, 0, hits->count * sizeof *hits->centres);
 }
 
 static void list_for_trials(const struct screen *screen, struct contest *contest,
-                            struct pairs *hits)
+                            const int16_t *upper, struct pairs *hits)
 {
     const struct kernel *kernel = screen->search.view->engine.kernel;
+    set_reach(contest, upper);
     int16_t *unused = contest_no_bounds(contest);
     const size_t rows =
         kernel->select_less(unused, contest->reach, contest->block->rows.rows, contest->picks);
@@ -104,6 +160,7 @@ static size_t list_for_many_seeds(const struct screen *screen, struct contest *c
                                       contest_no_bounds(contest), block_places(contest->block),
                                       .gaps = screen->gaps,       .gap_count = screen->gap_count,
                                       .gap_keys = seeds};
+    set_reach(contest, upper);
     const size_t count = contest_run(contest);
     size_t doubtful = 0;
     for (size_t i = 0; i < count; i++) {
@@ -116,16 +173,19 @@ static size_t list_for_many_seeds(const struct screen *screen, struct contest *c
     return doubtful;
 }
 
-static void keep_true_hits(const struct contest *contest, const double *standing,
+static void keep_true_hits(const struct contest *contest, struct standing standing,
                            struct pairs *hits)
 {
-    struct pairs kept = *hits;
-    distance_of_pairs(contest->centres, contest->block, kept.rows, kept.centres, kept.count,
-                      kept.distances);
+    const struct pairs listed = *hits;
+    for (size_t i = 0; i < listed.count; i++)
+        __builtin_prefetch(&standing.distances[listed.rows[i]], 1);
+    distance_of_pairs(contest->centres, contest->block, listed.rows, listed.centres, listed.count,
+                      listed.distances);
+    struct pairs kept = listed;
     kept.count = 0;
-    for (size_t i = 0; i < hits->count; i++)
-        if (kept.distances[i] < standing[kept.rows[i]])
-            pairs_add(&kept, kept.rows[i], kept.centres[i], kept.distances[i]);
+    for (size_t i = 0; i < listed.count; i++)
+        if (listed.distances[i] < standing.distances[listed.rows[i]])
+            pairs_add(&kept, listed.rows[i], listed.centres[i], listed.distances[i]);
     hits->count = kept.count;
 }
 
@@ -140,27 +200,24 @@ void seeds_challenge(struct search *search, const struct block *block, unsigned 
     int16_t *upper = screen->upper + block->first;
     for (size_t row = 0; search->aim == AIM_FIRST_SEEDS && row < places; row++)
         upper[row] = BOUND_UNKNOWN;
-    search->view->engine.kernel->add_bounds(upper, NULL, (int16_t)(contest->margin + 1), places,
-                                            contest->reach);
-    for (size_t i = 0; i < rounded->far_count; i++)
-        contest->reach[rounded->far_rows[i]] = 0;
 
     size_t doubtful = 0;
     if (search->aim == AIM_TRIALS)
-        list_for_trials(screen, contest, hits);
+        list_for_trials(screen, contest, upper, hits);
     else if (screen->roster->count == 1)
         list_for_one_seed(screen, contest, upper, standing.seeds, hits);
     else
         doubtful = list_for_many_seeds(screen, contest, upper, standing.seeds, hits);
-    keep_true_hits(contest, standing.distances, hits);
+    keep_true_hits(contest, standing, hits);
     for (size_t i = 0; i < doubtful; i++)
         plain_challenge_row(search, block, thread, contest->contested[i], standing, hits);
     for (size_t i = 0; i < rounded->far_count; i++)
         plain_challenge_row(search, block, thread, rounded->far_rows[i], standing, hits);
 
+    const struct pairs found = *hits;
     const double scale = screen->lattice.scale;
-    for (size_t i = 0; search->aim != AIM_TRIALS && i < hits->count; i++) {
-        const double distance = sqrt(hits->distances[i]) * scale;
-        upper[hits->rows[i]] = (int16_t)(MIN(distance, BOUND_UNKNOWN - 1) + 1);
+    for (size_t i = 0; search->aim != AIM_TRIALS && i < found.count; i++) {
+        const double distance = sqrt(found.distances[i]) * scale;
+        upper[found.rows[i]] = (int16_t)(MIN(distance, BOUND_UNKNOWN - 1) + 1);
     }
 }
