@@ -74,6 +74,13 @@ INLINE uint32_t less_i16(const int16_t *a, const int16_t *b)
     return (uint32_t)_mm256_movemask_epi8(_mm256_permute4x64_epi64(bytes, 0xd8));
 }
 
+INLINE vi32 add_neighbours(vi32 a, vi32 b)
+{
+    const vi32 even = (vi32)_mm256_shuffle_ps((__m256)a, (__m256)b, 0x88);
+    const vi32 odd = (vi32)_mm256_shuffle_ps((__m256)a, (__m256)b, 0xdd);
+    return (vi32)_mm256_permute4x64_epi64((__m256i)(even + odd), 0xd8);
+}
+
 /* Transposes as it combines, so that four reductions cost little more than one. */
 INLINE i32x4 fold(const vi32 *four, bool add)
 {

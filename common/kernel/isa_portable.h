@@ -78,6 +78,11 @@ INLINE uint32_t less_i16(const int16_t *a, const int16_t *b)
     return bits;
 }
 
+INLINE vi32 add_neighbours(vi32 a, vi32 b)
+{
+    return (vi32){a[0] + a[1], a[2] + a[3], b[0] + b[1], b[2] + b[3]};
+}
+
 INLINE i32x4 fold_min(const vi32 *four)
 {
     i32x4 least = {0};

@@ -20,6 +20,7 @@
 
 /* Points lie within this radius, so that their distances fit an int16 and their squares 30 bits. */
 #define POINT_RADIUS 16382
+#define SHORT_POINT_WORDS 2
 #define BOUND_UNKNOWN INT16_MAX
 /* Added to a score to take its centre out of the running. */
 #define SCORE_EXCLUDED (1 << 30)
@@ -92,15 +93,18 @@ struct aged_drifts {
     int16_t unit;
 };
 
-/* A sketch has PANEL_LANES rows side by side, a word of each at a time: the norm; the rounding
- * error and half the step, in 16 bits each; and then eight nibbles to a word. */
-#define SKETCH_HEADER_WORDS 2
+/* A sketch has PANEL_LANES rows side by side, a word of each at a time: a header, and then eight
+ * nibbles to a word. From the top, the header has the point's length rounded down (14 bits), half
+ * its step (11 bits), and its rounding error in SKETCH_ERROR_PARTS of the most it could be. */
+#define SKETCH_HEADER_WORDS 1
+#define SKETCH_ERROR_PARTS 127
 
 struct sketch_seed {
     int8_t *values; /* of each eight coordinates, the even ones and then the odd */
     int32_t total;
     float step;
-    float constant, per_row_error; /* of the score */
+    float constant,
+        per_error; /* terms of the score; the second times half the step and the parts */
 };
 
 struct ranking {
@@ -166,6 +170,9 @@ struct kernel {
      * centres hold -2 x their coordinates, padded with zeros to a multiple of KERNEL_SPARE. */
     void (*distance_above)(struct points rows, const pick_t *picks, size_t count,
                            struct points centres, const int32_t *slots, int16_t *distances);
+    /* From every row of at most SHORT_POINT_WORDS to one point, up to a multiple of PANEL_LANES. */
+    void (*short_distances)(struct points rows, size_t count, const int16_t *point,
+                            int16_t *distances);
     /* The dot product of each candidate's row with its slot's centre, padded in the same way. The
      * list's last is repeated to fill a multiple of 4. */
     void (*products)(struct points rows, const struct candidate *candidates, size_t count,

@@ -4,7 +4,7 @@
 #include "common/base/numbers.h"
 #include "common/kernel/vectors.h"
 
-#define SKETCH_PREFETCH_BYTES 1024
+#define SKETCH_PREFETCH_BYTES 2048
 
 /* A mask of the lanes from column j on that are not past the last. */
 INLINE vi16 real_columns(size_t j, size_t columns)
@@ -21,7 +21,7 @@ INLINE int lanes_total(vi32 lanes)
 }
 
 /* The step is a multiple of 2, so that the middles of its intervals are whole. */
-INLINE void sketch_point(const int16_t *point, size_t columns, uint32_t *lane)
+INLINE void sketch_point(const int16_t *point, int32_t norm, size_t columns, uint32_t *lane)
 {
     vi16 largest = {0};
     for (size_t j = 0; j < columns; j += I16_LANES) {
@@ -50,10 +50,11 @@ INLINE void sketch_point(const int16_t *point, size_t columns, uint32_t *lane)
                 lane[(SKETCH_HEADER_WORDS + j / 8 + w) * PANEL_LANES] =
                     (uint32_t)(packed[2 * w] | packed[2 * w + 1] << 16);
     }
-    /* Where the sum may have wrapped around, a step of 0 and the whole radius as the error hold. */
-    const bool summed = (double)half * half * (double)columns < INT32_MAX;
-    lane[PANEL_LANES] = summed ? ((uint32_t)sqrt(lanes_total(errors)) + 1) << 16 | (uint32_t)half
-                               : POINT_RADIUS << 16;
+    const double worst = (double)half * half * (double)columns;
+    /* Beyond that, the sum may have wrapped around. */
+    const double share = worst < INT32_MAX ? sqrt(lanes_total(errors) / worst) : 1;
+    const uint32_t parts = MIN((uint32_t)(share * SKETCH_ERROR_PARTS) + 1, SKETCH_ERROR_PARTS);
+    lane[0] = (uint32_t)sqrt(norm) << 18 | (uint32_t)half << 7 | parts;
 }
 
 static void sketch(struct points rows, size_t count, size_t columns, uint32_t *lanes)
@@ -64,8 +65,7 @@ static void sketch(struct points rows, size_t count, size_t columns, uint32_t *l
                PANEL_LANES * words * sizeof *lanes);
     for (size_t r = 0; r < count; r++) {
         uint32_t *lane = lanes + (r - r % PANEL_LANES) * words + r % PANEL_LANES;
-        lane[0] = (uint32_t)rows.norms[r];
-        sketch_point(points_from(rows, r).values, columns, lane);
+        sketch_point(points_from(rows, r).values, rows.norms[r], columns, lane);
     }
 }
 
@@ -75,8 +75,9 @@ static void sketch_distances(const uint32_t *lanes, size_t count, size_t words,
     const struct sketch_seed seed = *shared;
     const vi32 *next = (const vi32 *)lanes;
     for (size_t first = 0; first < count; first += PANEL_LANES) {
-        const vi32 *norms = next, *scales = next + PANEL_VECTORS;
+        const vi32 *headers = next;
         vi32 products[PANEL_VECTORS] = {0};
+        __builtin_prefetch((const char *)next + SKETCH_PREFETCH_BYTES);
         next += SKETCH_HEADER_WORDS * PANEL_VECTORS;
         for (size_t w = 0; w < words; w++, next += PANEL_VECTORS) {
             const vi32 even = repeat_words(seed.values + 8 * w, 1);
@@ -87,11 +88,12 @@ static void sketch_distances(const uint32_t *lanes, size_t count, size_t words,
                                                  next[v] >> 4 & 0x0f0f0f0f, odd);
         }
         UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++) {
-            const vf32 half = __builtin_convertvector(scales[v] & 0xffff, vf32);
-            const vf32 error = __builtin_convertvector(scales[v] >> 16 & 0xffff, vf32);
+            const vf32 length = __builtin_convertvector(headers[v] >> 18 & 0x3fff, vf32);
+            const vf32 half = __builtin_convertvector(headers[v] >> 7 & 0x7ff, vf32);
+            const vf32 parts = __builtin_convertvector(headers[v] & 0x7f, vf32);
             const vf32 product = __builtin_convertvector(2 * products[v] - 15 * seed.total, vf32);
-            const vf32 score = __builtin_convertvector(norms[v], vf32) + seed.constant -
-                               error * seed.per_row_error - half * (2 * seed.step) * product;
+            const vf32 score = length * length + seed.constant -
+                               half * (parts * seed.per_error + product * (2 * seed.step));
             store_roots(out + first + v * I32_LANES, score);
         }
     }

@@ -107,8 +107,10 @@ INLINE void scatter(const int32_t *values, int32_t added, const pick_t *picks, s
             out[picks[i + r]] = (int16_t)(values[i + r] + added);
 }
 
-/* Reading past a row's end is harmless, since the centre is 0 there. */
-INLINE i32x4 four_products(const int16_t *const *rows, const int16_t *const *centres, size_t words)
+/* Reading past a row's end is harmless, since the centre is 0 there. The `later` rows, if any, are
+ * fetched meanwhile. */
+INLINE i32x4 four_products(const int16_t *const *rows, const int16_t *const *later,
+                           const int16_t *const *centres, size_t words)
 {
     vi32 sums[4] = {0};
     size_t j = 0;
@@ -116,27 +118,32 @@ INLINE i32x4 four_products(const int16_t *const *rows, const int16_t *const *cen
         UNROLLED_FOR (int r = 0; r < 4; r++)
             sums[r] = multiply_add_pairs(sums[r], *(const vi32 *)(rows[r] + j),
                                          *(const vi32 *)(centres[r] + j));
+        UNROLLED_FOR (int r = 0; r < 4; r++)
+            if (later)
+                __builtin_prefetch(later[r] + j);
         j += I16_LANES;
     } while (j < 2 * words);
     return fold_add(sums);
 }
 
 INLINE void distance_above_for(struct points rows, const pick_t *picks, size_t count,
-                               struct points centres, const int32_t *slots, int16_t *out)
+                               struct points centres, const int32_t *slots, size_t ahead,
+                               int16_t *out)
 {
     for (const pick_t *end = picks + count; picks < end; picks += RUN) {
         const size_t run = MIN(RUN, (size_t)(end - picks));
         int32_t scores[RUN];
         for (size_t i = 0; i < run; i += 4) {
-            const int16_t *row[4], *centre[4];
+            const int16_t *row[4], *later[4], *centre[4];
             int32_t norms[4];
             UNROLLED_FOR (size_t r = 0; r < 4; r++) {
                 const size_t slot = slots ? (uint32_t)slots[picks[i + r]] : 0;
                 row[r] = point_at(rows, picks[i + r]);
+                later[r] = point_at(rows, picks[MIN(i + r + ahead, (size_t)(end - picks) - 1)]);
                 centre[r] = point_at(centres, slot);
                 norms[r] = centres.norms[slot];
             }
-            *(i32x4 *)(scores + i) = four_products(row, centre, rows.words) +
+            *(i32x4 *)(scores + i) = four_products(row, ahead ? later : NULL, centre, rows.words) +
                                      (i32x4){norms[0], norms[1], norms[2], norms[3]};
         }
         take_roots(scores, rows.norms, picks, run);
@@ -147,10 +154,28 @@ INLINE void distance_above_for(struct points rows, const pick_t *picks, size_t c
 static void distance_above(struct points rows, const pick_t *picks, size_t count,
                            struct points centres, const int32_t *slots, int16_t *out)
 {
-    if (slots)
-        distance_above_for(rows, picks, count, centres, slots, out);
+    if (!slots)
+        distance_above_for(rows, picks, count, centres, NULL, rows.words > 16 ? 4 : 16, out);
+    else if (rows.words > 32)
+        distance_above_for(rows, picks, count, centres, slots, 4, out);
     else
-        distance_above_for(rows, picks, count, centres, NULL, out);
+        distance_above_for(rows, picks, count, centres, slots, 0, out);
+}
+
+/* Points of one or two words fill a vector with rows. */
+static void short_distances(struct points rows, size_t count, const int16_t *point, int16_t *out)
+{
+    const vi16 centre = (vi16)(rows.words == 1 ? repeat_words(point, 1) : repeat_words(point, 2));
+    const vi16 *next = (const vi16 *)rows.values;
+    for (size_t first = 0; first < count; first += I32_LANES) {
+        vi32 squares[2] = {0};
+        __builtin_prefetch((const char *)next + KIB);
+        for (size_t v = 0; v < 2 && v < rows.words; v++, next++)
+            squares[v] =
+                multiply_add_pairs((vi32){0}, (vi32)(*next - centre), (vi32)(*next - centre));
+        const vi32 scores = rows.words == 1 ? squares[0] : add_neighbours(squares[0], squares[1]);
+        store_roots(out + first, __builtin_convertvector(scores, vf32));
+    }
 }
 
 static void products(struct points rows, const struct candidate *candidates, size_t count,
@@ -162,7 +187,7 @@ static void products(struct points rows, const struct candidate *candidates, siz
             row[r] = point_at(rows, candidates[i + r].row);
             centre[r] = point_at(centres, (size_t)candidates[i + r].slot);
         }
-        *(i32x4 *)(out + i) = four_products(row, centre, rows.words);
+        *(i32x4 *)(out + i) = four_products(row, NULL, centre, rows.words);
     }
 }
 

@@ -25,6 +25,7 @@ const struct kernel ISA_KERNEL = {
     .loosen = loosen,
     .loosen_by_age = loosen_by_age,
     .distance_above = distance_above,
+    .short_distances = short_distances,
     .products = products,
     .nearest_other = nearest_other,
     .within_reach = within_reach,

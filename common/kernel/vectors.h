@@ -10,6 +10,7 @@
  *   min_i16, max_i16
  *   less_i32, less_f64       a bit for each lane where a < b
  *   less_i16                 the same for KERNEL_ROW_STEP values in memory
+ *   add_neighbours           the sums of a's pairs of lanes, and then of b's
  *   fold_min, fold_add       four vectors to their four minima or sums
  *   load_floats              floats to doubles
  *   load_some                up to KERNEL_LANES floats or doubles, and zeros after them

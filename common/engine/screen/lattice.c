@@ -97,6 +97,8 @@ static void round_block(const struct lattice *lattice, const struct block *block
     rounded->squared_error = view->engine.kernel->quantise(
         block_rows(block, NULL, rows), lattice->origin, lattice->scale, limit * limit, points);
     rounded->rounded = lattice->stored;
+    memset(points_from(points, rows).values, 0,
+           (block_places(block) - rows) * length * sizeof *points.values);
 
     rounded->far_count = 0;
     for (size_t row = 0, capacity = 0; row < rows; row++) {

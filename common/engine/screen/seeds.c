@@ -15,8 +15,8 @@
 #define ROWS_FOR_GAPS 16
 /* The sketch costs about as much as this many passes, so it is made after them. */
 #define SEEDS_FOR_SKETCH 12
-/* What gets past the sketch is fetched from memory, and a row this short costs no more than its
- * point. */
+/* What gets past a scan is fetched from memory, and a row this short costs no more than its point.
+ */
 #define SHORT_ROW 48
 
 static void remember_seeds(struct screen *screen)
@@ -52,6 +52,12 @@ void seeds_forget(struct screen *screen)
     screen->sketch = NULL;
 }
 
+/* For a single seed, this beats picking rows by the gaps. */
+static bool scans_every_row(const struct screen *screen)
+{
+    return screen->sketch || screen->lattice.words <= SHORT_POINT_WORDS;
+}
+
 static void measure_gaps(struct screen *screen)
 {
     /* Upper bounds here are on true distances, so allow for rounding the row and its seed. */
@@ -71,7 +77,7 @@ void seeds_prepare(struct screen *screen)
     const bool single = search->aim == AIM_MORE_SEEDS && search->centres->count == 1;
     if (single && screen->seed_count == SEEDS_FOR_SKETCH)
         screen->sketch = sketch_new(&screen->lattice, screen->memory_left);
-    const bool with_gaps = search->aim == AIM_MORE_SEEDS && !(single && screen->sketch) &&
+    const bool with_gaps = search->aim == AIM_MORE_SEEDS && !(single && scans_every_row(screen)) &&
                            screen->seed_count * ROWS_FOR_GAPS <= search->view->rows;
     roster_free(screen->roster);
     screen->roster = roster_new(&screen->lattice, search->centres,
@@ -102,8 +108,12 @@ static size_t pick_for_one_seed(const struct screen *screen, const struct contes
 {
     const struct block *block = contest->block;
     int16_t *bounds = contest->least;
-    if (screen->sketch) {
-        sketch_distances(screen->sketch, block, contest->rounded->points, bounds);
+    if (screen->search.aim == AIM_MORE_SEEDS && scans_every_row(screen)) {
+        if (screen->sketch)
+            sketch_distances(screen->sketch, block, contest->rounded->points, bounds);
+        else
+            contest->kernel->short_distances(contest->rounded->points, block->rows.rows,
+                                             screen->roster->points.values, bounds);
         set_reach(contest, upper);
         return contest->kernel->select_less(bounds, contest->reach, block->rows.rows, picks);
     }
@@ -120,7 +130,7 @@ static void list_for_one_seed(const struct screen *screen, const struct contest 
                               const int16_t *upper, const int32_t *seeds, struct pairs *hits)
 {
     const bool points_help = screen->search.aim != AIM_FIRST_SEEDS &&
-                             !(screen->sketch && screen->search.view->columns < SHORT_ROW);
+                             !(scans_every_row(screen) && screen->search.view->columns < SHORT_ROW);
     pick_t *picks = points_help ? contest->picks : hits->rows;
     hits->count = pick_for_one_seed(screen, contest, upper, seeds, picks);
     if (points_help) {

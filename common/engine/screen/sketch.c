@@ -69,7 +69,8 @@ void sketch_aim(struct sketch *sketch, struct points seed)
     const double error = sqrt(squared_error);
     sketch->seed.total = total;
     sketch->seed.step = step;
-    sketch->seed.per_row_error = (float)(2 * (sqrt(seed.norms[0]) + error));
+    sketch->seed.per_error =
+        (float)(2 * (sqrt(seed.norms[0]) + error) * sqrt((double)columns) / SKETCH_ERROR_PARTS);
     sketch->seed.constant = (float)(seed.norms[0] - 2 * POINT_RADIUS * error - SCORE_SPARE);
 }
 
