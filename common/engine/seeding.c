@@ -4,8 +4,8 @@
 
 #include "common/base/alloc.h"
 
-/* seeding_find() compares the running error this often before it goes row by row. */
-#define FIND_STRIDE 48
+/* Far above the rounding error of a block's running sum in doubles. */
+#define RUNNING_DOUBT 1e-10
 
 struct seeding {
     const struct view *view;
@@ -127,19 +127,29 @@ struct exact seeding_error(const struct seeding *seeding, size_t shard)
     return blocks[0] < blocks[1] ? seeding->running[blocks[1] - 1] : (struct exact){0};
 }
 
-/* Goes from `row` in strides, and returns the start of the one in which the target is passed. */
-static size_t find_stride(const struct seeding *seeding, const struct block *block, size_t row,
-                          size_t stride, struct exact *running, const struct exact *target)
+static double share_of(const struct seeding *seeding, const struct block *block, size_t row)
 {
-    for (; row + stride < block->rows.rows; row += stride) {
-        struct exact further = *running;
-        for (size_t r = row; r < row + stride; r++)
-            exact_add(&further, block_weight(block, r) * seeding->distances[block->first + r]);
-        if (exact_less(target, &further))
-            break;
-        *running = further;
+    return block_weight(block, row) * seeding->distances[block->first + row];
+}
+
+/* Doubles settle it unless the target is all but on the border between two rows. */
+static size_t find_in_block(const struct seeding *seeding, const struct block *block,
+                            const struct exact *target)
+{
+    const double point = exact_round(target);
+    size_t row = 0;
+    double running = share_of(seeding, block, 0);
+    while (running < point * (1 - RUNNING_DOUBT))
+        running += share_of(seeding, block, ++row);
+    if (running > point * (1 + RUNNING_DOUBT))
+        return row;
+
+    struct exact sum = {0};
+    for (row = 0;; row++) {
+        exact_add(&sum, share_of(seeding, block, row));
+        if (exact_less(target, &sum))
+            return row;
     }
-    return row;
 }
 
 uint64_t seeding_find(const struct seeding *seeding, size_t shard, struct exact target)
@@ -148,9 +158,9 @@ uint64_t seeding_find(const struct seeding *seeding, size_t shard, struct exact 
     const size_t count = seeding->view->shard_blocks[shard + 1] - first;
     const size_t found = first + exact_first_above(seeding->running + first, count, &target);
     const struct block *block = &seeding->view->blocks[found];
-    struct exact running = found > first ? seeding->running[found - 1] : (struct exact){0};
-    const size_t near = find_stride(seeding, block, 0, FIND_STRIDE, &running, &target);
-    return block->offset + find_stride(seeding, block, near, 1, &running, &target);
+    if (found > first)
+        exact_subtract(&target, &seeding->running[found - 1]);
+    return block->offset + find_in_block(seeding, block, &target);
 }
 
 struct table seeding_ratings(const struct seeding *seeding)

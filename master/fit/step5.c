@@ -11,10 +11,10 @@
 
 #define MOST_ITERATIONS 30
 
-/* 2 + ln k, without libm, whose last bit differs between machines. */
+/* About 2 + ln k, without libm, whose last bit differs between machines. */
 static size_t trial_count(size_t k)
 {
-    return MIN(2 + (size_t)bit_length(k) * 2 / 3, MOST_TRIALS);
+    return MIN(2 + (size_t)(bit_length(k) - 1) * 2 / 3, MOST_TRIALS);
 }
 
 static uint64_t draw_by_weight(const struct shard *rated, struct random_stream stream, double total)
