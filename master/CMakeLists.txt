@@ -1,8 +1,12 @@
-# The core links neither ZeroMQ nor libuv, so the build keeps I/O out of it.
+# The core links neither ZeroMQ, libuv nor SQLite, so the build keeps I/O out of it.
 add_library(master STATIC
-  datasets.c jobs.c master.c peers.c
+  attach.c clients.c datasets.c jobs.c journal.c master.c nodes.c placement.c plan.c runs.c status.c
+  transfers.c uploads.c store/memory.c
   fit/admission.c fit/fit.c fit/init.c fit/lloyd.c fit/refill.c fit/round.c fit/step3.c fit/step5.c)
 target_link_libraries(master PUBLIC engine wire)
 
+add_library(database STATIC store/database.c)
+target_link_libraries(database PUBLIC base proto PRIVATE PkgConfig::sqlite3)
+
 add_executable(lloyd-master main.c)
-target_link_libraries(lloyd-master master shell)
+target_link_libraries(lloyd-master master database shell)

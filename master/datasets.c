@@ -1,268 +1,374 @@
-/* Datasets: which worker holds which rows, and passing a client's rows on to them. */
+#include "master/datasets.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/alloc.h"
-#include "common/exact/grid.h"
-#include "master/state.h"
+#include "master/attach.h"
+#include "master/clients.h"
+#include "master/jobs.h"
+#include "master/placement.h"
+#include "master/transfers.h"
+#include "master/uploads.h"
 
-/* Bounds what the master buffers for an upload. */
-#define MOST_IN_FLIGHT 4
+#define DEFAULT_REPLICAS 2
+#define MOST_DATASETS 20000
+#define TICKS_FOR_A_WORKER 10
+/* After a restart, the time that a temporary dataset's client has to submit its job. */
+#define TICKS_FOR_AN_OWNER 60
 
-static struct dataset *add_dataset(struct master *master, struct contact *owner, struct shape shape)
+static struct dataset *add_dataset(struct master *master, uint64_t id, const char *name,
+                                   unsigned replicas, enum dataset_state state)
 {
     struct dataset *dataset = alloc_zeroed(1, sizeof *dataset);
-    dataset->id = ++master->last_dataset;
-    dataset->owner = owner;
-    dataset->shape = shape;
-    LIST_INSERT_HEAD(&master->datasets, dataset, link);
+    dataset->id = id;
+    dataset->name = alloc_printf("%s", name);
+    dataset->replicas = replicas;
+    dataset->state = state;
+    TAILQ_INSERT_TAIL(&master->datasets, dataset, link);
     return dataset;
 }
 
-static void free_dataset(struct dataset *dataset)
+static void drop_dataset(struct master *master, struct dataset *dataset)
 {
-    LIST_REMOVE(dataset, link);
+    transfers_end_of_dataset(master, dataset);
+    TAILQ_REMOVE(&master->datasets, dataset, link);
+    master->due.roll_call = true;
+    attach_free(dataset->attach);
+    arena_free(&dataset->arena);
+    free(dataset->name);
     free(dataset->shards);
     free(dataset);
 }
 
-/* Tells its owner why, unless `why` is NULL. */
-static void drop_dataset(struct master *master, struct dataset *dataset, const struct error *why)
+struct dataset *dataset_by_id(const struct master *master, uint64_t id)
 {
-    if (why && dataset->owner)
-        send_failure(master, dataset->owner, why, NULL);
-    jobs_end_on_dataset(master, dataset, why);
-    master->roll_call_due = true;
-    free_dataset(dataset);
-}
-
-static struct dataset *find_by_id(const struct master *master, uint64_t id)
-{
-    struct dataset *dataset = NULL;
-    LIST_FOREACH (dataset, &master->datasets, link)
+    TAILQ_FOREACH_SAFE (dataset, &master->datasets)
         if (dataset->id == id)
-            break;
-    return dataset;
-}
-
-struct dataset *dataset_find(const struct master *master, uint64_t id, const struct contact *client,
-                             struct error *error)
-{
-    struct dataset *dataset = find_by_id(master, id);
-    if (dataset && (!dataset->owner || dataset->owner == client))
-        return dataset;
-    error_set(error, ERROR_FAILED, "there is no dataset %" PRIu64, id);
+            return dataset;
     return NULL;
 }
 
-/* The place of the first shard that starts at or after a row. */
-static size_t place_of(const struct dataset *dataset, uint64_t row)
+struct dataset *dataset_to_use(const struct master *master, uint64_t id, struct error *error)
 {
-    size_t place = dataset->shard_count;
-    while (place && dataset->shards[place - 1].offset >= row)
-        place--;
-    return place;
+    struct dataset *dataset = dataset_by_id(master, id);
+    if (dataset && dataset->state == DATASET_COMPLETE)
+        return dataset;
+    error_set(error, ERROR_INPUT, "dataset %" PRIu64 " is gone, or not complete yet", id);
+    return NULL;
 }
 
-static void insert_shard(struct dataset *dataset, struct dataset_shard shard)
+static struct dataset *dataset_named(const struct master *master, const char *name,
+                                     struct error *error)
 {
-    const size_t place = place_of(dataset, shard.offset);
+    TAILQ_FOREACH_SAFE (dataset, &master->datasets)
+        if (*name && strcmp(dataset->name, name) == 0)
+            return dataset;
+    error_set(error, ERROR_INPUT, "there is no dataset %s", name);
+    return NULL;
+}
+
+/* --- Shards --- */
+
+size_t dataset_place(const struct dataset *dataset, uint64_t row)
+{
+    size_t low = 0, high = dataset->shard_count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (dataset->shards[middle].offset < row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct dataset_shard *dataset_shard_at(const struct dataset *dataset, uint64_t offset)
+{
+    const size_t place = dataset_place(dataset, offset);
+    const bool found = place < dataset->shard_count && dataset->shards[place].offset == offset;
+    return found ? &dataset->shards[place] : NULL;
+}
+
+struct dataset_shard *dataset_add_shard(struct dataset *dataset, const Lloyd__Shard *shard)
+{
+    const size_t place = dataset_place(dataset, shard->offset);
     dataset->shards = alloc_reserve(dataset->shards, &dataset->shard_capacity,
-                                    dataset->shard_count + 1, sizeof shard);
-    memmove(dataset->shards + place + 1, dataset->shards + place,
-            (dataset->shard_count++ - place) * sizeof shard);
-    dataset->shards[place] = shard;
+                                    dataset->shard_count + 1, sizeof *dataset->shards);
+    struct dataset_shard *added = &dataset->shards[place];
+    memmove(added + 1, added, (dataset->shard_count++ - place) * sizeof *added);
+    *added = (struct dataset_shard){shard->offset, shard->rows, shard->bytes,
+                                    .checksum = shard->checksum};
+    return added;
 }
 
-/* NULL unless the dataset has such a shard, and still waits for it. */
-static struct dataset_shard *awaited_shard(const struct dataset *dataset, uint64_t offset)
+Lloyd__Shard *dataset_wire_shard(const struct dataset *dataset, const struct dataset_shard *shard,
+                                 struct arena *arena)
 {
-    const size_t place = dataset ? place_of(dataset, offset) : 0;
-    struct dataset_shard *shard =
-        dataset && place < dataset->shard_count ? &dataset->shards[place] : NULL;
-    return shard && shard->offset == offset && !shard->stored ? shard : NULL;
+    Lloyd__Shard *wire = wire_new(arena, &lloyd__shard__descriptor);
+    wire->dataset = dataset->id;
+    wire->offset = shard->offset;
+    wire->rows = shard->rows;
+    wire->bytes = shard->bytes;
+    wire->checksum = shard->checksum;
+    return wire;
+}
+
+/* --- Coming into being --- */
+
+/* An id is durable before any worker sees it, so that it is never used for other rows. */
+static void on_reserved(struct master *master, const struct entry *entry, const struct error *error)
+{
+    struct dataset *dataset = dataset_by_id(master, entry->subject);
+    if (dataset && error)
+        dataset_abandon(master, dataset, error);
+    else if (dataset)
+        dataset->state = DATASET_RESERVED;
+    master->due.datasets = true;
+}
+
+struct dataset *dataset_begin(struct master *master, struct caller caller, const char *name,
+                              unsigned replicas, struct error *error)
+{
+    size_t count = 0;
+    free(datasets_living(master, &count));
+    if (*name && !name_is_valid(name))
+        error_set(error, ERROR_INPUT, "a name has up to 64 letters, digits, '.', '_' and '-'");
+    else if (dataset_named(master, name, &(struct error){0}))
+        error_set(error, ERROR_INPUT, "there is a dataset %s already: remove it first", name);
+    else if (replicas > MOST_REPLICAS)
+        error_set(error, ERROR_INPUT, "a dataset has at most %d replicas", MOST_REPLICAS);
+    else if (count >= MOST_DATASETS)
+        error_set(error, ERROR_FAILED, "the master has %d datasets already", MOST_DATASETS);
+    else {
+        struct dataset *dataset =
+            add_dataset(master, ++master->cluster.last_dataset, name,
+                        replicas ? replicas : DEFAULT_REPLICAS, DATASET_RESERVING);
+        dataset->owner = caller;
+        dataset->owned = true;
+        struct entry *entry = entry_new(on_reserved, dataset->id, caller);
+        entry_put_counters(entry, master);
+        journal_add(master, entry);
+        return dataset;
+    }
+    return NULL;
+}
+
+void dataset_seal(struct master *master, struct dataset *dataset, entry_done_fn *done,
+                  struct caller caller)
+{
+    struct arena arena = {0};
+    Lloyd__DatasetRecord record = LLOYD__DATASET_RECORD__INIT;
+    record.name = dataset->name;
+    record.shape = wire_shape(&arena, dataset->shape);
+    record.replicas = dataset->replicas;
+    record.schema = dataset->schema;
+    record.shards = arena_alloc(&arena, dataset->shard_count, sizeof(Lloyd__Shard *));
+    for (; record.n_shards < dataset->shard_count; record.n_shards++)
+        record.shards[record.n_shards] =
+            dataset_wire_shard(dataset, &dataset->shards[record.n_shards], &arena);
+    struct entry *entry = entry_new(done, dataset->id, caller);
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_DATASET, dataset->id, wire_pack(&record));
+    journal_add(master, entry);
+    dataset->state = DATASET_SEALING;
+    arena_free(&arena);
+}
+
+struct dataset *dataset_sealed(struct master *master, const struct entry *entry,
+                               const struct error *error)
+{
+    struct dataset *dataset = dataset_by_id(master, entry->subject);
+    if (error) {
+        reply_failure(master, entry->caller, error);
+        drop_dataset(master, dataset);
+        return NULL;
+    }
+    if (*dataset->name)
+        outbox_log(master->outbox, "dataset %s is complete: %zu x %zu in %zu shards", dataset->name,
+                   dataset->shape.rows, dataset->shape.columns, dataset->shard_count);
+    dataset->state = DATASET_COMPLETE;
+    master->due.placement = true;
+    return dataset;
+}
+
+void dataset_abandon(struct master *master, struct dataset *dataset, const struct error *why)
+{
+    outbox_log(master->outbox, "dataset %" PRIu64 " was abandoned: %s", dataset->id, why->message);
+    reply_failure(master, dataset->owner, why);
+    drop_dataset(master, dataset);
 }
 
 uint64_t master_expect_dataset(struct master *master, struct shape shape, const size_t *shard_rows,
                                size_t shard_count)
 {
-    struct dataset *dataset = add_dataset(master, NULL, shape);
-    dataset->announced = true;
+    struct dataset *dataset =
+        add_dataset(master, ++master->cluster.last_dataset, "", 1, DATASET_COMPLETE);
+    dataset->shape = shape;
+    dataset->permanent = true;
     for (size_t s = 0, offset = 0; s < shard_count; offset += shard_rows[s++])
-        insert_shard(dataset, (struct dataset_shard){offset, shard_rows[s], NULL, false});
+        dataset_add_shard(dataset, &(Lloyd__Shard){.offset = offset, .rows = shard_rows[s]});
     return dataset->id;
 }
 
-static void announce_if_ready(struct master *master, struct dataset *dataset)
+bool dataset_load(void *master, const struct record *record, struct error *error)
 {
-    const size_t workers = contacts_count_workers(master);
-    if (dataset->announced || workers == 0)
-        return;
-    struct draft draft;
-    Lloyd__DatasetCreated *created =
-        draft_for_client(&draft, LLOYD__CLIENT_REPLY__KIND_DATASET_CREATED);
-    created->dataset = dataset->id;
-    created->workers = (uint32_t)workers;
-    created->in_flight = MOST_IN_FLIGHT;
-    send_draft(master, dataset->owner, &draft, NULL);
-    dataset->announced = true;
+    struct arena arena = {0};
+    struct shape shape;
+    const Lloyd__DatasetRecord *stored =
+        wire_unpack(&arena, &lloyd__dataset_record__descriptor, record->value, error);
+    const bool valid = stored && wire_read_data_shape(stored->shape, &shape, error);
+    if (valid) {
+        struct dataset *dataset =
+            add_dataset(master, record->id, stored->name, stored->replicas, DATASET_COMPLETE);
+        dataset->shape = shape;
+        dataset->schema = wire_copy(&dataset->arena, stored->schema);
+        for (size_t s = 0; s < stored->n_shards; s++)
+            dataset_add_shard(dataset, stored->shards[s]);
+    }
+    arena_free(&arena);
+    return valid;
 }
 
-bool dataset_create(struct master *master, struct contact *client, const Lloyd__Shape *wire,
+/* --- Telling of them --- */
+
+Lloyd__DatasetInfo *dataset_describe(const struct master *master, const struct dataset *dataset,
+                                     struct arena *arena)
+{
+    Lloyd__DatasetInfo *info = wire_new(arena, &lloyd__dataset_info__descriptor);
+    info->id = dataset->id;
+    info->name = dataset->name;
+    info->shape = wire_shape(arena, dataset->shape);
+    info->replicas = dataset->replicas;
+    info->schema = dataset->schema;
+    info->complete = dataset->state == DATASET_COMPLETE;
+    placement_describe(master, dataset, info, arena);
+    return info;
+}
+
+void datasets_list(struct master *master, struct caller caller)
+{
+    struct draft draft;
+    Lloyd__DatasetList *list = reply_draft(&draft, LLOYD__CLIENT_REPLY__KIND_DATASETS);
+    size_t count = 0;
+    free(datasets_living(master, &count));
+    list->datasets = arena_alloc(&draft.arena, count, sizeof(Lloyd__DatasetInfo *));
+    TAILQ_FOREACH_SAFE (dataset, &master->datasets) {
+        if (!*dataset->name)
+            continue;
+        Lloyd__DatasetInfo *info = dataset_describe(master, dataset, &draft.arena);
+        info->schema = NULL;
+        info->n_holders = 0;
+        list->datasets[list->n_datasets++] = info;
+    }
+    reply_send(master, caller, &draft, NULL);
+}
+
+bool dataset_show(struct master *master, struct caller caller, const char *name,
+                  struct error *error)
+{
+    const struct dataset *dataset = dataset_named(master, name, error);
+    struct arena arena = {0};
+    if (dataset)
+        reply_with(master, caller, LLOYD__CLIENT_REPLY__KIND_DATASET,
+                   dataset_describe(master, dataset, &arena), NULL);
+    arena_free(&arena);
+    return dataset != NULL;
+}
+
+uint64_t *datasets_living(const struct master *master, size_t *count)
+{
+    uint64_t *ids = NULL;
+    size_t capacity = *count = 0;
+    TAILQ_FOREACH_SAFE (dataset, &master->datasets) {
+        ids = alloc_reserve(ids, &capacity, *count + 1, sizeof *ids);
+        ids[(*count)++] = dataset->id;
+    }
+    return ids;
+}
+
+/* --- Ending --- */
+
+static void on_removed(struct master *master, const struct entry *entry, const struct error *error)
+{
+    struct dataset *dataset = dataset_by_id(master, entry->subject);
+    if (*dataset->name)
+        entry_answer(master, entry, error);
+    if (error)
+        dataset->state = DATASET_COMPLETE;
+    else
+        drop_dataset(master, dataset);
+}
+
+static void remove_complete(struct master *master, struct dataset *dataset, struct caller caller)
+{
+    jobs_let_go_of(master, dataset->id);
+    dataset->state = DATASET_REMOVING;
+    struct entry *entry = entry_new(on_removed, dataset->id, caller);
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_DATASET, dataset->id, NULL);
+    journal_add(master, entry);
+}
+
+bool dataset_remove(struct master *master, struct caller caller, const char *name,
                     struct error *error)
 {
-    struct shape shape;
-    if (!wire_read_data_shape(wire, &shape, error))
-        return false;
-    if (shape.rows > GRID_MAX_ROWS)
-        return error_set(error, ERROR_INPUT, "a dataset has at most %" PRIu64 " rows",
-                         GRID_MAX_ROWS);
-    announce_if_ready(master, add_dataset(master, client, shape));
-    return true;
-}
-
-/* Every step waits for its slowest worker, so it is each dataset that must be balanced. */
-static struct contact *least_loaded_worker(const struct master *master,
-                                           const struct dataset *dataset)
-{
-    struct contact *best = NULL, *contact = NULL;
-    uint64_t least = UINT64_MAX;
-    LIST_FOREACH (contact, &master->contacts, link) {
-        if (contact->peer.port != MASTER_PORT_WORKERS)
-            continue;
-        uint64_t rows = 0;
-        for (size_t s = 0; s < dataset->shard_count; s++)
-            rows += dataset->shards[s].holder == contact ? dataset->shards[s].rows : 0;
-        if (rows < least) {
-            least = rows;
-            best = contact;
-        }
-    }
-    return best;
-}
-
-static bool is_free_range(const struct dataset *dataset, uint64_t first, uint64_t rows)
-{
-    const size_t place = place_of(dataset, first);
-    const struct dataset_shard *shards = dataset->shards;
-    const uint64_t start = place ? shards[place - 1].offset + shards[place - 1].rows : 0;
-    const uint64_t end = place < dataset->shard_count ? shards[place].offset : dataset->shape.rows;
-    return rows && start <= first && first < end && rows <= end - first;
-}
-
-bool dataset_append(struct master *master, struct contact *client, const Lloyd__AppendRows *request,
-                    struct buffer *rows, struct error *error)
-{
-    struct dataset *dataset = dataset_find(master, request->dataset, client, error);
+    struct dataset *dataset = dataset_named(master, name, error);
     if (!dataset)
         return false;
-    if (!is_free_range(dataset, request->first_row, request->rows))
-        return error_set(error, ERROR_INPUT,
-                         "those rows are outside the dataset, or in it already");
-    if (dataset->in_flight == MOST_IN_FLIGHT)
-        return error_set(error, ERROR_INPUT, "too many ranges of rows were sent at once");
-    struct contact *worker = least_loaded_worker(master, dataset);
-    if (!worker)
-        return error_set(error, ERROR_FAILED, "the master has no workers");
-    insert_shard(dataset, (struct dataset_shard){request->first_row, request->rows, worker, false});
-    dataset->in_flight++;
-
-    struct draft draft;
-    Lloyd__StoreShard *order = draft_for_worker(&draft, LLOYD__MASTER_MESSAGE__KIND_STORE_SHARD);
-    order->shard = wire_new(&draft.arena, &lloyd__shard__descriptor);
-    order->shard->dataset = dataset->id;
-    order->shard->offset = request->first_row;
-    order->shape = wire_shape(&draft.arena, dataset->shape);
-    order->shape->rows = request->rows;
-    send_draft(master, worker, &draft, rows);
+    if (dataset->state != DATASET_COMPLETE)
+        return error_set(error, ERROR_FAILED, "dataset %s is being added or removed", name);
+    const uint64_t job = job_unfinished_on(master, dataset->id);
+    if (job)
+        return error_set(error, ERROR_FAILED,
+                         "job %" PRIu64 " is using dataset %s: wait for it, or cancel it", job,
+                         name);
+    outbox_log(master->outbox, "dataset %s is being removed", name);
+    remove_complete(master, dataset, caller);
     return true;
 }
 
-static void mark_stored(struct dataset *dataset, struct dataset_shard *shard)
+static bool is_unneeded(const struct master *master, const struct dataset *dataset)
 {
-    shard->stored = true;
-    dataset->rows_stored += shard->rows;
+    if (*dataset->name || dataset->permanent)
+        return false;
+    const bool kept = dataset->owned ? client_find(master, dataset->owner.peer) != NULL
+                                     : dataset->waited_ticks < TICKS_FOR_AN_OWNER;
+    return !kept && !jobs_need_dataset(master, dataset->id);
 }
 
-void dataset_on_stored(struct master *master, const struct contact *worker,
-                       const Lloyd__ShardStored *reply)
+void datasets_review(struct master *master)
 {
-    struct dataset *dataset = reply->shard ? find_by_id(master, reply->shard->dataset) : NULL;
-    struct dataset_shard *shard = dataset ? awaited_shard(dataset, reply->shard->offset) : NULL;
-    if (!shard || shard->holder != worker)
-        return;
-    if (reply->failure) {
-        struct error error;
-        wire_read_failure(reply->failure, &error);
-        error_prefix(&error, "worker %s", worker->name);
-        drop_dataset(master, dataset, &error);
-        return;
-    }
-    mark_stored(dataset, shard);
-    dataset->in_flight--;
-    struct draft draft;
-    Lloyd__RowsStored *stored = draft_for_client(&draft, LLOYD__CLIENT_REPLY__KIND_ROWS_STORED);
-    stored->rows = shard->rows;
-    send_draft(master, dataset->owner, &draft, NULL);
-    jobs_start_ready(master);
-}
-
-void datasets_on_hello(struct master *master, struct contact *worker, const Lloyd__Hello *hello)
-{
-    for (size_t s = 0; hello->master_id == master->options.id && s < hello->n_shards; s++) {
-        struct dataset *dataset = find_by_id(master, hello->shards[s]->dataset);
-        struct dataset_shard *shard = awaited_shard(dataset, hello->shards[s]->offset);
-        if (shard && !shard->holder) {
-            shard->holder = worker;
-            mark_stored(dataset, shard);
+    TAILQ_FOREACH_SAFE (dataset, &master->datasets) {
+        struct error why;
+        if (dataset->state == DATASET_COMPLETE && is_unneeded(master, dataset)) {
+            remove_complete(master, dataset, (struct caller){0});
+        } else if (dataset->state > DATASET_FILLING) {
+            continue;
+        } else if (!client_find(master, dataset->owner.peer)) {
+            error_set(&why, ERROR_FAILED, "its client left");
+            dataset_abandon(master, dataset, &why);
+        } else if (dataset->state == DATASET_RESERVED && nodes_ready(master)) {
+            dataset->state = DATASET_FILLING;
+            (dataset->attach ? attach_start : upload_start)(master, dataset);
+        } else if (dataset->state == DATASET_RESERVED &&
+                   dataset->waited_ticks > TICKS_FOR_A_WORKER) {
+            error_set(&why, ERROR_FAILED, "the master has no workers: start a lloyd-worker");
+            dataset_abandon(master, dataset, &why);
         }
     }
-
-    struct dataset *dataset = NULL;
-    LIST_FOREACH (dataset, &master->datasets, link)
-        announce_if_ready(master, dataset);
-    jobs_start_ready(master);
-}
-
-void datasets_on_lost(struct master *master, const struct contact *lost, const struct error *why)
-{
-    for (struct dataset *dataset = LIST_FIRST(&master->datasets), *next; dataset; dataset = next) {
-        next = LIST_NEXT(dataset, link);
-        bool holds_a_shard = false;
-        for (size_t s = 0; s < dataset->shard_count; s++)
-            holds_a_shard |= dataset->shards[s].holder == lost;
-        if (holds_a_shard || dataset->owner == lost)
-            drop_dataset(master, dataset, holds_a_shard ? why : NULL);
-    }
-}
-
-size_t datasets_list(const struct master *master, uint64_t *ids)
-{
-    size_t count = 0;
-    const struct dataset *dataset = NULL;
-    LIST_FOREACH (dataset, &master->datasets, link) {
-        if (ids)
-            ids[count] = dataset->id;
-        count++;
-    }
-    return count;
 }
 
 void datasets_tick(struct master *master)
 {
-    struct error why;
-    error_set(&why, ERROR_FAILED, "the master has no workers: start a lloyd-worker");
-    for (struct dataset *dataset = LIST_FIRST(&master->datasets), *next; dataset; dataset = next) {
-        next = LIST_NEXT(dataset, link);
-        if (!dataset->announced && ++dataset->waited_ticks > PATIENCE_TICKS)
-            drop_dataset(master, dataset, &why);
+    TAILQ_FOREACH_SAFE (dataset, &master->datasets) {
+        dataset->waited_ticks++;
+        if (dataset->attach && dataset->state == DATASET_FILLING)
+            attach_tick(master, dataset);
     }
 }
 
 void datasets_free(struct master *master)
 {
-    for (struct dataset *dataset = LIST_FIRST(&master->datasets), *next; dataset; dataset = next) {
-        next = LIST_NEXT(dataset, link);
-        free_dataset(dataset);
-    }
+    TAILQ_FOREACH_SAFE (dataset, &master->datasets)
+        drop_dataset(master, dataset);
 }

@@ -1,327 +1,604 @@
-/* Jobs: carrying a fit's requests to the workers and their replies back.
- *
- * A job is always in one of three conditions: its task is out, and the fit and the round are the
- * task's; or it awaits replies; or it is idle, before its dataset is whole or after its answer. */
+#include "master/jobs.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/alloc.h"
+#include "master/clients.h"
 #include "master/fit/admission.h"
-#include "master/fit/fit.h"
-#include "master/state.h"
+#include "master/runs.h"
 
+#define MOST_UNFINISHED 10000
+/* Finished jobs are kept this long, and only the newest of them. */
+#define RETENTION_SECONDS (7 * 24 * 3600)
+#define MOST_FINISHED 1000
+/* Small jobs have places of their own, so that they are never stuck behind large ones. */
+#define RUNNING_PER_SIZE 4
+#define SMALL_JOB_WORK 1e10
+#define TICKS_FOR_LABELS 60
 #define PROGRESS_SECONDS 0.05
 
-struct assignee {
-    const struct contact *worker;
-    bool awaited;
-};
+#define STATE(name) LLOYD__JOB_INFO__STATE__##name
 
-struct job {
-    struct task task;
-    uint64_t id;
-    const struct contact *client;
-    const struct dataset *dataset;
-    struct assignee *assignees; /* for each part; NULL until it starts */
-    size_t awaited;
-    uint64_t step_number;
-    bool task_out, answered;
-    atomic_bool ended;
-    double began, init_ended, last_progress;
-    LIST_ENTRY(job) link;
-
-    /* The task's: */
-    struct fit fit;
-    struct round round;
-    enum {
-        ADVANCE,
-        ASK,
-        ASK_WHOLE
-    } duty;
-    struct buffer *request, *answer;
-    struct error error;
-};
-
-static void run(struct task *task)
+static Lloyd__JobInfo *info_of(const struct job *job)
 {
-    struct job *job = (struct job *)task;
-    struct round *round = &job->round;
-    buffer_release(job->request);
-    job->request = NULL;
-    if (job->duty == ADVANCE) {
-        const bool advanced = round_open(round, &job->error) &&
-                              fit_advance(&job->fit, round, &job->answer, &job->error);
-        round_close(round);
-        if (!advanced || job->answer)
-            return;
-    }
-    job->request = fit_request(&job->fit, round, job->duty == ASK_WHOLE, &job->error);
+    return job->record->info;
 }
 
-static void start_task(struct master *master, struct job *job, int duty)
+static bool is_finished(const struct job *job)
 {
-    job->duty = duty;
-    job->task_out = true;
-    job->task = (struct task){
-        run, duty == ASK || (duty == ADVANCE && fit_is_brief_after(&job->fit, job->round.next))};
-    outbox_run(master->outbox, &job->task);
+    return info_of(job)->state >= STATE(DONE);
 }
 
-static void end_job(struct master *master, struct job *job, const char *reason)
-{
-    if (!job->answered)
-        outbox_log(master->outbox, "job %" PRIu64 " ended early: %s", job->id, reason);
-    job->ended = true;
-    master->roll_call_due = true;
-}
-
-static void fail_job(struct master *master, struct job *job, const struct error *error)
-{
-    Lloyd__Failure__Place place = LLOYD__FAILURE__PLACE__INIT;
-    place.row = job->fit.bad.row;
-    place.column = job->fit.bad.column;
-    send_failure(master, job->client, error,
-                 job->fit.bad.found && error->kind == ERROR_INPUT ? &place : NULL);
-    end_job(master, job, error->message);
-}
-
-static struct job *find_job(const struct master *master, uint64_t id)
+static struct job *find_job(const struct master *master, uint64_t id, struct error *error)
 {
     struct job *job = NULL;
-    LIST_FOREACH (job, &master->jobs, link)
-        if (job->id == id && !job->ended)
-            break;
+    TAILQ_FOREACH_REVERSE (job, &master->jobs, job_list, link)
+        if (info_of(job)->job == id)
+            return job;
+    if (error)
+        error_set(error, ERROR_INPUT, "there is no job %" PRIu64, id);
+    return NULL;
+}
+
+/* --- Records --- */
+
+static bool set_record(struct job *job, const struct buffer *packed, struct error *error)
+{
+    struct arena arena = {0};
+    Lloyd__JobRecord *record = wire_unpack(&arena, &lloyd__job_record__descriptor, packed, error);
+    if (!record || !record->info || !record->info->fit) {
+        arena_free(&arena);
+        return error_set(error, ERROR_FAILED, "a job's record is damaged");
+    }
+    arena_free(&job->arena);
+    job->arena = arena;
+    job->record = record;
+    return true;
+}
+
+static struct job *add_job(struct master *master, const struct buffer *packed, struct error *error)
+{
+    struct job *job = alloc_zeroed(1, sizeof *job);
+    if (!set_record(job, packed, error)) {
+        free(job);
+        return NULL;
+    }
+    TAILQ_INSERT_TAIL(&master->jobs, job, link);
     return job;
 }
 
-/* --- Starting --- */
-
-static size_t part_of(const struct job *job, size_t part_count, const struct contact *worker)
+static void free_job(struct master *master, struct job *job)
 {
-    size_t part = 0;
-    while (part < part_count && job->assignees[part].worker != worker)
-        part++;
-    return part;
+    TAILQ_REMOVE(&master->jobs, job, link);
+    arena_free(&job->arena);
+    free(job->note);
+    free(job);
 }
 
-static void start_job(struct master *master, struct job *job)
+bool job_load(void *master, const struct record *record, struct error *error)
 {
-    const struct dataset *dataset = job->dataset;
-    struct placed_shard *shards = alloc_array(dataset->shard_count, sizeof *shards);
-    size_t parts = 0;
-    job->assignees = alloc_zeroed(contacts_count_workers(master), sizeof *job->assignees);
-    for (size_t s = 0; s < dataset->shard_count; s++) {
-        const struct dataset_shard *shard = &dataset->shards[s];
-        shards[s] =
-            (struct placed_shard){shard->offset, shard->rows, part_of(job, parts, shard->holder)};
-        if (shards[s].part == parts)
-            job->assignees[parts++].worker = shard->holder;
+    struct job *job = add_job(master, record->value, error);
+    if (job && !is_finished(job))
+        info_of(job)->state = STATE(QUEUED);
+    return job && (job->durable = true);
+}
+
+/* A finished job has no more use for these. */
+static void put_final_record(struct entry *entry, uint64_t id, struct buffer *record)
+{
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_JOB, id, record);
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_START, id, NULL);
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_CHECKPOINT, id, NULL);
+}
+
+static void end_run(struct master *master, const struct job *job)
+{
+    if (job->run)
+        run_end(master, job->run);
+    master->due.datasets = true;
+}
+
+static void remove_job(struct master *master, struct job *job, struct entry *entry)
+{
+    const uint64_t id = info_of(job)->job;
+    put_final_record(entry, id, NULL);
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_RESULT, id, NULL);
+    journal_add(master, entry);
+    end_run(master, job);
+    free_job(master, job);
+}
+
+/* --- Telling clients --- */
+
+static Lloyd__JobInfo describe(const struct job *job)
+{
+    Lloyd__JobInfo info = *info_of(job);
+    info.note = job->note && !is_finished(job) ? job->note : "";
+    return info;
+}
+
+static void answer_with_job(struct master *master, const struct entry *entry,
+                            const struct error *error)
+{
+    struct error gone;
+    const struct job *job = find_job(master, entry->subject, &gone);
+    if (error || !job) {
+        reply_failure(master, entry->caller, error ? error : &gone);
+        return;
     }
-    job->round = round_new(dataset->shape, shards, dataset->shard_count, parts);
-    job->began = job->init_ended = master->now;
-    outbox_log(master->outbox,
-               "job %" PRIu64 " started: %zu x %zu, k = %" PRIu64 ", on %zu workers", job->id,
-               dataset->shape.rows, dataset->shape.columns, job->fit.request.k, parts);
-    start_task(master, job, ADVANCE);
+    Lloyd__JobInfo info = describe(job);
+    const struct dataset *dataset = dataset_by_id(master, info.fit->dataset);
+    info.schema = dataset ? dataset->schema : NULL;
+    reply_with(master, entry->caller, LLOYD__CLIENT_REPLY__KIND_JOB, &info, NULL);
 }
 
-void jobs_start_ready(struct master *master)
+static void answer_with_result(struct master *master, const struct entry *entry,
+                               const struct error *error)
 {
-    struct job *job = NULL;
-    LIST_FOREACH (job, &master->jobs, link)
-        if (!job->ended && !job->assignees && job->dataset->rows_stored == job->dataset->shape.rows)
-            start_job(master, job);
+    struct error gone;
+    const struct job *job = find_job(master, entry->subject, &gone);
+    if (error || !job)
+        reply_failure(master, entry->caller, error ? error : &gone);
+    else
+        reply_with(master, entry->caller, LLOYD__CLIENT_REPLY__KIND_FIT_DONE, info_of(job)->result,
+                   entry->records[0].value);
 }
 
-bool job_submit(struct master *master, struct contact *client, const Lloyd__Fit *request,
+/* `tables` are the result's, if they are at hand. */
+static void tell_outcome(struct master *master, const struct job *job, struct caller caller,
+                         struct buffer *tables)
+{
+    const Lloyd__JobInfo *info = info_of(job);
+    if (info->state != STATE(DONE)) {
+        reply_with(master, caller, LLOYD__CLIENT_REPLY__KIND_FAILURE, info->failure, NULL);
+    } else if (tables) {
+        reply_with(master, caller, LLOYD__CLIENT_REPLY__KIND_FIT_DONE, info->result, tables);
+    } else {
+        struct entry *entry = entry_new(answer_with_result, info->job, caller);
+        entry_put(entry, LLOYD__RECORD_KIND__RECORD_RESULT, info->job, NULL);
+        entry->reads = true;
+        journal_add(master, entry);
+    }
+}
+
+static void tell_followers(struct master *master, const struct job *job, struct buffer *tables)
+{
+    master->counts.jobs_ended[info_of(job)->state - STATE(DONE)]++;
+    TAILQ_FOREACH_SAFE (client, &master->clients) {
+        if (client->job != info_of(job)->job)
+            continue;
+        if (client->wants_result)
+            tell_outcome(master, job, client_caller(client), tables);
+        client->job = 0;
+    }
+}
+
+static void follow(struct master *master, struct caller caller, const struct job *job,
+                   bool every_step, bool wants_result)
+{
+    struct client *client = client_greet(master, caller.peer);
+    client->job = info_of(job)->job;
+    client->request = caller.request;
+    client->every_step = every_step;
+    client->wants_result = wants_result;
+}
+
+static void tell_note(struct master *master, const struct job *job)
+{
+    Lloyd__Progress progress = LLOYD__PROGRESS__INIT;
+    progress.note = job->note;
+    TAILQ_FOREACH_SAFE (client, &master->clients)
+        if (job->note && client->job == info_of(job)->job)
+            reply_with(master, client_caller(client), LLOYD__CLIENT_REPLY__KIND_PROGRESS, &progress,
+                       NULL);
+}
+
+/* Returns whether it is new. */
+static bool set_note(struct master *master, struct job *job, const char *note)
+{
+    if (note && job->note && strcmp(note, job->note) == 0)
+        return false;
+    free(job->note);
+    job->note = note ? alloc_printf("%s", note) : NULL;
+    tell_note(master, job);
+    return note != NULL;
+}
+
+/* --- From its run --- */
+
+void job_on_waiting(struct master *master, struct job *job, const char *note)
+{
+    if (is_finished(job))
+        return;
+    info_of(job)->state = note ? STATE(WAITING) : STATE(RUNNING);
+    if (set_note(master, job, note))
+        outbox_log(master->outbox, "job %" PRIu64 " is waiting: %s", info_of(job)->job, note);
+}
+
+void job_on_progress(struct master *master, struct job *job, const Lloyd__Progress *report)
+{
+    if (report->phase == LLOYD__PROGRESS__PHASE__LLOYD)
+        info_of(job)->iterations = report->done;
+    TAILQ_FOREACH_SAFE (client, &master->clients)
+        if (client->job == info_of(job)->job &&
+            (client->every_step || master->now >= client->last_progress + PROGRESS_SECONDS)) {
+            client->last_progress = master->now;
+            reply_with(master, client_caller(client), LLOYD__CLIENT_REPLY__KIND_PROGRESS, report,
+                       NULL);
+        }
+}
+
+void job_on_checkpoint(struct master *master, const struct job *job, struct buffer *checkpoint)
+{
+    /* It only saves time, so it is not worth queueing behind anything. */
+    if (!TAILQ_EMPTY(&master->journal)) {
+        buffer_release(checkpoint);
+        return;
+    }
+    struct entry *entry = entry_new(NULL, 0, (struct caller){0});
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_CHECKPOINT, info_of(job)->job, checkpoint);
+    journal_add(master, entry);
+}
+
+static void end_without_result(struct master *master, struct job *job, Lloyd__JobInfo__State state,
+                               const Lloyd__Failure *failure, struct entry *entry)
+{
+    Lloyd__JobInfo *info = info_of(job);
+    outbox_log(master->outbox, "job %" PRIu64 " ended: %s", info->job, failure->message);
+    info->state = state;
+    info->failure = wire_copy(&job->arena, failure);
+    info->finished = master->date;
+    put_final_record(entry, info->job, wire_pack(job->record));
+    journal_add(master, entry);
+    end_run(master, job);
+    tell_followers(master, job, NULL);
+}
+
+void job_on_failure(struct master *master, struct job *job, const struct error *error,
+                    Lloyd__Failure__Place *place)
+{
+    if (is_finished(job) || job->finishing) {
+        end_run(master, job);
+        return;
+    }
+    struct arena arena = {0};
+    Lloyd__Failure *failure = wire_failure(&arena, error);
+    failure->place = place;
+    end_without_result(master, job, STATE(FAILED), failure, entry_new(NULL, 0, (struct caller){0}));
+    arena_free(&arena);
+}
+
+static void on_result_stored(struct master *master, const struct entry *entry,
+                             const struct error *error)
+{
+    struct job *job = find_job(master, entry->subject, NULL);
+    job->finishing = false;
+    if (error) {
+        job_on_failure(master, job, error, NULL);
+        return;
+    }
+    set_record(job, entry->records[1].value, &(struct error){0});
+    const Lloyd__FitDone *done = info_of(job)->result;
+    outbox_log(master->outbox, "job %" PRIu64 " done: %" PRIu64 " iterations, cost %g, %.3f s",
+               done->job, done->iterations, done->cost, done->init_seconds + done->lloyd_seconds);
+    tell_followers(master, job, entry->records[0].value);
+    if (job->record->detached)
+        end_run(master, job);
+    master->due.schedule = true;
+}
+
+void job_on_result(struct master *master, struct job *job, Lloyd__FitDone *done,
+                   struct buffer *tables)
+{
+    Lloyd__JobRecord record = *job->record;
+    Lloyd__JobInfo info = *record.info;
+    record.info = &info;
+    done->job = info.job;
+    info.state = STATE(DONE);
+    info.result = done;
+    info.iterations = done->iterations;
+    info.finished = master->date;
+    job->finishing = true;
+    struct entry *entry = entry_new(on_result_stored, info.job, (struct caller){0});
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_RESULT, info.job, buffer_retain(tables));
+    put_final_record(entry, info.job, wire_pack(&record));
+    journal_add(master, entry);
+}
+
+/* --- Submitting --- */
+
+static void on_submitted(struct master *master, const struct entry *entry,
+                         const struct error *error)
+{
+    struct job *job = find_job(master, entry->subject, NULL);
+    answer_with_job(master, entry, error);
+    if (job && error)
+        free_job(master, job);
+    else if (job)
+        job->durable = master->due.schedule = true;
+}
+
+static const struct dataset *admit(const struct master *master, const Lloyd__Submit *request,
+                                   bool has_start, struct error *error)
+{
+    size_t unfinished = 0;
+    TAILQ_FOREACH_SAFE (job, &master->jobs)
+        unfinished += !is_finished(job);
+    if (!request->fit || !request->token) {
+        error_set(error, ERROR_INPUT, "a submit needs a fit and a token");
+        return NULL;
+    }
+    if (unfinished >= MOST_UNFINISHED) {
+        error_set(error, ERROR_FAILED, "the queue is full, with %d jobs", MOST_UNFINISHED);
+        return NULL;
+    }
+    const struct dataset *dataset = dataset_to_use(master, request->fit->dataset, error);
+    const bool admitted = dataset &&
+                          admission_check_request(request->fit, dataset->shape, has_start,
+                                                  master->options.memory, error) &&
+                          plan_could_fit(master, dataset, request->fit->k, error);
+    return admitted ? dataset : NULL;
+}
+
+static struct job *enqueue(struct master *master, struct caller caller,
+                           const Lloyd__Submit *request, const struct dataset *dataset,
+                           struct buffer *start)
+{
+    struct arena arena = {0};
+    Lloyd__JobInfo info = LLOYD__JOB_INFO__INIT;
+    info.job = ++master->cluster.last_job;
+    info.fit = request->fit;
+    info.dataset = dataset->name;
+    info.shape = wire_shape(&arena, dataset->shape);
+    info.submitted = master->date;
+    Lloyd__JobRecord record = LLOYD__JOB_RECORD__INIT;
+    record.info = &info;
+    record.token = request->token;
+    record.detached = request->detached;
+
+    struct entry *entry = entry_new(on_submitted, info.job, caller);
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_JOB, info.job, wire_pack(&record));
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_START, info.job, buffer_retain(start));
+    entry_put_counters(entry, master);
+    struct job *job = add_job(master, entry->records[0].value, &(struct error){0});
+    journal_add(master, entry);
+    arena_free(&arena);
+    return job;
+}
+
+bool job_submit(struct master *master, struct caller caller, const Lloyd__Submit *request,
                 struct buffer *start, struct error *error)
 {
-    const struct dataset *dataset = dataset_find(master, request->dataset, client, error);
-    if (!dataset || !admission_check_request(request, dataset->shape, start != NULL,
-                                             master->options.memory, error))
+    struct job *job = NULL;
+    TAILQ_FOREACH_SAFE (other, &master->jobs)
+        job = other->record->token == request->token ? other : job;
+    if (job) {
+        journal_add(master, entry_new(answer_with_job, info_of(job)->job, caller));
+    } else {
+        const struct dataset *dataset = admit(master, request, start != NULL, error);
+        if (!dataset)
+            return false;
+        job = enqueue(master, caller, request, dataset, start);
+    }
+    const struct client *client = client_find(master, caller.peer);
+    if (!request->detached && client->job != info_of(job)->job)
+        follow(master, caller, job, request->every_step, false);
+    return true;
+}
+
+/* --- The queue --- */
+
+static bool is_small(const struct job *job)
+{
+    const Lloyd__JobInfo *info = info_of(job);
+    return (double)info->shape->rows * (double)(info->shape->sparse ? 1 : info->shape->columns) *
+               (double)info->fit->k <
+           SMALL_JOB_WORK;
+}
+
+/* Runs that only keep a finished job's labels at hand give way to jobs that need their memory. */
+static bool make_room(struct master *master, const struct plan *plan, struct error *error)
+{
+    TAILQ_FOREACH_SAFE (job, &master->jobs) {
+        if (plan_fits(plan, error) || error->kind == ERROR_INPUT)
+            break;
+        if (job->run && is_finished(job) && job->idle_ticks > 1)
+            end_run(master, job);
+    }
+    return plan_fits(plan, error);
+}
+
+static void try_to_start(struct master *master, struct job *job)
+{
+    const Lloyd__JobInfo *info = info_of(job);
+    struct error error;
+    struct plan plan = {0};
+    const struct dataset *dataset = dataset_to_use(master, info->fit->dataset, &error);
+    if (dataset && (!plan_make(&plan, master, dataset, info->fit->k, &error) ||
+                    make_room(master, &plan, &error))) {
+        outbox_log(master->outbox, "job %" PRIu64 " started: %zu x %zu, k = %" PRIu64, info->job,
+                   dataset->shape.rows, dataset->shape.columns, info->fit->k);
+        run_start(master, job, &plan);
+        return;
+    }
+    plan_free(&plan, false);
+    if (error.kind == ERROR_INPUT)
+        job_on_failure(master, job, &error, NULL);
+    else
+        set_note(master, job, error.message);
+}
+
+void jobs_schedule(struct master *master)
+{
+    runs_review(master);
+    size_t running[2] = {0};
+    TAILQ_FOREACH_SAFE (job, &master->jobs)
+        running[is_small(job)] += job->run && !is_finished(job);
+    TAILQ_FOREACH_SAFE (job, &master->jobs) {
+        if (info_of(job)->state != STATE(QUEUED) || !job->durable)
+            continue;
+        if (running[is_small(job)] < RUNNING_PER_SIZE)
+            try_to_start(master, job);
+        else
+            set_note(master, job, "the jobs ahead of it");
+        running[is_small(job)] += job->run != NULL;
+    }
+}
+
+/* --- Other requests --- */
+
+bool job_wait(struct master *master, struct caller caller, const Lloyd__Wait *request,
+              struct error *error)
+{
+    struct job *job = find_job(master, request->job, error);
+    if (job && is_finished(job)) {
+        job->idle_ticks = 0;
+        tell_outcome(master, job, caller, NULL);
+    } else if (job) {
+        follow(master, caller, job, request->every_step, true);
+        tell_note(master, job);
+    }
+    return job != NULL;
+}
+
+bool job_read_labels(struct master *master, struct caller caller, const Lloyd__ReadLabels *request,
+                     struct error *error)
+{
+    struct job *job = find_job(master, request->job, error);
+    if (!job)
         return false;
-    struct job *job = alloc_zeroed(1, sizeof *job);
-    job->id = ++master->last_job;
-    job->client = client;
-    job->dataset = dataset;
-    struct engine engine = master->options.engine;
-    engine.stop = &job->ended;
-    fit_init(&job->fit, request, start, &engine, master->options.memory);
-    LIST_INSERT_HEAD(&master->jobs, job, link);
-    jobs_start_ready(master);
+    if (info_of(job)->state != STATE(DONE))
+        return error_set(error, ERROR_INPUT, "job %" PRIu64 " has no result", request->job);
+    if (!dataset_to_use(master, info_of(job)->fit->dataset, error))
+        return error_set(error, ERROR_FAILED,
+                         "job %" PRIu64 " has no labels, since its rows are gone", request->job);
+    job->idle_ticks = 0;
+    if (!job->run)
+        run_start(master, job, &(struct plan){0});
+    return run_read_labels(master, job->run, caller, request, error);
+}
+
+void jobs_list(struct master *master, struct caller caller)
+{
+    struct draft draft;
+    Lloyd__JobList *list = reply_draft(&draft, LLOYD__CLIENT_REPLY__KIND_JOBS);
+    size_t capacity = 0;
+    TAILQ_FOREACH_SAFE (job, &master->jobs) {
+        list->jobs =
+            alloc_reserve(list->jobs, &capacity, list->n_jobs + 1, sizeof(Lloyd__JobInfo *));
+        Lloyd__JobInfo *info = list->jobs[list->n_jobs++] =
+            arena_alloc(&draft.arena, 1, sizeof *info);
+        *info = describe(job);
+    }
+    arena_adopt(&draft.arena, list->jobs);
+    reply_send(master, caller, &draft, NULL);
+}
+
+static void stop(struct master *master, struct job *job, struct entry *entry)
+{
+    info_of(job)->stopped = true;
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_JOB, info_of(job)->job, wire_pack(job->record));
+    journal_add(master, entry);
+    if (job->run)
+        run_stop(job->run);
+}
+
+static void cancel(struct master *master, struct job *job, struct entry *entry)
+{
+    Lloyd__Failure failure = LLOYD__FAILURE__INIT;
+    failure.kind = LLOYD__FAILURE__KIND__FAILED;
+    failure.message = "the job was cancelled";
+    end_without_result(master, job, STATE(CANCELLED), &failure, entry);
+}
+
+bool job_command(struct master *master, struct caller caller, Lloyd__ClientRequest__KindCase kind,
+                 uint64_t id, struct error *error)
+{
+    struct job *job = find_job(master, id, error);
+    if (!job)
+        return false;
+    const bool over = is_finished(job) || job->finishing;
+    if (kind == LLOYD__CLIENT_REQUEST__KIND_SHOW_JOB) {
+        answer_with_job(master, &(struct entry){.subject = id, .caller = caller}, NULL);
+    } else if (kind == LLOYD__CLIENT_REQUEST__KIND_RELEASE_JOB) {
+        job->released = is_finished(job);
+        if (job->released)
+            end_run(master, job);
+        reply_done(master, caller);
+    } else if (kind == LLOYD__CLIENT_REQUEST__KIND_REMOVE_JOB) {
+        if (!is_finished(job))
+            return error_set(error, ERROR_INPUT,
+                             "job %" PRIu64 " has not finished: cancel it first", id);
+        remove_job(master, job, entry_new(entry_answer, id, caller));
+    } else {
+        struct entry *entry = entry_new(answer_with_job, id, caller);
+        if (over)
+            journal_add(master, entry);
+        else
+            (kind == LLOYD__CLIENT_REQUEST__KIND_STOP_JOB ? stop : cancel)(master, job, entry);
+    }
     return true;
 }
 
-bool job_read_labels(struct master *master, const struct contact *client,
-                     const Lloyd__ReadLabels *request, struct error *error)
+/* --- Datasets --- */
+
+uint64_t job_unfinished_on(const struct master *master, uint64_t dataset)
 {
-    struct job *job = find_job(master, request->job);
-    if (!job || job->client != client)
-        return error_set(error, ERROR_FAILED, "there is no job %" PRIu64, request->job);
-    if (!job->answered || job->task_out || job->awaited)
-        return error_set(error, ERROR_INPUT, "job %" PRIu64 " is busy", job->id);
-    if (request->first_row >= job->round.shape.rows)
-        return error_set(error, ERROR_INPUT, "there is no row %" PRIu64, request->first_row);
-    fit_ask_labels(&job->fit, &job->round, request->first_row, request->distances);
-    start_task(master, job, ASK);
-    return true;
+    TAILQ_FOREACH_SAFE (job, &master->jobs)
+        if (info_of(job)->fit->dataset == dataset && !is_finished(job))
+            return info_of(job)->job;
+    return 0;
 }
 
-/* --- Steps --- */
-
-static void send_request(struct master *master, struct job *job, size_t part)
+bool jobs_need_dataset(const struct master *master, uint64_t dataset)
 {
-    const struct round *round = &job->round;
-    struct draft draft;
-    Lloyd__StepRequest *head = draft_for_worker(&draft, LLOYD__MASTER_MESSAGE__KIND_STEP_REQUEST);
-    head->job = job->id;
-    head->number = job->step_number;
-    head->dataset = job->dataset->id;
-    head->brief = job->duty != ASK_WHOLE && fit_is_brief_for_workers(&job->fit, round->next);
-    head->shards = arena_alloc(&draft.arena, round->shard_count, sizeof *head->shards);
-    for (size_t s = 0; s < round->shard_count; s++)
-        if (round->shards[s].part == part)
-            head->shards[head->n_shards++] = round->shards[s].offset;
-    send_draft(master, job->assignees[part].worker, &draft, job->request);
-    job->assignees[part].awaited = true;
-    job->awaited++;
-}
-
-void job_on_reply(struct master *master, const struct contact *worker,
-                  const Lloyd__StepReply *reply, struct buffer *output)
-{
-    struct job *job = find_job(master, reply->job);
-    if (!job || !job->awaited || reply->number != job->step_number)
-        return;
-    struct round *round = &job->round;
-    const size_t part = part_of(job, round->part_count, worker);
-    if (part == round->part_count || !job->assignees[part].awaited)
-        return;
-
-    if (reply->outcome == LLOYD__STEP_REPLY__OUTCOME__DONE && output) {
-        round->parts[part].reply = buffer_retain(output);
-    } else if (reply->outcome != LLOYD__STEP_REPLY__OUTCOME__NEEDS_STATE) {
-        struct error error;
-        wire_read_failure(reply->failure, &error);
-        error_prefix(&error, "worker %s", worker->name);
-        fail_job(master, job, &error);
-        return;
+    TAILQ_FOREACH_SAFE (job, &master->jobs) {
+        const bool labels_wanted =
+            job->record->detached || (!job->released && job->idle_ticks < TICKS_FOR_LABELS);
+        if (info_of(job)->fit->dataset == dataset &&
+            (!is_finished(job) || (info_of(job)->state == STATE(DONE) && labels_wanted)))
+            return true;
     }
-    job->assignees[part].awaited = false;
-    if (--job->awaited)
-        return;
-    bool all_replied = true;
-    for (size_t p = 0; p < round->part_count; p++)
-        all_replied &= !round->parts[p].asked || round->parts[p].reply;
-    start_task(master, job, all_replied ? ADVANCE : ASK_WHOLE);
+    return false;
 }
 
-static void send_progress(struct master *master, struct job *job)
+void jobs_let_go_of(struct master *master, uint64_t dataset)
 {
-    struct round *round = &job->round;
-    for (const Lloyd__Progress *report = round->reports;
-         report < round->reports + round->report_count; report++) {
-        if (report->phase != LLOYD__PROGRESS__PHASE__LLOYD)
-            job->init_ended = master->now;
-        if (!job->fit.request.every_step && master->now < job->last_progress + PROGRESS_SECONDS)
+    TAILQ_FOREACH_SAFE (job, &master->jobs)
+        if (info_of(job)->fit->dataset == dataset)
+            end_run(master, job);
+}
+
+/* --- Housekeeping --- */
+
+void jobs_tick(struct master *master)
+{
+    size_t finished = 0;
+    TAILQ_FOREACH_SAFE (job, &master->jobs)
+        finished += is_finished(job);
+    TAILQ_FOREACH_SAFE (job, &master->jobs) {
+        if (!is_finished(job))
             continue;
-        job->last_progress = master->now;
-        struct draft draft;
-        Lloyd__Progress *progress = draft_for_client(&draft, LLOYD__CLIENT_REPLY__KIND_PROGRESS);
-        *progress = *report;
-        progress->seconds = master->now - job->began;
-        send_draft(master, job->client, &draft, NULL);
-    }
-    round->report_count = 0;
-}
-
-static void send_answer(struct master *master, struct job *job)
-{
-    struct draft draft;
-    if (job->answered) {
-        Lloyd__Labels *labels = draft_for_client(&draft, LLOYD__CLIENT_REPLY__KIND_LABELS);
-        labels->first_row = job->fit.labels.first_row;
-    } else {
-        Lloyd__FitDone *done = draft_for_client(&draft, LLOYD__CLIENT_REPLY__KIND_FIT_DONE);
-        fit_describe(&job->fit, &job->round, done, &draft.arena);
-        done->job = job->id;
-        done->init_seconds = job->init_ended - job->began;
-        done->lloyd_seconds = master->now - job->init_ended;
-        outbox_log(master->outbox, "job %" PRIu64 " done: %" PRIu64 " iterations, cost %g, %.3f s",
-                   job->id, done->iterations, done->cost, master->now - job->began);
-    }
-    send_draft(master, job->client, &draft, job->answer);
-    buffer_release(job->answer);
-    job->answer = NULL;
-    job->answered = true;
-}
-
-void job_on_task_done(struct master *master, struct task *task)
-{
-    struct job *job = (struct job *)task;
-    job->task_out = false;
-    if (job->ended)
-        return;
-    send_progress(master, job);
-    if (job->answer) {
-        send_answer(master, job);
-    } else if (!job->request) {
-        fail_job(master, job, &job->error);
-    } else {
-        job->step_number += job->duty != ASK_WHOLE;
-        for (size_t p = 0; p < job->round.part_count; p++)
-            if (job->round.parts[p].asked && !job->round.parts[p].reply)
-                send_request(master, job, p);
+        const bool idle = ++job->idle_ticks >= TICKS_FOR_LABELS;
+        if (job->run && idle)
+            end_run(master, job);
+        const bool expired =
+            finished-- > MOST_FINISHED || master->date - info_of(job)->finished > RETENTION_SECONDS;
+        if (expired && (idle || job->released))
+            remove_job(master, job, entry_new(NULL, 0, (struct caller){0}));
     }
 }
 
-/* --- Ending --- */
-
-void jobs_end_of_client(struct master *master, const struct contact *client)
+void jobs_shut_down(struct master *master)
 {
-    struct job *job = NULL;
-    LIST_FOREACH (job, &master->jobs, link)
-        if (!job->ended && job->client == client)
-            end_job(master, job, "its client left");
+    TAILQ_FOREACH_SAFE (job, &master->jobs)
+        end_run(master, job);
 }
 
-void jobs_end_on_dataset(struct master *master, const struct dataset *dataset,
-                         const struct error *why)
+void jobs_free(struct master *master)
 {
-    struct job *job = NULL;
-    LIST_FOREACH (job, &master->jobs, link) {
-        if (job->ended || job->dataset != dataset)
-            continue;
-        if (why && job->client != dataset->owner)
-            send_failure(master, job->client, why, NULL);
-        end_job(master, job, why ? why->message : "its dataset was dropped");
-    }
-}
-
-size_t jobs_list(const struct master *master, uint64_t *ids)
-{
-    size_t count = 0;
-    const struct job *job = NULL;
-    LIST_FOREACH (job, &master->jobs, link) {
-        if (ids && !job->ended)
-            ids[count] = job->id;
-        count += !job->ended;
-    }
-    return count;
-}
-
-void jobs_reap(struct master *master)
-{
-    for (struct job *job = LIST_FIRST(&master->jobs), *next; job; job = next) {
-        next = LIST_NEXT(job, link);
-        if (!job->ended || job->task_out)
-            continue;
-        LIST_REMOVE(job, link);
-        buffer_release(job->request);
-        buffer_release(job->answer);
-        round_free(&job->round);
-        fit_free(&job->fit);
-        free(job->assignees);
-        free(job);
-    }
+    TAILQ_FOREACH_SAFE (job, &master->jobs)
+        free_job(master, job);
 }

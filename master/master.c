@@ -1,29 +1,65 @@
 /* The master's events, and where each goes. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "master/state.h"
+#include "master/attach.h"
+#include "master/clients.h"
+#include "master/placement.h"
+#include "master/runs.h"
+#include "master/status.h"
+#include "master/transfers.h"
+#include "master/uploads.h"
 
-static bool serve(struct master *master, struct contact *client,
-                  const Lloyd__ClientRequest *request, struct buffer *body, struct error *error)
+#define REQUEST(name) LLOYD__CLIENT_REQUEST__KIND_##name
+#define FROM_WORKER(name) LLOYD__WORKER_MESSAGE__KIND_##name
+
+static bool serve(struct master *master, struct caller caller, const Lloyd__ClientRequest *request,
+                  struct buffer *body, struct error *error)
 {
-    struct draft draft;
     switch (request->kind_case) {
-    case LLOYD__CLIENT_REQUEST__KIND_GREET:
-        draft_for_client(&draft, LLOYD__CLIENT_REPLY__KIND_GREETING);
-        send_draft(master, client, &draft, NULL);
+    case REQUEST(GREET):
+        reply_done(master, caller);
         return true;
-    case LLOYD__CLIENT_REQUEST__KIND_GOODBYE:
-        contact_remove(master, client, "it left");
+    case REQUEST(GOODBYE):
+        client_remove(master, client_find(master, caller.peer));
         return true;
-    case LLOYD__CLIENT_REQUEST__KIND_CREATE_DATASET:
-        return dataset_create(master, client, request->create_dataset, error);
-    case LLOYD__CLIENT_REQUEST__KIND_APPEND_ROWS:
-        return dataset_append(master, client, request->append_rows, body, error);
-    case LLOYD__CLIENT_REQUEST__KIND_FIT:
-        return job_submit(master, client, request->fit, body, error);
-    case LLOYD__CLIENT_REQUEST__KIND_READ_LABELS:
-        return job_read_labels(master, client, request->read_labels, error);
+    case REQUEST(STATUS):
+        status_answer(master, caller);
+        return true;
+    case REQUEST(CREATE_DATASET):
+        return upload_create(master, caller, request->create_dataset, error);
+    case REQUEST(APPEND_ROWS):
+        return upload_append(master, caller, request->append_rows, body, error);
+    case REQUEST(ATTACH_DATASET):
+        return attach_create(master, caller, request->attach_dataset, error);
+    case REQUEST(LIST_DATASETS):
+        datasets_list(master, caller);
+        return true;
+    case REQUEST(SHOW_DATASET):
+        return dataset_show(master, caller, request->show_dataset->name, error);
+    case REQUEST(REMOVE_DATASET):
+        return dataset_remove(master, caller, request->remove_dataset->name, error);
+    case REQUEST(SUBMIT):
+        return job_submit(master, caller, request->submit, body, error);
+    case REQUEST(WAIT):
+        return job_wait(master, caller, request->wait, error);
+    case REQUEST(READ_LABELS):
+        return job_read_labels(master, caller, request->read_labels, error);
+    case REQUEST(LIST_JOBS):
+        jobs_list(master, caller);
+        return true;
+    case REQUEST(RELEASE_JOB):
+    case REQUEST(SHOW_JOB):
+    case REQUEST(STOP_JOB):
+    case REQUEST(CANCEL_JOB):
+    case REQUEST(REMOVE_JOB):
+        /* These members of the oneof are all a JobId. */
+        return job_command(master, caller, request->kind_case, request->show_job->job, error);
+    case REQUEST(DRAIN_WORKER):
+        return node_drain(master, caller, request->drain_worker->name, error);
+    case REQUEST(FORGET_WORKER):
+        return node_forget(master, caller, request->forget_worker->name, error);
     default:
         return error_set(error, ERROR_INPUT, "the master does not know that request");
     }
@@ -32,14 +68,58 @@ static bool serve(struct master *master, struct contact *client,
 static void on_client_message(struct master *master, const struct message *message,
                               struct arena *arena)
 {
-    struct contact *client = contact_find(master, message->peer);
-    if (!client)
-        client = contact_add(master, message->peer, "");
+    client_greet(master, message->peer);
     struct error error;
     const Lloyd__ClientRequest *request =
         wire_unpack(arena, &lloyd__client_request__descriptor, message->head, &error);
-    if (!request || !serve(master, client, request, message->body, &error))
-        send_failure(master, client, &error, NULL);
+    const struct caller caller = {message->peer, request ? request->id : 0};
+    if (!request || !serve(master, caller, request, message->body, &error))
+        reply_failure(master, caller, &error);
+}
+
+static void on_heartbeat(struct master *master, const struct node *node,
+                         const Lloyd__Heartbeat *heartbeat)
+{
+    for (size_t i = 0; i < heartbeat->n_runs; i++)
+        run_on_busy(master, node, heartbeat->runs[i]);
+    for (size_t i = 0; i < heartbeat->n_imports; i++)
+        attach_on_busy(master, heartbeat->imports[i]);
+}
+
+static void hear(struct master *master, struct node *node, const Lloyd__WorkerMessage *head,
+                 struct buffer *body)
+{
+    node->silent_ticks = 0;
+    switch (head ? head->kind_case : FROM_WORKER(_NOT_SET)) {
+    case FROM_WORKER(HEARTBEAT):
+        on_heartbeat(master, node, head->heartbeat);
+        break;
+    case FROM_WORKER(GOODBYE):
+        node_lose(master, node, "it was stopped");
+        break;
+    case FROM_WORKER(SHARD_STORED):
+        transfer_on_stored(master, node, head->shard_stored);
+        break;
+    case FROM_WORKER(SHARD_SENT):
+        transfer_on_sent(master, node, head->shard_sent, body);
+        break;
+    case FROM_WORKER(SHARD_LOST):
+        outbox_log(master->outbox, "worker %s lost a shard of dataset %" PRIu64, node->record.name,
+                   head->shard_lost->dataset);
+        placement_disclaim(master, node, head->shard_lost->dataset, head->shard_lost->offset);
+        break;
+    case FROM_WORKER(STEP_REPLY):
+        run_on_reply(master, node, head->step_reply, body);
+        break;
+    case FROM_WORKER(PROBED):
+        attach_on_probed(master, node, head->probed);
+        break;
+    case FROM_WORKER(IMPORTED):
+        attach_on_imported(master, node, head->imported);
+        break;
+    default:
+        node_lose(master, node, "it sent a malformed message");
+    }
 }
 
 static void on_worker_message(struct master *master, const struct message *message,
@@ -47,56 +127,64 @@ static void on_worker_message(struct master *master, const struct message *messa
 {
     const Lloyd__WorkerMessage *head =
         wire_unpack(arena, &lloyd__worker_message__descriptor, message->head, &(struct error){0});
-    struct contact *worker = contact_find(master, message->peer);
-    if (!worker && head && head->kind_case == LLOYD__WORKER_MESSAGE__KIND_HELLO)
-        worker = contact_add(master, message->peer, head->hello->name);
-    if (!worker) {
-        struct draft draft;
-        draft_for_worker(&draft, LLOYD__MASTER_MESSAGE__KIND_STRANGER);
-        outbox_send(master->outbox, message->peer, draft_finish(&draft), NULL);
-        return;
-    }
-    worker->silent_ticks = 0;
-    switch (head ? head->kind_case : LLOYD__WORKER_MESSAGE__KIND__NOT_SET) {
-    case LLOYD__WORKER_MESSAGE__KIND_HELLO:
-        send_roll_call(master, worker);
-        datasets_on_hello(master, worker, head->hello);
-        break;
-    case LLOYD__WORKER_MESSAGE__KIND_HEARTBEAT:
-        break;
-    case LLOYD__WORKER_MESSAGE__KIND_GOODBYE:
-        contact_remove(master, worker, "it was stopped");
-        break;
-    case LLOYD__WORKER_MESSAGE__KIND_SHARD_STORED:
-        dataset_on_stored(master, worker, head->shard_stored);
-        break;
-    case LLOYD__WORKER_MESSAGE__KIND_STEP_REPLY:
-        job_on_reply(master, worker, head->step_reply, message->body);
-        break;
-    default:
-        contact_remove(master, worker, "it sent a malformed message");
+    struct node *node = node_at(master, message->peer);
+    struct draft draft;
+    if (head && head->kind_case == FROM_WORKER(HELLO)) {
+        node_on_hello(master, message, head->hello);
+    } else if (node && node->record.key == message->key) {
+        hear(master, node, head, message->body);
+    } else {
+        order_draft(&draft, LLOYD__MASTER_MESSAGE__KIND_STRANGER);
+        order_send(master, message->peer, &draft, NULL);
     }
 }
 
-static void shut_down(struct master *master)
+static void on_peer_gone(struct master *master, struct peer peer)
 {
-    struct error why;
-    error_set(&why, ERROR_UNREACHABLE, "the master was stopped");
-    for (struct contact *contact = LIST_FIRST(&master->contacts), *next; contact; contact = next) {
-        next = LIST_NEXT(contact, link);
-        if (contact->peer.port == MASTER_PORT_CLIENTS) {
-            send_failure(master, contact, &why, NULL);
-            contact_remove(master, contact, why.message);
-        }
-    }
+    struct client *client = client_find(master, peer);
+    struct node *node = node_at(master, peer);
+    if (client)
+        client_remove(master, client);
+    if (node)
+        node_lose(master, node, "its connection closed");
+}
+
+static void tick(struct master *master)
+{
+    clients_tick(master);
+    nodes_tick(master);
+    datasets_tick(master);
+    transfers_tick(master);
+    runs_tick(master);
+    jobs_tick(master);
+    master->due.datasets = master->due.placement = true;
+    master->due.schedule = master->due.roll_call = true;
+    master->outbox->deadline = master->now + TICK_SECONDS;
+}
+
+static void do_what_is_due(struct master *master)
+{
+    /* A worker that has just joined takes no orders before its roll call. */
+    if (master->due.roll_call)
+        nodes_call_roll(master);
+    master->due.roll_call = false;
+    if (master->due.schedule)
+        jobs_schedule(master);
+    if (master->due.datasets)
+        datasets_review(master);
+    if (master->due.placement)
+        placement_review(master);
+    if (master->due.roll_call)
+        nodes_call_roll(master);
+    memset(&master->due, 0, sizeof master->due);
 }
 
 static void handle(struct core *core, const struct event *event, struct outbox *outbox)
 {
     struct master *master = (struct master *)core;
     struct arena arena = {0};
-    struct contact *gone = NULL;
     master->now = event->now;
+    master->date = event->date;
     master->outbox = outbox;
     switch (event->kind) {
     case EVENT_MESSAGE:
@@ -106,49 +194,89 @@ static void handle(struct core *core, const struct event *event, struct outbox *
             on_worker_message(master, &event->message, &arena);
         break;
     case EVENT_PEER_GONE:
-        gone = contact_find(master, event->message.peer);
-        if (gone)
-            contact_remove(master, gone, "its connection closed");
+        on_peer_gone(master, event->message.peer);
         break;
     case EVENT_TASK_DONE:
-        job_on_task_done(master, event->task);
+        if (!journal_on_task_done(master, event->task))
+            run_on_task_done(master, event->task);
         break;
     case EVENT_DEADLINE:
-        contacts_tick(master);
-        datasets_tick(master);
-        outbox->deadline = event->now + TICK_SECONDS;
+        tick(master);
         break;
     case EVENT_SHUTDOWN:
-        shut_down(master);
+        master->stopping = true;
+        jobs_shut_down(master);
         break;
     }
-    if (master->roll_call_due)
-        send_roll_call_to_all(master);
-    jobs_reap(master);
+    if (!master->stopping)
+        do_what_is_due(master);
     arena_free(&arena);
 }
 
-struct master *master_new(const struct master_options *options)
+static bool load_cluster(void *context, const struct record *record, struct error *error)
+{
+    struct master *master = context;
+    struct arena arena = {0};
+    const Lloyd__ClusterRecord *stored =
+        wire_unpack(&arena, &lloyd__cluster_record__descriptor, record->value, error);
+    if (stored) {
+        master->cluster.cluster = stored->cluster;
+        master->cluster.starts = stored->starts;
+        master->cluster.last_dataset = stored->last_dataset;
+        master->cluster.last_job = stored->last_job;
+    }
+    arena_free(&arena);
+    return stored != NULL;
+}
+
+/* Workers may still have runs from before the restart, so the new ones get higher numbers. */
+static bool count_this_start(struct master *master, struct error *error)
+{
+    master->last_run = ++master->cluster.starts << 32;
+    struct store *store = master->options.store;
+    const struct record record = {LLOYD__RECORD_KIND__RECORD_CLUSTER, 0,
+                                  wire_pack(&master->cluster)};
+    const bool counted = store->commit(store, &record, 1, error);
+    buffer_release(record.value);
+    return counted;
+}
+
+struct master *master_open(const struct master_options *options, struct error *error)
 {
     struct master *master = alloc_zeroed(1, sizeof *master);
     master->core.handle = handle;
     master->options = *options;
-    return master;
+    lloyd__cluster_record__init(&master->cluster);
+    master->cluster.cluster = options->cluster;
+    TAILQ_INIT(&master->clients);
+    TAILQ_INIT(&master->nodes);
+    TAILQ_INIT(&master->datasets);
+    TAILQ_INIT(&master->transfers);
+    TAILQ_INIT(&master->jobs);
+    TAILQ_INIT(&master->runs);
+    TAILQ_INIT(&master->journal);
+    struct store *store = options->store;
+    if (store->scan(store, LLOYD__RECORD_KIND__RECORD_CLUSTER, load_cluster, master, error) &&
+        store->scan(store, LLOYD__RECORD_KIND__RECORD_WORKER, node_load, master, error) &&
+        store->scan(store, LLOYD__RECORD_KIND__RECORD_DATASET, dataset_load, master, error) &&
+        store->scan(store, LLOYD__RECORD_KIND__RECORD_JOB, job_load, master, error) &&
+        count_this_start(master, error))
+        return master;
+    master_free(master);
+    return NULL;
 }
 
 void master_free(struct master *master)
 {
     if (!master)
         return;
-    struct outbox unsent = {0};
-    master->outbox = &unsent;
-    for (struct contact *contact = LIST_FIRST(&master->contacts), *next; contact; contact = next) {
-        next = LIST_NEXT(contact, link);
-        contact_remove(master, contact, "the master is gone");
-    }
-    jobs_reap(master);
+    TAILQ_FOREACH_SAFE (client, &master->clients)
+        free(client);
+    journal_free(master);
+    runs_free(master);
+    jobs_free(master);
     datasets_free(master);
-    outbox_clear(&unsent);
+    nodes_free(master);
     free(master);
 }
 

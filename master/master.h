@@ -5,28 +5,37 @@
 #include "common/engine/view.h"
 #include "common/wire/core.h"
 #include "common/wire/tables.h"
+#include "master/store/store.h"
 
 enum master_port {
     MASTER_PORT_CLIENTS,
     MASTER_PORT_WORKERS,
 };
 
+#define MASTER_DEFAULT_PATIENCE 300
+
 struct master_options {
-    uint64_t id;          /* tells this master's shards from another's */
-    size_t memory;        /* the machine's, to refuse jobs that cannot fit */
+    struct store *store;  /* borrowed */
+    uint64_t cluster;     /* random: its id, if the store is new */
+    size_t memory;        /* to refuse jobs that cannot fit */
+    unsigned patience;    /* seconds that a job waits for a missing shard */
     struct engine engine; /* whose pool is borrowed */
 };
 
 struct master;
 
-struct master *master_new(const struct master_options *options);
+/* Reads the store, on the calling thread. */
+struct master *master_open(const struct master_options *options, struct error *error);
 
-/* Only after every task has come back. Accepts NULL. */
+/* Only when no task is running. Accepts NULL. */
 void master_free(struct master *master);
 
 struct core *master_core(struct master *master);
 
-/* Before the first event: tells of a dataset whose shards workers will bring, and which any client
- * may use. The shards have these numbers of rows, in order. Returns its id. */
+/* Before the first event: tells of a dataset whose shards workers will bring, and which lasts as
+ * long as the master. The shards have these numbers of rows, in order. Returns its id. */
 uint64_t master_expect_dataset(struct master *master, struct shape shape, const size_t *shard_rows,
                                size_t shard_count);
+
+/* Prometheus text, for the caller to free. Call it on the core's thread. */
+char *master_metrics(const struct master *master);

@@ -1,6 +1,11 @@
-# The core links neither ZeroMQ nor libuv, so the build keeps I/O out of it.
-add_library(worker STATIC init_steps.c lloyd_steps.c session.c shards.c worker.c)
-target_link_libraries(worker PUBLIC engine wire)
+# The core links neither ZeroMQ nor libuv, nor anything that reads files.
+add_library(worker STATIC
+  chores.c imports.c init_steps.c lloyd_steps.c runs.c session.c shards.c worker.c
+  vault/checksum.c vault/memory.c)
+target_link_libraries(worker PUBLIC engine wire PRIVATE PkgConfig::libxxhash)
+
+add_library(vault_on_disk STATIC vault/disk.c vault/files.c)
+target_link_libraries(vault_on_disk PUBLIC worker schema PRIVATE PkgConfig::libxxhash)
 
 add_executable(lloyd-worker main.c)
-target_link_libraries(lloyd-worker worker shell)
+target_link_libraries(lloyd-worker vault_on_disk shell)

@@ -106,7 +106,7 @@ bool step2_local(struct step *step, const Lloyd__Step2Local *input)
     for (size_t s = 0; s < shards; s++) {
         errors[s] = seeding_error(session->seeding, s);
         const struct table error = table_over(VALUE_I64, 1, EXACT_DIGITS, &errors[s]);
-        wire_keyed_add(step->output->by_shard, session->shards[s].shard.offset,
+        wire_keyed_add(step->output->by_shard, session->labels[s].offset,
                        wire_table(&step->arena, &error));
     }
     if (input->output_for_step5_required)
@@ -139,7 +139,7 @@ static bool read_draws(struct step *step, const Lloyd__KeyValueDataCollection *k
 {
     const struct session *session = step->session;
     for (size_t s = 0; s < session->view->shard_count; s++) {
-        Lloyd__Table *wire = wire_keyed_item(keyed, session->shards[s].shard.offset);
+        Lloyd__Table *wire = wire_keyed_item(keyed, session->labels[s].offset);
         const struct exact error = seeding_error(session->seeding, s);
         struct table draws = {0};
         if (wire && !wire_read_table(wire, dense_shape(VALUE_I64, ANY_SIZE, DRAW_COLUMNS), &draws,

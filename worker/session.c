@@ -1,6 +1,5 @@
 #include "worker/session.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
@@ -9,42 +8,67 @@
 
 #define MOST_RESULTS 4
 
+struct session *session_new(const struct engine *engine, struct vault *vault,
+                            struct shard_label *labels, size_t count, size_t columns)
+{
+    struct session *session = alloc_zeroed(1, sizeof *session);
+    *session = (struct session){*engine, vault,
+                                labels,  alloc_zeroed(count, sizeof *session->shards),
+                                count,   .columns = columns};
+    return session;
+}
+
+struct opening_shards {
+    const struct session *session;
+    atomic_bool failed;
+    struct step_result *result;
+};
+
+static void open_shard(void *context, size_t s, unsigned thread)
+{
+    (void)thread;
+    struct opening_shards *opening = context;
+    const struct session *session = opening->session;
+    struct error error = {ERROR_FAILED, "the step was abandoned"};
+    const enum opening outcome = *session->engine.stop || opening->failed
+                                     ? SHARD_UNAVAILABLE
+                                     : session->vault->open(session->vault, &session->labels[s],
+                                                            &session->shards[s], &error);
+    if (outcome != SHARD_OPENED && !atomic_exchange(&opening->failed, true))
+        *opening->result = (struct step_result){
+            .outcome = outcome == SHARD_LOST ? LLOYD__STEP_REPLY__OUTCOME__LACKS_SHARD
+                                             : LLOYD__STEP_REPLY__OUTCOME__FAILED,
+            .lacking = session->labels[s],
+            .error = error};
+}
+
 static bool follows(const struct shard *shard, const struct shard *before)
 {
     const struct shape a = table_shape(&shard->rows), b = table_shape(&before->rows);
-    return shard->offset >= before->offset + b.rows && a.type == b.type && a.columns == b.columns &&
-           a.sparse == b.sparse;
+    return shard->offset >= before->offset + b.rows && a.type == b.type && a.sparse == b.sparse;
 }
 
-struct session *session_new(const struct engine *engine, const struct shard_store *store,
-                            const Lloyd__StepRequest *request, struct error *error)
+static bool make_view(struct session *session, struct step_result *result)
 {
-    const size_t count = request->n_shards;
-    struct held_shard *held = alloc_array(count, sizeof *held);
-    struct shard *shards = alloc_array(count, sizeof *shards);
-    size_t found = 0;
-    for (; found < count; found++) {
-        const struct held_shard *next =
-            shard_store_find(store, request->dataset, request->shards[found]);
-        if (!next || (found && !follows(&next->shard, &shards[found - 1])))
-            break;
-        held[found] = *next;
-        shards[found] = next->shard;
+    struct opening_shards opening = {session, false, result};
+    pool_for(session->engine.pool, session->shard_count, open_shard, &opening);
+    if (opening.failed)
+        return false;
+    struct shard *shards = alloc_array(session->shard_count, sizeof *shards);
+    bool alike = session->shard_count && session->columns <= TABLE_MAX_COLUMNS;
+    for (size_t s = 0; s < session->shard_count; s++) {
+        struct table rows = session->shards[s].rows;
+        if (table_is_sparse(&rows))
+            rows.columns = MAX(rows.columns, session->columns);
+        shards[s] = (struct shard){session->labels[s].offset, rows, NULL};
+        alike &=
+            rows.columns == session->columns && (s == 0 || follows(&shards[s], &shards[s - 1]));
     }
-    struct session *session = NULL;
-    if (count && found == count) {
-        session = alloc_zeroed(1, sizeof *session);
-        session->shards = held;
-        session->view = view_new(engine, shards, count);
-        for (size_t s = 0; s < count; s++)
-            buffer_retain(held[s].memory);
-    } else {
-        error_set(error, ERROR_FAILED, "it does not hold those shards of dataset %" PRIu64,
-                  request->dataset);
-        free(held);
-    }
+    if (alike)
+        session->view = view_new(&session->engine, shards, session->shard_count);
     free(shards);
-    return session;
+    result->outcome = LLOYD__STEP_REPLY__OUTCOME__FAILED;
+    return alike || error_set(&result->error, ERROR_FAILED, "those shards do not belong together");
 }
 
 static void drop_state(struct session *session)
@@ -62,19 +86,20 @@ void session_free(struct session *session)
         return;
     drop_state(session);
     search_free(session->search);
-    for (size_t s = 0; s < session->view->shard_count; s++)
+    for (size_t s = 0; s < session->shard_count; s++)
         buffer_release(session->shards[s].memory);
     view_free(session->view);
+    free(session->labels);
     free(session->shards);
     free(session);
 }
 
 bool session_serves(const struct session *session, const Lloyd__StepRequest *request)
 {
-    bool same = request->n_shards == session->view->shard_count &&
-                request->dataset == session->shards[0].dataset;
+    bool same = session->view && request->n_shards == session->shard_count;
     for (size_t s = 0; same && s < request->n_shards; s++)
-        same = request->shards[s] == session->shards[s].shard.offset;
+        same = request->dataset == session->labels[s].dataset &&
+               request->shards[s] == session->labels[s].offset;
     return same;
 }
 
@@ -104,6 +129,9 @@ static bool run_step(struct step *step, const Lloyd__StepInput *input)
 
 struct step_result session_run(struct session *session, const struct buffer *input)
 {
+    struct step_result result = {0};
+    if (!session->view && !make_view(session, &result))
+        return result;
     struct step step = {.session = session};
     step.output = wire_new(&step.arena, &lloyd__step_output__descriptor);
     step.output->results = wire_new(&step.arena, &lloyd__data_collection__descriptor);
@@ -111,8 +139,8 @@ struct step_result session_run(struct session *session, const struct buffer *inp
     const Lloyd__StepInput *unpacked =
         wire_unpack(&step.arena, &lloyd__step_input__descriptor, input, &step.error);
 
-    struct step_result result = {.outcome = LLOYD__STEP_REPLY__OUTCOME__DONE};
     if (unpacked && run_step(&step, unpacked) && wire_fits(step.output, &step.error)) {
+        result.outcome = LLOYD__STEP_REPLY__OUTCOME__DONE;
         result.output = wire_pack(step.output);
     } else {
         result.outcome = step.needs_state ? LLOYD__STEP_REPLY__OUTCOME__NEEDS_STATE

@@ -1,16 +1,21 @@
 /* What a worker keeps for one job over one set of shards, and the running of a step on it.
  *
- * All of it can be rebuilt from a request that is sent whole. A session shares its shards' memory.
- * It serves one step at a time, on any thread. */
+ * All of it can be rebuilt from a request that is sent whole. A session opens its shards in its
+ * first step, which checks them. It serves one step at a time, on any thread. */
 #pragma once
 
 #include "common/engine/assignment.h"
 #include "common/engine/seeding.h"
+#include "common/wire/tables.h"
 #include "proto/steps.pb-c.h"
-#include "worker/shards.h"
+#include "worker/vault/vault.h"
 
 struct session {
-    struct held_shard *shards;
+    struct engine engine;
+    struct vault *vault;
+    struct shard_label *labels;
+    struct open_shard *shards;
+    size_t shard_count, columns;
     struct view *view;
     struct search *search; /* made when it is first needed */
 
@@ -33,11 +38,13 @@ struct step {
 struct step_result {
     Lloyd__StepReply__Outcome outcome;
     struct buffer *output; /* packed, and the caller's to release */
+    struct shard_label lacking;
     struct error error;
 };
 
-struct session *session_new(const struct engine *engine, const struct shard_store *store,
-                            const Lloyd__StepRequest *request, struct error *error);
+/* Takes over the labels, and borrows the vault. */
+struct session *session_new(const struct engine *engine, struct vault *vault,
+                            struct shard_label *labels, size_t count, size_t columns);
 void session_free(struct session *session);
 
 /* Whether the request names the same shards. */

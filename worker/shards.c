@@ -6,76 +6,48 @@
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
 
-static void free_arena(void *arena)
-{
-    arena_free(arena);
-    free(arena);
-}
-
-bool shard_unpack(struct held_shard *held, const struct buffer *packed, struct shape shape,
-                  struct error *error)
-{
-    struct arena *arena = alloc_zeroed(1, sizeof *arena);
-    Lloyd__Table *table = wire_unpack(arena, &lloyd__table__descriptor, packed, error);
-    if (!table || !wire_read_table(table, shape, &held->shard.rows, error)) {
-        free_arena(arena);
-        return false;
-    }
-    held->memory = buffer_wrap(NULL, 0, free_arena, arena);
-    return true;
-}
-
 static int compare_shards(const void *left, const void *right)
 {
-    const struct held_shard *a = left, *b = right;
+    const struct shard_label *a = left, *b = right;
     return a->dataset != b->dataset ? COMPARE(a->dataset, b->dataset)
-                                    : COMPARE(a->shard.offset, b->shard.offset);
+                                    : COMPARE(a->offset, b->offset);
 }
 
-const struct held_shard *shard_store_find(const struct shard_store *store, uint64_t dataset,
-                                          uint64_t offset)
+struct held_shard *shard_index_find(const struct shard_index *index, uint64_t dataset,
+                                    uint64_t offset)
 {
-    const struct held_shard key = {.dataset = dataset, .shard.offset = offset};
-    return store->count ? bsearch(&key, store->items, store->count, sizeof key, compare_shards)
-                        : NULL;
+    const struct shard_label key = {.dataset = dataset, .offset = offset};
+    return index->count
+               ? bsearch(&key, index->items, index->count, sizeof *index->items, compare_shards)
+               : NULL;
 }
 
-void shard_store_add(struct shard_store *store, struct held_shard held)
+void shard_index_put(struct shard_index *index, const struct shard_label *label)
 {
-    if (shard_store_find(store, held.dataset, held.shard.offset)) {
-        buffer_release(held.memory);
-        return;
+    struct held_shard *held = shard_index_find(index, label->dataset, label->offset);
+    if (!held) {
+        index->items =
+            alloc_reserve(index->items, &index->capacity, index->count + 1, sizeof *held);
+        for (held = index->items + index->count++;
+             held > index->items && compare_shards(label, held - 1) < 0; held--)
+            held[0] = held[-1];
     }
-    store->items = alloc_reserve(store->items, &store->capacity, store->count + 1, sizeof held);
-    size_t place = store->count++;
-    for (; place && compare_shards(&held, &store->items[place - 1]) < 0; place--)
-        store->items[place] = store->items[place - 1];
-    store->items[place] = held;
+    *held = (struct held_shard){.label = *label};
 }
 
-bool is_living(const Lloyd__RollCall__Living *living, uint64_t id)
+void shard_index_remove(struct shard_index *index, const struct held_shard *held)
 {
-    for (size_t i = 0; living && i < living->n_ids; i++)
-        if (living->ids[i] == id)
-            return true;
-    return living && id > living->last;
+    const size_t place = (size_t)(held - index->items);
+    memmove(index->items + place, held + 1, (--index->count - place) * sizeof *held);
 }
 
-void shard_store_keep(struct shard_store *store, const Lloyd__RollCall__Living *datasets)
+Lloyd__Shard *wire_shard(struct arena *arena, const struct shard_label *label)
 {
-    size_t kept = 0;
-    for (size_t s = 0; s < store->count; s++) {
-        if (is_living(datasets, store->items[s].dataset))
-            store->items[kept++] = store->items[s];
-        else
-            buffer_release(store->items[s].memory);
-    }
-    store->count = kept;
-}
-
-void shard_store_free(struct shard_store *store)
-{
-    shard_store_keep(store, NULL);
-    free(store->items);
-    *store = (struct shard_store){0};
+    Lloyd__Shard *shard = wire_new(arena, &lloyd__shard__descriptor);
+    shard->dataset = label->dataset;
+    shard->offset = label->offset;
+    shard->rows = label->rows;
+    shard->bytes = label->bytes;
+    shard->checksum = label->checksum;
+    return shard;
 }

@@ -1,37 +1,25 @@
-/* The shards that a worker holds, in order of dataset and offset. */
+/* Which shards a worker has in its vault, in order of dataset and offset. */
 #pragma once
 
-#include "common/base/buffer.h"
-#include "common/engine/view.h"
-#include "common/wire/tables.h"
+#include "common/wire/wire.h"
 #include "proto/steps.pb-c.h"
+#include "worker/vault/vault.h"
 
 struct held_shard {
-    uint64_t dataset;
-    struct shard shard;
-    struct buffer *memory; /* keeps the rows alive while it is shared; NULL if they are borrowed */
+    struct shard_label label;
+    bool damaged; /* it is kept only to be replaced, or removed with its dataset */
 };
 
-/* A zeroed store is empty. */
-struct shard_store {
+/* A zeroed index is empty. */
+struct shard_index {
     struct held_shard *items;
     size_t count, capacity;
 };
 
-/* Nothing is alive in a NULL list. */
-bool is_living(const Lloyd__RollCall__Living *living, uint64_t id);
+/* Adds it, or replaces the one in its place. */
+void shard_index_put(struct shard_index *index, const struct shard_label *label);
+struct held_shard *shard_index_find(const struct shard_index *index, uint64_t dataset,
+                                    uint64_t offset);
+void shard_index_remove(struct shard_index *index, const struct held_shard *held);
 
-/* Unpacks and checks a Table as the rows of `held`. It touches no store, so any thread may. */
-bool shard_unpack(struct held_shard *held, const struct buffer *packed, struct shape shape,
-                  struct error *error);
-
-/* Takes over the memory. A shard that is already there stays as it is. */
-void shard_store_add(struct shard_store *store, struct held_shard held);
-
-const struct held_shard *shard_store_find(const struct shard_store *store, uint64_t dataset,
-                                          uint64_t offset);
-
-/* Drops the shards of the datasets that have ended. */
-void shard_store_keep(struct shard_store *store, const Lloyd__RollCall__Living *datasets);
-
-void shard_store_free(struct shard_store *store);
+Lloyd__Shard *wire_shard(struct arena *arena, const struct shard_label *label);

@@ -1,353 +1,242 @@
-#include "worker/worker.h"
-
+/* The worker's events, and its standing with the master. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "worker/session.h"
+#include "worker/state.h"
 
 #define HEARTBEAT_SECONDS 1.0
 #define HELLO_SECONDS 0.1
 
+#define ORDER(name) LLOYD__MASTER_MESSAGE__KIND_##name
+
 static const struct peer master = {0};
 
-struct request {
-    struct arena arena;
-    const Lloyd__StepRequest *head; /* NULL if there is no request */
-    struct buffer *input;
-};
-
-/* A job runs one step at a time. Only the latest request can matter, so at most one waits. */
-struct job {
-    struct task task;
-    uint64_t id;
-    struct session *session;
-    struct request running, waiting;
-    uint64_t answered; /* the number of the step in `result` */
-    struct step_result result;
-    atomic_bool ended;
-    struct job *next;
-};
-
-struct arrival {
-    struct task task;
-    struct held_shard held;
-    struct shape shape;
-    struct buffer *packed;
-    uint64_t master_id;
-    bool stored;
-    struct error error;
-};
-
-struct worker {
-    struct core core;
-    char *name;
-    struct engine engine;
-    bool welcomed;
-    uint64_t master_id;
-    struct shard_store store;
-    struct job *jobs;
-};
-
-static void *begin(struct draft *draft, Lloyd__WorkerMessage__KindCase kind)
+void *report_draft(struct draft *draft, Lloyd__WorkerMessage__KindCase kind)
 {
     return draft_begin(draft, &lloyd__worker_message__descriptor, kind);
 }
 
-static void send_signal(struct outbox *outbox, Lloyd__WorkerMessage__KindCase kind)
+void report_send(struct worker *worker, struct draft *draft, struct buffer *body)
+{
+    outbox_send(worker->outbox, master, draft_finish(draft), body);
+}
+
+bool is_living(const Lloyd__RollCall__Living *living, uint64_t id)
+{
+    for (size_t i = 0; living && i < living->n_ids; i++)
+        if (living->ids[i] == id)
+            return true;
+    return living && id > living->last;
+}
+
+static void say_hello(struct worker *worker)
 {
     struct draft draft;
-    begin(&draft, kind);
-    outbox_send(outbox, master, draft_finish(&draft), NULL);
+    Lloyd__Hello *hello = report_draft(&draft, LLOYD__WORKER_MESSAGE__KIND_HELLO);
+    hello->name = (char *)worker->options.name;
+    hello->worker = worker->identity.worker;
+    hello->cluster = worker->identity.cluster;
+    hello->memory = worker->options.memory;
+    hello->threads = pool_threads(worker->options.engine.pool);
+    hello->kernel = (char *)worker->options.engine.kernel->name;
+    hello->shards = arena_alloc(&draft.arena, worker->shards.count, sizeof(Lloyd__Shard *));
+    for (size_t s = 0; s < worker->shards.count; s++)
+        if (!worker->shards.items[s].damaged)
+            hello->shards[hello->n_shards++] =
+                wire_shard(&draft.arena, &worker->shards.items[s].label);
+    report_send(worker, &draft, NULL);
 }
 
-static Lloyd__Shard *wire_shard(struct arena *arena, const struct held_shard *held)
-{
-    Lloyd__Shard *shard = wire_new(arena, &lloyd__shard__descriptor);
-    shard->dataset = held->dataset;
-    shard->offset = held->shard.offset;
-    return shard;
-}
-
-/* --- Steps --- */
-
-static void request_free(struct request *request)
-{
-    arena_free(&request->arena);
-    buffer_release(request->input);
-    *request = (struct request){0};
-}
-
-static void run_step(struct task *task)
-{
-    struct job *job = (struct job *)task;
-    job->result = session_run(job->session, job->running.input);
-}
-
-static void send_result(const struct job *job, struct outbox *outbox)
+static void send_heartbeat(struct worker *worker)
 {
     struct draft draft;
-    Lloyd__StepReply *reply = begin(&draft, LLOYD__WORKER_MESSAGE__KIND_STEP_REPLY);
-    reply->job = job->id;
-    reply->number = job->answered;
-    reply->outcome = job->result.outcome;
-    if (reply->outcome == LLOYD__STEP_REPLY__OUTCOME__FAILED)
-        reply->failure = wire_failure(&draft.arena, &job->result.error);
-    outbox_send(outbox, master, draft_finish(&draft), job->result.output);
-}
-
-static void start_step(struct worker *worker, struct job *job, struct outbox *outbox)
-{
-    const Lloyd__StepRequest *head = job->waiting.head;
-    buffer_release(job->result.output);
-    job->result = (struct step_result){.outcome = LLOYD__STEP_REPLY__OUTCOME__FAILED};
-    job->answered = head->number;
-    if (!job->session || !session_serves(job->session, head)) {
-        struct engine engine = worker->engine;
-        engine.stop = &job->ended;
-        session_free(job->session);
-        job->session = session_new(&engine, &worker->store, head, &job->result.error);
+    Lloyd__Heartbeat *heartbeat = report_draft(&draft, LLOYD__WORKER_MESSAGE__KIND_HEARTBEAT);
+    runs_list_busy(worker, heartbeat, &draft.arena);
+    if (worker->import_lane.first) {
+        heartbeat->imports = &worker->import_lane.first->label.dataset;
+        heartbeat->n_imports = 1;
     }
-    if (!job->session) {
-        send_result(job, outbox);
-        return;
+    report_send(worker, &draft, NULL);
+}
+
+static void drop_ended_datasets(struct worker *worker, const Lloyd__RollCall__Living *living)
+{
+    uint64_t last_living = 0;
+    for (size_t s = worker->shards.count; s--;) {
+        const struct shard_label label = worker->shards.items[s].label;
+        if (label.dataset == last_living || is_living(living, label.dataset))
+            last_living = label.dataset;
+        else
+            chore_remove(worker, label.dataset, label.offset);
     }
-    job->running = job->waiting;
-    job->waiting = (struct request){0};
-    job->task = (struct task){run_step, head->brief};
-    outbox_run(outbox, &job->task);
+    for (struct chore *chore = worker->import_lane.first; chore; chore = chore->next)
+        if (!is_living(living, chore->label.dataset))
+            chore->unwanted = true;
 }
 
-static void serve_waiting(struct worker *worker, struct job *job, struct outbox *outbox)
+static void on_roll_call(struct worker *worker, const Lloyd__RollCall *roll)
 {
-    const Lloyd__StepRequest *head = job->waiting.head;
-    if (!head || job->running.head)
+    if (worker->identity.cluster && worker->identity.cluster != roll->cluster)
         return;
-    if (head->number == job->answered && job->result.output && session_serves(job->session, head))
-        send_result(job, outbox);
-    else if (head->number >= job->answered)
-        start_step(worker, job, outbox);
-    request_free(&job->waiting);
+    if (!worker->joined)
+        outbox_log(worker->outbox, "joined cluster %016" PRIx64, roll->cluster);
+    worker->joined = true;
+    free(worker->refusal);
+    worker->refusal = NULL;
+    if (worker->identity.cluster != roll->cluster)
+        chore_save_identity(worker, roll->cluster);
+    if (roll->datasets)
+        drop_ended_datasets(worker, roll->datasets);
+    runs_keep(worker, roll->runs);
 }
 
-static struct job *find_job(const struct worker *worker, uint64_t id)
+/* The master gives the runs of a worker that it has lost to others. */
+static void on_cut_off(struct worker *worker)
 {
-    struct job *job = worker->jobs;
-    while (job && (job->id != id || job->ended))
-        job = job->next;
-    return job;
-}
-
-/* Takes over the arena that the head is in. */
-static void on_step_request(struct worker *worker, const Lloyd__StepRequest *head,
-                            struct arena *arena, struct buffer *input, struct outbox *outbox)
-{
-    struct job *job = find_job(worker, head->job);
-    if (!job) {
-        job = alloc_zeroed(1, sizeof *job);
-        job->id = head->job;
-        job->next = worker->jobs;
-        worker->jobs = job;
-    }
-    if (job->waiting.head && job->waiting.head->number > head->number)
+    if (!worker->joined)
         return;
-    request_free(&job->waiting);
-    job->waiting = (struct request){*arena, head, buffer_retain(input)};
-    *arena = (struct arena){0};
-    serve_waiting(worker, job, outbox);
+    outbox_log(worker->outbox, "lost the master");
+    outbox_forget(worker->outbox, master);
+    worker->joined = false;
+    runs_keep(worker, NULL);
 }
 
-static void on_step_done(struct worker *worker, struct job *job, struct outbox *outbox)
+static void on_refusal(struct worker *worker, const Lloyd__Failure *refusal)
 {
-    request_free(&job->running);
-    if (!job->ended) {
-        send_result(job, outbox);
-        serve_waiting(worker, job, outbox);
-    }
-}
-
-static void end_jobs_but(struct worker *worker, const Lloyd__RollCall__Living *living)
-{
-    for (struct job *job = worker->jobs; job; job = job->next)
-        if (!is_living(living, job->id))
-            job->ended = true;
-}
-
-/* The one place where jobs are freed: ended, and with no task out. */
-static void reap_jobs(struct worker *worker)
-{
-    for (struct job **link = &worker->jobs; *link;) {
-        struct job *job = *link;
-        if (!job->ended || job->running.head) {
-            link = &job->next;
-            continue;
-        }
-        *link = job->next;
-        request_free(&job->waiting);
-        buffer_release(job->result.output);
-        session_free(job->session);
-        free(job);
-    }
-}
-
-/* --- Shards --- */
-
-static void unpack_arrival(struct task *task)
-{
-    struct arrival *arrival = (struct arrival *)task;
-    arrival->stored =
-        shard_unpack(&arrival->held, arrival->packed, arrival->shape, &arrival->error);
-}
-
-static void on_store_shard(struct worker *worker, const Lloyd__StoreShard *order,
-                           struct buffer *packed, struct outbox *outbox)
-{
-    struct shape shape;
-    if (!order->shard || !wire_read_data_shape(order->shape, &shape, &(struct error){0}))
+    if (worker->refusal && strcmp(worker->refusal, refusal->message) == 0)
         return;
-    struct arrival *arrival = alloc_zeroed(1, sizeof *arrival);
-    *arrival = (struct arrival){
-        .task.run = unpack_arrival,
-        .held = {.dataset = order->shard->dataset, .shard.offset = order->shard->offset},
-        .shape = shape,
-        .packed = buffer_retain(packed),
-        .master_id = worker->master_id,
-    };
-    outbox_run(outbox, &arrival->task);
+    free(worker->refusal);
+    worker->refusal = alloc_printf("%s", refusal->message);
+    outbox_log(worker->outbox, "the master refused this worker: %s", worker->refusal);
 }
 
-static void on_arrival_done(struct worker *worker, struct arrival *arrival, struct outbox *outbox)
+static void obey(struct worker *worker, const Lloyd__MasterMessage *head, struct arena *arena,
+                 struct buffer *body)
 {
-    struct draft draft;
-    Lloyd__ShardStored *reply = begin(&draft, LLOYD__WORKER_MESSAGE__KIND_SHARD_STORED);
-    reply->shard = wire_shard(&draft.arena, &arrival->held);
-    reply->failure = arrival->stored ? NULL : wire_failure(&draft.arena, &arrival->error);
-    outbox_send(outbox, master, draft_finish(&draft), NULL);
-    if (arrival->stored && arrival->master_id == worker->master_id)
-        shard_store_add(&worker->store, arrival->held);
-    else
-        buffer_release(arrival->held.memory);
-    buffer_release(arrival->packed);
-    free(arrival);
-}
-
-/* --- The master --- */
-
-static void say_hello(const struct worker *worker, struct outbox *outbox)
-{
-    struct draft draft;
-    Lloyd__Hello *hello = begin(&draft, LLOYD__WORKER_MESSAGE__KIND_HELLO);
-    hello->name = worker->name;
-    hello->master_id = worker->master_id;
-    hello->n_shards = worker->store.count;
-    hello->shards = arena_alloc(&draft.arena, hello->n_shards, sizeof(Lloyd__Shard *));
-    for (size_t s = 0; s < hello->n_shards; s++)
-        hello->shards[s] = wire_shard(&draft.arena, &worker->store.items[s]);
-    outbox_send(outbox, master, draft_finish(&draft), NULL);
-}
-
-static void on_roll_call(struct worker *worker, const Lloyd__RollCall *roll, struct outbox *outbox)
-{
-    if (!worker->welcomed)
-        outbox_log(outbox, "joined the master as %s", worker->name);
-    const bool same_master = roll->master_id == worker->master_id;
-    shard_store_keep(&worker->store, same_master ? roll->datasets : NULL);
-    end_jobs_but(worker, same_master ? roll->jobs : NULL);
-    worker->master_id = roll->master_id;
-    worker->welcomed = true;
-}
-
-/* The master ends the jobs of a worker that it has lost. */
-static void on_cut_off(struct worker *worker, struct outbox *outbox)
-{
-    if (!worker->welcomed)
-        return;
-    outbox_log(outbox, "lost the master");
-    outbox_forget(outbox, master);
-    worker->welcomed = false;
-    end_jobs_but(worker, NULL);
-}
-
-static void on_message(struct worker *worker, const struct message *message, struct outbox *outbox)
-{
-    struct arena arena = {0};
-    const Lloyd__MasterMessage *head =
-        wire_unpack(&arena, &lloyd__master_message__descriptor, message->head, &(struct error){0});
-    switch (head ? head->kind_case : LLOYD__MASTER_MESSAGE__KIND__NOT_SET) {
-    case LLOYD__MASTER_MESSAGE__KIND_ROLL_CALL:
-        on_roll_call(worker, head->roll_call, outbox);
+    switch (head->kind_case) {
+    case ORDER(STORE_SHARD):
+        chore_store(worker, head->store_shard, body);
         break;
-    case LLOYD__MASTER_MESSAGE__KIND_STRANGER:
-        on_cut_off(worker, outbox);
+    case ORDER(SEND_SHARD):
+        chore_send(worker, head->send_shard);
         break;
-    case LLOYD__MASTER_MESSAGE__KIND_STORE_SHARD:
-        on_store_shard(worker, head->store_shard, message->body, outbox);
+    case ORDER(DROP_SHARD):
+        chore_remove(worker, head->drop_shard->dataset, head->drop_shard->offset);
         break;
-    case LLOYD__MASTER_MESSAGE__KIND_STEP_REQUEST:
-        on_step_request(worker, head->step_request, &arena, message->body, outbox);
+    case ORDER(STEP_REQUEST):
+        run_on_request(worker, head->step_request, arena, body);
+        break;
+    case ORDER(PROBE):
+        import_probe(worker, head->probe);
+        break;
+    case ORDER(IMPORT):
+        import_files(worker, head->import);
         break;
     default:
         break;
     }
+}
+
+/* It takes orders only after a roll call has shown that the master is its own. */
+static void on_message(struct worker *worker, const struct message *message)
+{
+    struct arena arena = {0};
+    const Lloyd__MasterMessage *head =
+        wire_unpack(&arena, &lloyd__master_message__descriptor, message->head, &(struct error){0});
+    const Lloyd__MasterMessage__KindCase kind = head ? head->kind_case : ORDER(_NOT_SET);
+    if (kind == ORDER(ROLL_CALL))
+        on_roll_call(worker, head->roll_call);
+    else if (kind == ORDER(STRANGER))
+        on_cut_off(worker);
+    else if (kind == ORDER(REFUSAL))
+        on_refusal(worker, head->refusal);
+    else if (head && worker->joined)
+        obey(worker, head, &arena, message->body);
     arena_free(&arena);
+}
+
+static void on_deadline(struct worker *worker, double now)
+{
+    if (worker->joined) {
+        send_heartbeat(worker);
+        chores_scrub(worker);
+    } else {
+        say_hello(worker);
+    }
+    worker->outbox->deadline =
+        now + (worker->joined || worker->refusal ? HEARTBEAT_SECONDS : HELLO_SECONDS);
+}
+
+static void shut_down(struct worker *worker)
+{
+    struct draft draft;
+    report_draft(&draft, LLOYD__WORKER_MESSAGE__KIND_GOODBYE);
+    report_send(worker, &draft, NULL);
+    worker->stopping = true;
+    runs_keep(worker, NULL);
+    if (worker->import_lane.first)
+        worker->import_lane.first->unwanted = true;
 }
 
 static void handle(struct core *core, const struct event *event, struct outbox *outbox)
 {
     struct worker *worker = (struct worker *)core;
+    worker->outbox = outbox;
     switch (event->kind) {
     case EVENT_MESSAGE:
-        on_message(worker, &event->message, outbox);
+        on_message(worker, &event->message);
         break;
     case EVENT_PEER_GONE:
-        on_cut_off(worker, outbox);
+        on_cut_off(worker);
         break;
     case EVENT_TASK_DONE:
-        if (event->task->run == run_step)
-            on_step_done(worker, (struct job *)event->task, outbox);
-        else
-            on_arrival_done(worker, (struct arrival *)event->task, outbox);
+        if (!run_on_task_done(worker, event->task))
+            chore_on_task_done(worker, event->task);
         break;
     case EVENT_DEADLINE:
-        if (worker->welcomed)
-            send_signal(outbox, LLOYD__WORKER_MESSAGE__KIND_HEARTBEAT);
-        else
-            say_hello(worker, outbox);
-        outbox->deadline = event->now + (worker->welcomed ? HEARTBEAT_SECONDS : HELLO_SECONDS);
+        on_deadline(worker, event->now);
         break;
     case EVENT_SHUTDOWN:
-        send_signal(outbox, LLOYD__WORKER_MESSAGE__KIND_GOODBYE);
-        end_jobs_but(worker, NULL);
+        shut_down(worker);
         break;
     }
-    reap_jobs(worker);
 }
 
-struct worker *worker_new(const char *name, const struct engine *engine)
+struct worker *worker_open(const struct worker_options *options, struct error *error)
 {
     struct worker *worker = alloc_zeroed(1, sizeof *worker);
     worker->core.handle = handle;
-    worker->name = alloc_printf("%s", name);
-    worker->engine = *engine;
-    return worker;
+    worker->options = *options;
+    struct vault *vault = options->vault;
+    struct shard_label *labels = NULL;
+    size_t count = 0;
+    bool opened = vault->survey(vault, &worker->identity, &labels, &count, error);
+    for (size_t s = 0; s < count; s++)
+        shard_index_put(&worker->shards, &labels[s]);
+    free(labels);
+    if (opened && !worker->identity.worker) {
+        worker->identity.worker = options->id;
+        opened = vault->set_identity(vault, worker->identity, error);
+    }
+    if (opened)
+        return worker;
+    worker_free(worker);
+    return NULL;
 }
 
 void worker_free(struct worker *worker)
 {
     if (!worker)
         return;
-    end_jobs_but(worker, NULL);
-    reap_jobs(worker);
-    shard_store_free(&worker->store);
-    free(worker->name);
+    runs_free(worker);
+    chores_free(worker);
+    free(worker->shards.items);
+    free(worker->refusal);
     free(worker);
 }
 
 struct core *worker_core(struct worker *worker)
 {
     return &worker->core;
-}
-
-void worker_lend_shard(struct worker *worker, uint64_t dataset, const struct shard *shard)
-{
-    shard_store_add(&worker->store, (struct held_shard){dataset, *shard, NULL});
 }

@@ -4,16 +4,25 @@
 
 #include "common/engine/view.h"
 #include "common/wire/core.h"
+#include "worker/vault/files.h"
+#include "worker/vault/vault.h"
+
+/* Everything here is borrowed. */
+struct worker_options {
+    const char *name;
+    uint64_t id;   /* random and not 0: what it is known by, if the vault is new */
+    size_t memory; /* what the master may plan with */
+    struct engine engine;
+    struct vault *vault;
+    const struct files *files; /* NULL if it imports nothing */
+};
 
 struct worker;
 
-/* Copies the name. Borrows the engine's pool. */
-struct worker *worker_new(const char *name, const struct engine *engine);
+/* Reads the vault, on the calling thread. */
+struct worker *worker_open(const struct worker_options *options, struct error *error);
 
-/* Only after every task has come back. Accepts NULL. */
+/* Only when no task is running. Accepts NULL. */
 void worker_free(struct worker *worker);
 
 struct core *worker_core(struct worker *worker);
-
-/* Before the first event: gives the worker a shard, whose rows it borrows. */
-void worker_lend_shard(struct worker *worker, uint64_t dataset, const struct shard *shard);

@@ -48,8 +48,13 @@ size_t search_memory(const struct view *view)
     size_t values = 0;
     for (size_t b = 0; b < view->block_count; b++)
         values += table_stored(&view->blocks[b].rows);
-    /* With the job's own arrays, this keeps a worker within 4 bytes a value and 64 a row. */
-    return MAX(4 * values + 40 * view->rows, 128 * MIB);
+    return search_default_memory(view->rows, values);
+}
+
+/* With the job's own arrays, this keeps a worker within 4 bytes a value and 64 a row. */
+size_t search_default_memory(size_t rows, size_t values)
+{
+    return MAX(4 * values + 40 * rows, 128 * MIB);
 }
 
 double *search_distances(const struct search *search, const struct block *block, unsigned thread,

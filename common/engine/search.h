@@ -56,6 +56,7 @@ void search_free(struct search *search);
 
 /* The bytes that a strategy may use. */
 size_t search_memory(const struct view *view);
+size_t search_default_memory(size_t rows, size_t values);
 
 /* The distances from a row to all the centres, good until this thread's next call. */
 double *search_distances(const struct search *search, const struct block *block, unsigned thread,

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
@@ -108,6 +109,7 @@ static void dispatch(struct shell *shell, struct event event)
     for (size_t e = 0; e < backlog.count; e++) {
         event = backlog.events[e];
         event.now = clock_seconds();
+        event.date = time(NULL);
         shell->core->handle(shell->core, &event, &outbox);
         for (size_t a = 0; a < outbox.count; a++)
             carry_out(shell, &outbox.actions[a], &backlog);

@@ -1,2 +1,2 @@
-add_library(table STATIC table.c)
+add_library(table STATIC cutter.c table.c)
 target_link_libraries(table PUBLIC base)

@@ -1,2 +1,5 @@
 add_library(wire STATIC core.c tables.c wire.c)
 target_link_libraries(wire PUBLIC base table proto)
+
+add_library(schema STATIC schema.c)
+target_link_libraries(schema PUBLIC wire format)

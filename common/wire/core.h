@@ -16,6 +16,7 @@ struct peer {
 struct message {
     struct peer peer;
     struct buffer *head, *body; /* the body may be NULL */
+    uint64_t key;               /* on arrival, a digest of the sender's CURVE key, or 0 */
 };
 
 /* Work for another thread. It stays the core's, which must not touch what it uses until it has
@@ -35,7 +36,8 @@ enum event_kind {
 
 struct event {
     enum event_kind kind;
-    double now;
+    double now;   /* by the monotonic clock */
+    int64_t date; /* seconds since 1970, for records and never for decisions about a result */
     struct message message; /* borrowed; EVENT_PEER_GONE has only the peer */
     struct task *task;
 };

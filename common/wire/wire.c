@@ -96,6 +96,30 @@ void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
     return message;
 }
 
+void *wire_copy(struct arena *arena, const void *message)
+{
+    if (!message)
+        return NULL;
+    struct buffer *packed = wire_pack(message);
+    struct budget unlimited = {arena, SIZE_MAX};
+    void *copy = protobuf_c_message_unpack(((const ProtobufCMessage *)message)->descriptor,
+                                           &(ProtobufCAllocator){spend, leave_to_arena, &unlimited},
+                                           packed->size, packed->bytes);
+    buffer_release(packed);
+    return copy;
+}
+
+ProtobufCBinaryData wire_text(const char *text)
+{
+    return (ProtobufCBinaryData){strlen(text), (uint8_t *)text};
+}
+
+char *wire_read_text(struct arena *arena, ProtobufCBinaryData bytes)
+{
+    char *text = arena_alloc(arena, bytes.len + 1, 1);
+    return bytes.len ? memcpy(text, bytes.data, bytes.len) : text;
+}
+
 void *draft_begin(struct draft *draft, const ProtobufCMessageDescriptor *type, unsigned field)
 {
     *draft = (struct draft){0};

@@ -26,6 +26,13 @@ struct buffer *wire_pack(const void *message);
 void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
                   const struct buffer *packed, struct error *error);
 
+/* A deep copy. Accepts NULL. */
+void *wire_copy(struct arena *arena, const void *message);
+
+/* Text in a `bytes` field, which unlike a string may have any encoding. The first borrows. */
+ProtobufCBinaryData wire_text(const char *text);
+char *wire_read_text(struct arena *arena, ProtobufCBinaryData bytes);
+
 /* A head being written: a message that is just a oneof. */
 struct draft {
     struct arena arena;

@@ -7,24 +7,41 @@
 
 #define LABELS_AT_ONCE (256 * KIB)
 #define BRIEF_VALUES (16 * KIB)
-#define MOST_WARNINGS 2
+#define MOST_WARNINGS 3
 
-void fit_init(struct fit *fit, const Lloyd__Fit *request, struct buffer *start,
-              const struct engine *engine, size_t memory)
+void fit_init(struct fit *fit, const Lloyd__Fit *request, const struct engine *engine,
+              size_t memory, const atomic_bool *stopped)
 {
     *fit = (struct fit){
         .request = *request,
-        .start = buffer_retain(start),
         .engine = *engine,
         .memory = memory,
         .init = {.engine = &fit->engine},
-        .lloyd = {.request = &fit->request, .grid = &fit->grid, .pool = engine->pool},
+        .lloyd = {&fit->request, &fit->grid, engine->pool, .stopped = stopped},
     };
+}
+
+bool fit_begin(struct fit *fit, struct round *round, struct buffer *start,
+               struct buffer *checkpoint)
+{
+    fit->start = buffer_retain(start);
+    fit->checkpoint = buffer_retain(checkpoint);
+    fit->init.parameter = admission_init_parameter(&fit->request, round->shape);
+    fit->stage = FIT_SURVEYING;
+    return round_ask(round, STEP(SURVEY));
+}
+
+bool fit_reopen(struct fit *fit, const struct round *round, const struct buffer *result,
+                struct error *error)
+{
+    fit->stage = FIT_DONE;
+    return lloyd_reopen(&fit->lloyd, result, round, error);
 }
 
 void fit_free(struct fit *fit)
 {
     buffer_release(fit->start);
+    buffer_release(fit->checkpoint);
     init_free(&fit->init);
     lloyd_free(&fit->lloyd);
     grid_free(&fit->grid);
@@ -73,10 +90,11 @@ static bool after_survey(struct fit *fit, struct round *round, struct error *err
     if (!valid)
         return false;
     round_report(round, LLOYD__PROGRESS__PHASE__SURVEY, "survey", 1, 1);
-    fit->stage = FIT_INITIALISING;
+    fit->stage = fit->checkpoint ? FIT_ITERATING : FIT_INITIALISING;
+    if (fit->checkpoint)
+        return lloyd_resume(&fit->lloyd, fit->checkpoint, round, error);
     if (fit->start)
         return admission_read_start(fit->start, round, fit->request.k, &fit->init.centres, error);
-    fit->init.parameter = admission_init_parameter(&fit->request, round->shape);
     return init_begin(round);
 }
 
@@ -119,9 +137,6 @@ static bool start_next_stage(struct fit *fit, struct round *round, struct buffer
 bool fit_advance(struct fit *fit, struct round *round, struct buffer **answer, struct error *error)
 {
     switch (fit->stage) {
-    case FIT_NEW:
-        fit->stage = FIT_SURVEYING;
-        return round_ask(round, STEP(SURVEY));
     case FIT_SURVEYING:
         return after_survey(fit, round, error) && start_next_stage(fit, round, answer, error);
     case FIT_INITIALISING:
@@ -140,8 +155,7 @@ bool fit_is_brief_after(const struct fit *fit, step_kind step)
     const bool one_draw = fit->request.init == LLOYD__FIT__INIT__PLUSPLUS &&
                           fit->init.centres.rows + 1 < fit->request.k;
     const bool small_update = fit->request.k * grid_cells(&fit->grid) <= BRIEF_VALUES;
-    return step == NO_STEP || step == STEP(FETCH_LABELS) ||
-           (fit->stage == FIT_INITIALISING && one_draw) ||
+    return step == STEP(FETCH_LABELS) || (fit->stage == FIT_INITIALISING && one_draw) ||
            (fit->stage == FIT_ITERATING && small_update);
 }
 
@@ -185,6 +199,19 @@ void fit_ask_labels(struct fit *fit, struct round *round, uint64_t first_row, bo
     round_ask_part(round, STEP(FETCH_LABELS), shard->part);
 }
 
+void fit_ask_again(struct fit *fit, struct round *round)
+{
+    if (round->next == STEP(FETCH_LABELS))
+        fit_ask_labels(fit, round, fit->labels.first_row, fit->labels.distances);
+    else
+        round_ask(round, round->next);
+}
+
+struct buffer *fit_checkpoint(const struct fit *fit, const struct round *round)
+{
+    return fit->stage == FIT_ITERATING ? lloyd_checkpoint(&fit->lloyd, round) : NULL;
+}
+
 void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDone *done,
                   struct arena *arena)
 {
@@ -203,6 +230,8 @@ void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDo
                                 dropped ? "the others were empty, and dropped"
                                         : "the data has fewer distinct rows than k"));
     }
+    if (!lloyd->converged && lloyd->iterations < fit->request.max_iterations)
+        done->warnings[done->n_warnings++] = "the job was stopped before it converged";
     if (empty)
         done->warnings[done->n_warnings++] = arena_adopt(
             arena,

@@ -9,7 +9,6 @@
 #include "master/fit/lloyd.h"
 
 enum fit_stage {
-    FIT_NEW,
     FIT_SURVEYING,
     FIT_INITIALISING,
     FIT_ITERATING,
@@ -18,7 +17,7 @@ enum fit_stage {
 
 struct fit {
     Lloyd__Fit request;
-    struct buffer *start; /* packed centres, or NULL */
+    struct buffer *start, *checkpoint; /* packed; either may be NULL */
     struct engine engine;
     size_t memory;
 
@@ -31,9 +30,17 @@ struct fit {
     size_t labels_part;
 };
 
-/* For a request that has been admitted. Shares `start`. The fit must not move afterwards. */
-void fit_init(struct fit *fit, const Lloyd__Fit *request, struct buffer *start,
-              const struct engine *engine, size_t memory);
+/* For a request that has been admitted. Borrows `stopped`. The fit must not move afterwards. */
+void fit_init(struct fit *fit, const Lloyd__Fit *request, const struct engine *engine,
+              size_t memory, const atomic_bool *stopped);
+
+/* Asks for the first step. Shares the buffers. */
+bool fit_begin(struct fit *fit, struct round *round, struct buffer *start,
+               struct buffer *checkpoint);
+
+/* Instead: makes it done, with the body of its FitDone. */
+bool fit_reopen(struct fit *fit, const struct round *round, const struct buffer *result,
+                struct error *error);
 void fit_free(struct fit *fit);
 
 /* Takes in the finished step and asks for the next. When it asks for none, it sets `answer` to the
@@ -49,6 +56,12 @@ bool fit_is_brief_for_workers(const struct fit *fit, step_kind step);
 /* The packed input of the step that was asked for. `whole` is for a worker without its state. */
 struct buffer *fit_request(struct fit *fit, const struct round *round, bool whole,
                            struct error *error);
+
+/* After round_replan(): asks the new parts for the step that was under way. */
+void fit_ask_again(struct fit *fit, struct round *round);
+
+/* What a restart could go on from, or NULL. */
+struct buffer *fit_checkpoint(const struct fit *fit, const struct round *round);
 
 /* Once it is done: asks for the labels of some rows from `first_row` on, which must exist. */
 void fit_ask_labels(struct fit *fit, struct round *round, uint64_t first_row, bool distances);

@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/exact/exact.h"
+#include "proto/records.pb-c.h"
 
 static Lloyd__Progress *report(const struct lloyd *lloyd, struct round *round, const char *step)
 {
@@ -14,7 +15,8 @@ static Lloyd__Progress *report(const struct lloyd *lloyd, struct round *round, c
 /* Another pass, or the last assignment, which also gives the sizes and the cost. */
 static bool go_on(struct lloyd *lloyd, struct round *round)
 {
-    lloyd->ending = lloyd->converged || lloyd->iterations == lloyd->request->max_iterations;
+    lloyd->ending =
+        lloyd->converged || lloyd->iterations == lloyd->request->max_iterations || *lloyd->stopped;
     return round_ask(round, lloyd->ending ? STEP(MEASURE) : STEP(LLOYD_PASS));
 }
 
@@ -24,6 +26,56 @@ bool lloyd_begin(struct lloyd *lloyd, struct table *centres, struct round *round
     *centres = (struct table){0};
     lloyd->version = 1;
     return go_on(lloyd, round);
+}
+
+static bool copy_centres(Lloyd__Table *wire, const struct round *round, size_t rows,
+                         struct table *centres, struct error *error)
+{
+    struct table stored;
+    if (!wire_read_table(wire, round_centres_shape(round, rows), &stored, error))
+        return error_prefix(error, "the job's stored centres");
+    *centres = table_copy(&stored);
+    return true;
+}
+
+bool lloyd_resume(struct lloyd *lloyd, const struct buffer *checkpoint, struct round *round,
+                  struct error *error)
+{
+    const Lloyd__Checkpoint *saved =
+        wire_unpack(&round->arena, &lloyd__checkpoint__descriptor, checkpoint, error);
+    if (!saved || !copy_centres(saved->centres, round, ANY_SIZE, &lloyd->centres, error) ||
+        !copy_centres(saved->previous, round, lloyd->centres.rows, &lloyd->previous, error))
+        return false;
+    lloyd->iterations = saved->iterations;
+    lloyd->version = 1;
+    return go_on(lloyd, round);
+}
+
+bool lloyd_reopen(struct lloyd *lloyd, const struct buffer *result, const struct round *round,
+                  struct error *error)
+{
+    struct arena arena = {0};
+    const Lloyd__DataCollection *tables =
+        wire_unpack(&arena, &lloyd__data_collection__descriptor, result, error);
+    const bool valid = copy_centres(wire_item(tables, LLOYD__FIT_DONE__RESULT__CENTROIDS), round,
+                                    ANY_SIZE, &lloyd->centres, error);
+    lloyd->version = lloyd->since = 1;
+    arena_free(&arena);
+    return valid;
+}
+
+struct buffer *lloyd_checkpoint(const struct lloyd *lloyd, const struct round *round)
+{
+    if (round->next != STEP(LLOYD_PASS) || lloyd->iterations == 0)
+        return NULL;
+    struct arena arena = {0};
+    Lloyd__Checkpoint saved = LLOYD__CHECKPOINT__INIT;
+    saved.iterations = lloyd->iterations;
+    saved.centres = wire_table(&arena, &lloyd->centres);
+    saved.previous = wire_table(&arena, &lloyd->previous);
+    struct buffer *packed = wire_fits(&saved, &(struct error){0}) ? wire_pack(&saved) : NULL;
+    arena_free(&arena);
+    return packed;
 }
 
 static bool take_sums(struct lloyd *lloyd, const struct round *round, size_t part,
@@ -74,9 +126,7 @@ static void remove_empty_clusters(struct lloyd *lloyd)
 {
     keep_rows_of(&lloyd->centres, lloyd->sizes.values);
     keep_rows_of(&lloyd->previous, lloyd->sizes.values);
-    update_free(lloyd->update);
-    lloyd->update = NULL;
-    lloyd->since = 0;
+    lloyd->update_plan = lloyd->since = 0;
 }
 
 static bool finish_iteration(struct lloyd *lloyd, struct round *round)
@@ -100,9 +150,12 @@ static bool finish_iteration(struct lloyd *lloyd, struct round *round)
 static bool after_pass(struct lloyd *lloyd, struct round *round, struct error *error)
 {
     const size_t k = lloyd->centres.rows;
-    if (!lloyd->update)
+    if (lloyd->update_plan != round->plan) {
+        update_free(lloyd->update);
         lloyd->update =
             update_new(lloyd->pool, lloyd->grid, round->shape.sparse, k, round->part_count);
+        lloyd->update_plan = round->plan;
+    }
     lloyd->changed = 0;
     for (size_t p = 0; p < round->part_count; p++)
         if (!take_sums(lloyd, round, p, error))
@@ -201,7 +254,7 @@ void lloyd_request(const struct lloyd *lloyd, const struct round *round, bool wh
                    struct arena *arena)
 {
     if (round->next == STEP(LLOYD_PASS)) {
-        request_pass(lloyd, whole, input, arena);
+        request_pass(lloyd, whole || lloyd->update_plan != round->plan, input, arena);
     } else if (round->next == STEP(MEASURE)) {
         Lloyd__Measure *measure = input;
         measure->centres = lloyd_wire_centres(lloyd, whole, arena);

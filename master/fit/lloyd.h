@@ -8,6 +8,7 @@ struct lloyd {
     const Lloyd__Fit *request;
     const struct grid *grid;
     struct pool *pool;
+    const atomic_bool *stopped; /* ends it after the current iteration */
 
     /* The result, once no step is asked for: */
     struct table centres, sizes;
@@ -21,6 +22,7 @@ struct lloyd {
     struct table previous;
 
     struct update *update;
+    uint64_t update_plan; /* of the round whose parts the update has sums from */
     uint64_t changed;
     struct refill_plan plan;
     bool ending;
@@ -28,6 +30,15 @@ struct lloyd {
 
 /* Takes over the centres. */
 bool lloyd_begin(struct lloyd *lloyd, struct table *centres, struct round *round);
+
+/* Goes on from a checkpoint, or just takes a result's centres, so that their labels can be read. */
+bool lloyd_resume(struct lloyd *lloyd, const struct buffer *checkpoint, struct round *round,
+                  struct error *error);
+bool lloyd_reopen(struct lloyd *lloyd, const struct buffer *result, const struct round *round,
+                  struct error *error);
+
+/* A packed Checkpoint, or NULL unless it is between two iterations. */
+struct buffer *lloyd_checkpoint(const struct lloyd *lloyd, const struct round *round);
 
 /* Takes in the finished step, and asks for the next, or for none when the result is ready. */
 bool lloyd_advance(struct lloyd *lloyd, struct round *round, struct error *error);

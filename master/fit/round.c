@@ -8,14 +8,15 @@
 #include "common/engine/tally.h"
 #include "common/exact/exact.h"
 
-struct round round_new(struct shape shape, struct placed_shard *shards, size_t shard_count,
-                       size_t part_count)
+void round_replan(struct round *round, struct placed_shard *shards, size_t shard_count,
+                  size_t part_count)
 {
-    return (struct round){.shape = shape,
-                          .shards = shards,
-                          .shard_count = shard_count,
-                          .parts = alloc_zeroed(part_count, sizeof(struct part)),
-                          .part_count = part_count};
+    round_free(round);
+    round->shards = shards;
+    round->shard_count = shard_count;
+    round->parts = alloc_zeroed(part_count, sizeof *round->parts);
+    round->part_count = part_count;
+    round->plan++;
 }
 
 void round_free(struct round *round)
@@ -45,9 +46,9 @@ bool round_open(struct round *round, struct error *error)
 
 void round_close(struct round *round)
 {
-    for (struct part *part = round->parts; part < round->parts + round->part_count; part++) {
-        buffer_release(part->reply);
-        *part = (struct part){.asked = part->asked};
+    for (size_t p = 0; p < round->part_count; p++) {
+        buffer_release(round->parts[p].reply);
+        round->parts[p] = (struct part){.asked = round->parts[p].asked};
     }
     arena_free(&round->arena);
 }

@@ -33,6 +33,7 @@ struct round {
     size_t shard_count;
     struct part *parts;
     size_t part_count;
+    uint64_t plan; /* counts round_replan() */
 
     step_kind finished, next;
     struct arena arena; /* lasts until the next request has been packed */
@@ -40,9 +41,10 @@ struct round {
     size_t report_count;
 };
 
-/* Takes over the shards. */
-struct round round_new(struct shape shape, struct placed_shard *shards, size_t shard_count,
-                       size_t part_count);
+/* A round starts zeroed but for its shape. This gives it new parts, none of them asked yet, and
+ * takes over the shards. */
+void round_replan(struct round *round, struct placed_shard *shards, size_t shard_count,
+                  size_t part_count);
 void round_free(struct round *round);
 
 /* Unpacks the replies, and makes their step the finished one. */

@@ -1,0 +1,18 @@
+/* Cuts tables of one kind into shards: slices of about the same size, small enough to be sent and
+ * copied one at a time. It borrows the tables. */
+#pragma once
+
+#include "common/table/table.h"
+
+struct cutter {
+    struct table shard; /* after cutter_next(); borrowed */
+    uint64_t offset;    /* of its first row among all the rows */
+    size_t most_shards;
+
+    const struct table *part, *end;
+    size_t next_row, shard_rows;
+};
+
+/* Makes a multiple of `workers` shards where it can, so that they share out evenly. */
+struct cutter cutter_new(const struct table *parts, size_t count, size_t workers);
+bool cutter_next(struct cutter *cutter);

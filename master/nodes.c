@@ -1,0 +1,272 @@
+#include "master/nodes.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+#include "master/attach.h"
+#include "master/clients.h"
+#include "master/journal.h"
+#include "master/placement.h"
+#include "master/runs.h"
+#include "master/transfers.h"
+
+#define SILENCE_TICKS 10
+/* Long enough for a restart, so that its shards are not copied for nothing. */
+#define SETTLING_TICKS (SILENCE_TICKS + 5)
+#define MOST_NODES 4096
+
+void *order_draft(struct draft *draft, Lloyd__MasterMessage__KindCase kind)
+{
+    return draft_begin(draft, &lloyd__master_message__descriptor, kind);
+}
+
+void order_send(struct master *master, struct peer worker, struct draft *draft, struct buffer *body)
+{
+    outbox_send(master->outbox, worker, draft_finish(draft), body);
+}
+
+size_t nodes_ready(const struct master *master)
+{
+    size_t count = 0;
+    TAILQ_FOREACH_SAFE (node, &master->nodes)
+        count += node_is_ready(node);
+    return count;
+}
+
+bool nodes_are_settled(const struct master *master)
+{
+    TAILQ_FOREACH_SAFE (node, &master->nodes)
+        if (!node->connected && node->silent_ticks < SETTLING_TICKS)
+            return false;
+    return true;
+}
+
+struct node *node_at(const struct master *master, struct peer peer)
+{
+    TAILQ_FOREACH_SAFE (node, &master->nodes)
+        if (node->connected && peer_equal(node->peer, peer))
+            return node;
+    return NULL;
+}
+
+static struct node *node_named(const struct master *master, const char *name)
+{
+    TAILQ_FOREACH_SAFE (node, &master->nodes)
+        if (strcmp(node->record.name, name) == 0)
+            return node;
+    return NULL;
+}
+
+static struct node *add_node(struct master *master, uint64_t id, const Lloyd__WorkerRecord *record)
+{
+    struct node *node = alloc_zeroed(1, sizeof *node);
+    node->id = id;
+    lloyd__worker_record__init(&node->record);
+    node->record.name = alloc_printf("%s", record->name);
+    node->record.key = record->key;
+    node->record.draining = record->draining;
+    node->record.memory = record->memory;
+    TAILQ_INSERT_TAIL(&master->nodes, node, link);
+    return node;
+}
+
+static void free_node(struct master *master, struct node *node)
+{
+    TAILQ_REMOVE(&master->nodes, node, link);
+    free(node->record.name);
+    free(node->kernel);
+    free(node);
+}
+
+static void save(struct master *master, struct entry *entry, const struct node *node, bool keep)
+{
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_WORKER, node->id,
+              keep ? wire_pack(&node->record) : NULL);
+    journal_add(master, entry);
+}
+
+bool node_load(void *master, const struct record *record, struct error *error)
+{
+    struct arena arena = {0};
+    const Lloyd__WorkerRecord *stored =
+        wire_unpack(&arena, &lloyd__worker_record__descriptor, record->value, error);
+    if (stored)
+        add_node(master, record->id, stored);
+    arena_free(&arena);
+    return stored != NULL;
+}
+
+/* --- Joining --- */
+
+static bool may_join(const struct master *master, const struct node *known,
+                     const struct message *message, const Lloyd__Hello *hello, struct error *error)
+{
+    size_t count = 0;
+    TAILQ_FOREACH_SAFE (node, &master->nodes)
+        count++;
+    if (hello->cluster && hello->cluster != master->cluster.cluster)
+        return error_set(error, ERROR_UNREACHABLE,
+                         "the worker belongs to cluster %016" PRIx64 " and this is %016" PRIx64
+                         ": check the master's --state, or give the worker an empty one",
+                         hello->cluster, master->cluster.cluster);
+    if (!name_is_valid(hello->name))
+        return error_set(error, ERROR_INPUT,
+                         "a name has up to 64 letters, digits, '.', '_' and '-'");
+    if (known && known->record.key != message->key)
+        return error_set(error, ERROR_UNREACHABLE,
+                         "worker %s joined with another key: if that is meant, forget it first",
+                         known->record.name);
+    /* Its old connection, if that is what this is, will be given up on soon. */
+    if (known && known->connected && !peer_equal(known->peer, message->peer))
+        return error_set(error, ERROR_FAILED, "worker %s is still connected", known->record.name);
+    return known || count < MOST_NODES ||
+           error_set(error, ERROR_FAILED, "the master knows %d workers already", MOST_NODES);
+}
+
+/* A name that is taken gets a number, since the default is the host's. */
+static struct node *enrol(struct master *master, const struct message *message,
+                          const Lloyd__Hello *hello)
+{
+    Lloyd__WorkerRecord record = {.name = alloc_printf("%s", hello->name), .key = message->key};
+    for (unsigned number = 2; node_named(master, record.name); number++) {
+        free(record.name);
+        record.name = alloc_printf("%.58s-%u", hello->name, number);
+    }
+    struct node *node = add_node(master, hello->worker, &record);
+    free(record.name);
+    return node;
+}
+
+void node_on_hello(struct master *master, const struct message *message, const Lloyd__Hello *hello)
+{
+    struct node *node = NULL, *here = node_at(master, message->peer);
+    TAILQ_FOREACH_SAFE (known, &master->nodes)
+        node = known->id == hello->worker ? known : node;
+    master->due.roll_call = true;
+    if (here && here != node)
+        node_lose(master, here, "another worker took its connection");
+    struct error error;
+    if (!may_join(master, node, message, hello, &error)) {
+        struct draft draft;
+        Lloyd__Failure *refusal = order_draft(&draft, LLOYD__MASTER_MESSAGE__KIND_REFUSAL);
+        *refusal = *wire_failure(&draft.arena, &error);
+        order_send(master, message->peer, &draft, NULL);
+        return;
+    }
+    if (node && node->connected)
+        return;
+
+    const bool changed = !node || node->record.memory != hello->memory;
+    node = node ? node : enrol(master, message, hello);
+    free(node->kernel);
+    node->kernel = alloc_printf("%s", name_is_valid(hello->kernel) ? hello->kernel : "");
+    node->threads = MAX(hello->threads, 1);
+    node->record.memory = hello->memory;
+    node->peer = message->peer;
+    node->connected = true;
+    node->silent_ticks = 0;
+    if (changed)
+        save(master, entry_new(NULL, 0, (struct caller){0}), node, true);
+    outbox_log(master->outbox, "worker %s joined, with %zu shards", node->record.name,
+               hello->n_shards);
+    for (size_t s = 0; s < hello->n_shards; s++)
+        placement_claim(master, node, hello->shards[s]);
+    master->due.datasets = master->due.placement = master->due.schedule = true;
+}
+
+/* --- Leaving --- */
+
+void node_lose(struct master *master, struct node *node, const char *reason)
+{
+    outbox_log(master->outbox, "worker %s was lost: %s", node->record.name, reason);
+    outbox_forget(master->outbox, node->peer);
+    master->counts.workers_lost++;
+    node->connected = false;
+    runs_on_node_lost(master, node);
+    placement_on_node_lost(master, node);
+    transfers_on_node_lost(master, node);
+    attach_on_node_lost(master, node);
+}
+
+static struct node *node_asked_for(const struct master *master, const char *name,
+                                   struct error *error)
+{
+    struct node *node = node_named(master, name);
+    if (!node)
+        error_set(error, ERROR_INPUT, "there is no worker %s", name);
+    return node;
+}
+
+bool node_drain(struct master *master, struct caller caller, const char *name, struct error *error)
+{
+    struct node *node = node_asked_for(master, name, error);
+    if (!node)
+        return false;
+    if (nodes_ready(master) == (size_t)node_is_ready(node) &&
+        placement_holdings(master, node).shards)
+        return error_set(error, ERROR_FAILED, "no other worker is ready to take %s's shards", name);
+    outbox_log(master->outbox, "worker %s is draining", name);
+    node->record.draining = true;
+    master->due.placement = true;
+    save(master, entry_new(entry_answer, 0, caller), node, true);
+    return true;
+}
+
+/* If it is still running, it joins again as a new worker. That is also how a drain is undone. */
+bool node_forget(struct master *master, struct caller caller, const char *name, struct error *error)
+{
+    struct node *node = node_asked_for(master, name, error);
+    if (!node)
+        return false;
+    if (node->connected && !node->record.draining)
+        return error_set(error, ERROR_INPUT, "worker %s is in use: drain it or stop it first",
+                         name);
+    if (node->connected)
+        node_lose(master, node, "it was forgotten");
+    save(master, entry_new(entry_answer, 0, caller), node, false);
+    free_node(master, node);
+    master->due.placement = true;
+    return true;
+}
+
+void nodes_tick(struct master *master)
+{
+    TAILQ_FOREACH_SAFE (node, &master->nodes) {
+        node->resting_ticks -= node->resting_ticks > 0;
+        if (++node->silent_ticks > SILENCE_TICKS && node->connected)
+            node_lose(master, node, "it stopped answering");
+    }
+}
+
+static Lloyd__RollCall__Living *new_living(struct arena *arena, uint64_t last)
+{
+    Lloyd__RollCall__Living *living = wire_new(arena, &lloyd__roll_call__living__descriptor);
+    living->last = last;
+    return living;
+}
+
+/* One that cannot be sent is how a closed connection comes to light. */
+void nodes_call_roll(struct master *master)
+{
+    struct draft draft;
+    Lloyd__RollCall *roll = order_draft(&draft, LLOYD__MASTER_MESSAGE__KIND_ROLL_CALL);
+    roll->cluster = master->cluster.cluster;
+    roll->datasets = new_living(&draft.arena, master->cluster.last_dataset);
+    roll->runs = new_living(&draft.arena, master->last_run);
+    roll->datasets->ids =
+        arena_adopt(&draft.arena, datasets_living(master, &roll->datasets->n_ids));
+    roll->runs->ids = arena_adopt(&draft.arena, runs_living(master, &roll->runs->n_ids));
+    struct buffer *head = draft_finish(&draft);
+    TAILQ_FOREACH_SAFE (node, &master->nodes)
+        if (node->connected)
+            outbox_send(master->outbox, node->peer, buffer_retain(head), NULL);
+    buffer_release(head);
+}
+
+void nodes_free(struct master *master)
+{
+    TAILQ_FOREACH_SAFE (node, &master->nodes)
+        free_node(master, node);
+}

@@ -1,0 +1,287 @@
+/* The vault in a folder: `identity`, and a file for each shard, named by its dataset and offset.
+ * docs/operations.md has the formats. A file is written under another name, synced and renamed, so
+ * it is either whole or absent. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/alloc.h"
+#include "common/base/numbers.h"
+#include "worker/vault/vault.h"
+
+#define FORMAT_VERSION 1
+#define SHARD_MAGIC "LLOYDSHD"
+#define IDENTITY_MAGIC "LLOYDWRK"
+#define IDENTITY_NAME "identity"
+#define SHARD_SUFFIX ".shard"
+#define PARTIAL_SUFFIX ".partial"
+#define NAME_BYTES 64
+
+/* Then the values and, if it is sparse, the row offsets and the column indices, each from a
+ * multiple of 8 bytes. */
+struct shard_header {
+    char magic[8];
+    uint64_t version, type, sparse, rows, stored, bytes, checksum;
+};
+
+struct identity_file {
+    char magic[8];
+    uint64_t version;
+    struct identity identity;
+};
+
+struct piece {
+    const void *bytes;
+    size_t size;
+};
+
+struct disk_vault {
+    struct vault vault;
+    char *path;
+    int folder;
+};
+
+static void name_shard(const struct shard_label *label, char *name)
+{
+    snprintf(name, NAME_BYTES, "%" PRIu64 "-%" PRIu64 SHARD_SUFFIX, label->dataset, label->offset);
+}
+
+static bool fail(const struct disk_vault *disk, const char *name, struct error *error)
+{
+    return error_set(error, ERROR_FAILED, "%s/%s: %s", disk->path, name, strerror(errno));
+}
+
+/* --- Writing --- */
+
+static bool write_pieces(FILE *file, const struct piece *pieces, size_t count)
+{
+    for (size_t p = 0; p < count; p++) {
+        fwrite(pieces[p].bytes, 1, pieces[p].size, file);
+        fwrite(&(uint64_t){0}, 1, round_up(pieces[p].size, 8) - pieces[p].size, file);
+    }
+    return fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
+}
+
+static bool write_durably(const struct disk_vault *disk, const char *name,
+                          const struct piece *pieces, size_t count, struct error *error)
+{
+    char *partial = alloc_printf("%s/%s" PARTIAL_SUFFIX, disk->path, name);
+    FILE *file = fopen(partial, "we");
+    const bool written =
+        (file && write_pieces(file, pieces, count) &&
+         renameat(AT_FDCWD, partial, disk->folder, name) == 0 && fsync(disk->folder) == 0) ||
+        fail(disk, name, error);
+    if (file)
+        fclose(file);
+    if (!written)
+        unlink(partial);
+    free(partial);
+    return written;
+}
+
+static bool set_identity(struct vault *vault, struct identity identity, struct error *error)
+{
+    const struct identity_file file = {IDENTITY_MAGIC, FORMAT_VERSION, identity};
+    return write_durably((struct disk_vault *)vault, IDENTITY_NAME,
+                         &(struct piece){&file, sizeof file}, 1, error);
+}
+
+static bool store(struct vault *vault, const struct shard_label *label, const struct table *rows,
+                  struct error *error)
+{
+    const bool sparse = table_is_sparse(rows);
+    const size_t stored = table_stored(rows);
+    const struct row first = table_row(rows, 0);
+    const struct shard_header header = {SHARD_MAGIC, FORMAT_VERSION, rows->type,   sparse,
+                                        rows->rows,  stored,         label->bytes, label->checksum};
+    uint64_t *offsets = alloc_array(sparse ? rows->rows + 1 : 0, sizeof *offsets);
+    for (size_t r = 0; sparse && r <= rows->rows; r++)
+        offsets[r] = rows->offsets[r] - rows->offsets[0];
+    const struct piece pieces[] = {{&header, sizeof header},
+                                   {first.values, stored * value_size(rows->type)},
+                                   {offsets, (rows->rows + 1) * sizeof *offsets},
+                                   {first.indices, stored * sizeof *first.indices}};
+    char name[NAME_BYTES];
+    name_shard(label, name);
+    const bool written =
+        write_durably((struct disk_vault *)vault, name, pieces, sparse ? 4 : 2, error);
+    free(offsets);
+    return written;
+}
+
+static void remove_shard(struct vault *vault, const struct shard_label *label)
+{
+    char name[NAME_BYTES];
+    name_shard(label, name);
+    unlinkat(((struct disk_vault *)vault)->folder, name, 0);
+}
+
+/* --- Reading --- */
+
+static void unmap(void *mapping)
+{
+    munmap((void *)((struct piece *)mapping)->bytes, ((struct piece *)mapping)->size);
+    free(mapping);
+}
+
+/* Makes sure only that the arrays are within the file. The checksum vouches for the rest. */
+static bool lay_out(struct piece file, struct table *rows)
+{
+    const struct shard_header *header = file.bytes;
+    if (file.size < sizeof *header ||
+        memcmp(header->magic, SHARD_MAGIC, sizeof header->magic) != 0 ||
+        header->version != FORMAT_VERSION || header->type > VALUE_F64 || header->rows == 0 ||
+        header->rows > file.size || header->stored > file.size)
+        return false;
+    const enum value_type type = (enum value_type)header->type;
+    const size_t values = round_up(header->stored * value_size(type), 8);
+    const size_t offsets = header->sparse ? (header->rows + 1) * sizeof *rows->offsets : 0;
+    const size_t indices = header->sparse ? round_up(header->stored * sizeof *rows->indices, 8) : 0;
+    if (file.size != sizeof *header + values + offsets + indices)
+        return false;
+    char *arrays = (char *)(header + 1);
+    *rows = table_over(type, header->rows, header->stored / header->rows, arrays);
+    if (!header->sparse)
+        return true;
+    rows->offsets = (uint64_t *)(arrays + values);
+    rows->indices = (uint32_t *)(arrays + values + offsets);
+    rows->columns = 1;
+    for (size_t i = 0; i < header->stored; i++)
+        rows->columns = MAX(rows->indices[i] + (size_t)1, rows->columns);
+    return rows->offsets[0] == 0 && rows->offsets[rows->rows] == header->stored;
+}
+
+static enum opening open_shard(struct vault *vault, const struct shard_label *label,
+                               struct open_shard *shard, struct error *error)
+{
+    const struct disk_vault *disk = (struct disk_vault *)vault;
+    char name[NAME_BYTES];
+    name_shard(label, name);
+    struct stat status;
+    const int file = openat(disk->folder, name, O_RDONLY | O_CLOEXEC);
+    void *bytes = file >= 0 && fstat(file, &status) == 0
+                      ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, file, 0)
+                      : MAP_FAILED;
+    const bool short_of_resources = errno == ENOMEM || errno == EMFILE || errno == ENFILE;
+    if (bytes == MAP_FAILED)
+        fail(disk, name, error);
+    if (file >= 0)
+        close(file);
+    if (bytes == MAP_FAILED)
+        return short_of_resources ? SHARD_UNAVAILABLE : SHARD_LOST;
+
+    const struct piece mapping = {bytes, (size_t)status.st_size};
+    shard->memory = buffer_wrap(NULL, 0, unmap, alloc_copy(&mapping, 1, sizeof mapping));
+    /* This reports a disk error, where touching the page would raise SIGBUS. */
+    const bool readable = madvise(bytes, mapping.size, MADV_POPULATE_READ) == 0 || errno != EFAULT;
+    if (readable && lay_out(mapping, &shard->rows) &&
+        shard_label(label->dataset, label->offset, &shard->rows).checksum == label->checksum)
+        return SHARD_OPENED;
+    buffer_release(shard->memory);
+    shard->memory = NULL;
+    error_set(error, ERROR_FAILED, "%s/%s is damaged", disk->path, name);
+    return SHARD_LOST;
+}
+
+/* Returns whether the file had that much. */
+static bool read_start(const struct disk_vault *disk, const char *name, void *bytes, size_t size)
+{
+    const int file = openat(disk->folder, name, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    errno = EBADMSG;
+    const bool whole = read(file, bytes, size) == (ssize_t)size;
+    close(file);
+    return whole;
+}
+
+static bool read_identity(const struct disk_vault *disk, struct identity *identity,
+                          struct error *error)
+{
+    struct identity_file file = {0};
+    if (!read_start(disk, IDENTITY_NAME, &file, sizeof file))
+        return errno == ENOENT || fail(disk, IDENTITY_NAME, error);
+    *identity = file.identity;
+    return (memcmp(file.magic, IDENTITY_MAGIC, sizeof file.magic) == 0 &&
+            file.version == FORMAT_VERSION) ||
+           error_set(error, ERROR_INPUT, "%s/" IDENTITY_NAME " is damaged, or from a newer lloyd",
+                     disk->path);
+}
+
+/* A damaged header gives a label that no master believes, and the file goes with its dataset. */
+static bool read_label(const struct disk_vault *disk, const char *name, struct shard_label *label)
+{
+    char *end = NULL, expected[NAME_BYTES];
+    label->dataset = strtoull(name, &end, 10);
+    label->offset = *end ? strtoull(end + 1, NULL, 10) : 0;
+    name_shard(label, expected);
+    if (strcmp(name, expected) != 0)
+        return false;
+    struct shard_header header = {0};
+    read_start(disk, name, &header, sizeof header);
+    label->rows = header.rows;
+    label->bytes = header.bytes;
+    label->checksum = header.checksum;
+    return true;
+}
+
+static bool is_partial(const char *name)
+{
+    const char *suffix = strchr(name, '.');
+    return suffix && (strcmp(suffix, SHARD_SUFFIX PARTIAL_SUFFIX) == 0 ||
+                      strcmp(name, IDENTITY_NAME PARTIAL_SUFFIX) == 0);
+}
+
+static bool survey(struct vault *vault, struct identity *identity, struct shard_label **labels,
+                   size_t *count, struct error *error)
+{
+    const struct disk_vault *disk = (struct disk_vault *)vault;
+    DIR *listing = opendir(disk->path);
+    if (!listing)
+        return fail(disk, "", error);
+    size_t capacity = 0;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        *labels = alloc_reserve(*labels, &capacity, *count + 1, sizeof **labels);
+        if (is_partial(entry->d_name))
+            unlinkat(disk->folder, entry->d_name, 0);
+        else
+            *count += read_label(disk, entry->d_name, &(*labels)[*count]);
+    }
+    closedir(listing);
+    if (!read_identity(disk, identity, error))
+        return false;
+    /* Any master would take it in, and tell it to drop them. */
+    return identity->cluster || *count == 0 ||
+           error_set(error, ERROR_INPUT, "%s has shards, but nothing says of which cluster",
+                     disk->path);
+}
+
+static void close_vault(struct vault *vault)
+{
+    struct disk_vault *disk = (struct disk_vault *)vault;
+    close(disk->folder);
+    free(disk->path);
+    free(disk);
+}
+
+struct vault *vault_on_disk(const char *folder, struct error *error)
+{
+    const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) {
+        error_set(error, ERROR_INPUT, "%s: %s", folder, strerror(errno));
+        return NULL;
+    }
+    struct disk_vault *disk = alloc_zeroed(1, sizeof *disk);
+    *disk =
+        (struct disk_vault){{survey, set_identity, store, open_shard, remove_shard, close_vault},
+                            alloc_printf("%s", folder),
+                            descriptor};
+    return &disk->vault;
+}
