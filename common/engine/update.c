@@ -5,16 +5,18 @@
 #include "common/base/alloc.h"
 #include "common/engine/tally.h"
 
+#define NO_CHANGE SIZE_MAX
+
 struct update {
     struct pool *pool;
     const struct grid *grid;
     size_t k, views;
     struct table *sums; /* for each view */
     bool *stale;        /* per cluster: its centre may not be the mean of its sums */
-    bool *refilled;     /* per cluster: it gives or takes a row in this update */
     struct tally *tallies;
     /* During an update: */
     const struct refills *refills;
+    size_t *first_change, *next_change; /* a list for each cluster, of the rows it gives or takes */
     const struct table *centres;
     struct table *means; /* of the clusters that move */
 };
@@ -30,7 +32,7 @@ struct update *update_new(struct pool *pool, const struct grid *grid, bool spars
         .views = views,
         .sums = alloc_array(views, sizeof *update->sums),
         .stale = alloc_zeroed(k, sizeof *update->stale),
-        .refilled = alloc_zeroed(k, sizeof *update->refilled),
+        .first_change = alloc_array(k, sizeof *update->first_change),
         .tallies = tallies_new(pool_threads(pool), grid, sparse),
         .means = alloc_zeroed(k, sizeof *update->means),
     };
@@ -48,7 +50,8 @@ void update_free(struct update *update)
     tallies_free(update->tallies, pool_threads(update->pool));
     free(update->sums);
     free(update->stale);
-    free(update->refilled);
+    free(update->first_change);
+    free(update->next_change);
     free(update->means);
     free(update);
 }
@@ -76,25 +79,34 @@ int64_t update_size(const struct update *update, size_t cluster)
     return size;
 }
 
-static void apply_refills(const struct refills *refills, int32_t cluster, struct tally *tally)
+/* Refill i is change 2 i of the cluster that takes the row, and 2 i + 1 of the one that gives it.
+ */
+static void list_changes(struct update *update, const struct refills *refills)
 {
-    for (size_t i = 0; i < refills->rows.rows; i++)
-        if (refills->to[i] == cluster || refills->from[i] == cluster)
-            tally_add_row(tally, VALUE_F64, table_row(&refills->rows, i), 1,
-                          refills->to[i] == cluster ? 1 : -1);
+    const size_t count = refills ? 2 * refills->rows.rows : 0;
+    update->next_change = alloc_resize(update->next_change, count, sizeof *update->next_change);
+    for (size_t c = 0; c < update->k; c++)
+        update->first_change[c] = NO_CHANGE;
+    for (size_t change = 0; change < count; change++) {
+        const int32_t cluster = (change % 2 ? refills->from : refills->to)[change / 2];
+        update->next_change[change] = update->first_change[cluster];
+        update->first_change[cluster] = change;
+    }
 }
 
 static void update_cluster(void *context, size_t cluster, unsigned thread)
 {
     const struct update *update = context;
-    const bool refilled = update->refilled[cluster];
+    const bool refilled = update->first_change[cluster] != NO_CHANGE;
     if (!refilled && (!update->stale[cluster] || update_size(update, cluster) <= 0))
         return;
     struct tally *tally = &update->tallies[thread];
     for (size_t v = 0; v < update->views; v++)
         tally_add_sums(tally, table_row(&update->sums[v], cluster));
-    if (refilled)
-        apply_refills(update->refills, (int32_t)cluster, tally);
+    for (size_t change = update->first_change[cluster]; change != NO_CHANGE;
+         change = update->next_change[change])
+        tally_add_row(tally, VALUE_F64, table_row(&update->refills->rows, change / 2), 1,
+                      change % 2 ? -1 : 1);
     struct table *mean = &update->means[cluster];
     *mean = tally_take_mean(tally);
     if (rows_equal(VALUE_F64, table_row(mean, 0), table_row(update->centres, cluster)))
@@ -121,15 +133,14 @@ static struct cluster_rows collect_means(struct update *update)
 struct cluster_rows update_centres(struct update *update, const struct refills *refills,
                                    struct table *centres)
 {
-    for (size_t i = 0; refills && i < refills->rows.rows; i++)
-        update->refilled[refills->from[i]] = update->refilled[refills->to[i]] = true;
+    list_changes(update, refills);
     update->refills = refills;
     update->centres = centres;
     pool_for(update->pool, update->k, update_cluster, update);
 
     /* The views know nothing of a refill, so those centres are due again whatever they report. */
-    memcpy(update->stale, update->refilled, update->k * sizeof *update->stale);
-    memset(update->refilled, false, update->k * sizeof *update->refilled);
+    for (size_t c = 0; c < update->k; c++)
+        update->stale[c] = update->first_change[c] != NO_CHANGE;
     const struct cluster_rows moved = collect_means(update);
     table_replace_rows(centres, moved.ids.values, &moved.rows);
     return moved;

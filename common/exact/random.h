@@ -9,6 +9,7 @@
 
 /* The values are part of what a seed means: do not renumber them. */
 enum random_purpose {
+    RANDOM_SAMPLE = 0, /* only ever affects speed */
     RANDOM_STEP1_ROWS = 1,
     RANDOM_STEP3_TARGETS = 2,
     RANDOM_STEP5_TARGETS = 3,

@@ -113,7 +113,7 @@ static bool refuse_entry(struct piece *piece, const char *at)
     struct entry entry;
     const char *cause = !parse_entry(at, piece->text.end, &entry) ? "is not INDEX:VALUE"
                         : !isfinite(entry.value)                  ? "is not a finite number"
-                                                                  : "has too large an index";
+                                                 : "has an index beyond the limit of 2^27 columns";
     piece->fault = at;
     return error_set(&piece->error, ERROR_INPUT, "'%s' %s",
                      text_excerpt(word_at(at, piece->text.end)).text, cause);

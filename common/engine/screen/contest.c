@@ -131,19 +131,29 @@ static void open_contests(const struct contest *contest, size_t count)
     }
 }
 
+/* Tight groups of rows that lie far apart leave the lattice too coarse to tell their centres apart.
+ * Beyond this many rivals, the plain way is quicker than the duels. */
+static size_t crowd_size(const struct roster *roster)
+{
+    return MIN(8 + roster->count / (roster->remainders.values ? 2 : 32), UINT16_MAX);
+}
+
 static void enter_candidates(struct contest *contest, size_t count)
 {
     const struct roster_entry *entries = contest->roster->any_far ? contest->roster->entries : NULL;
     const struct candidate *candidates = contest->candidates;
+    const size_t crowd = crowd_size(contest->roster);
     struct leader *leaders = contest->leaders;
     for (size_t i = 0; i < count; i++) {
         struct leader *leader = &leaders[candidates[i].row];
-        if (entries && entries[candidates[i].slot].far) {
+        if ((entries && entries[candidates[i].slot].far) || leader->rivals == crowd) {
             leader->doubtful = true;
+            contest->reach[candidates[i].row] = 0;
         } else if (leader->slot == NO_SLOT) {
             leader->slot = candidates[i].slot;
             leader->score = candidates[i].score;
         } else {
+            leader->rivals++;
             duels_enter(contest, candidates[i]);
         }
     }

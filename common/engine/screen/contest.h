@@ -29,7 +29,8 @@ struct bounds {
 struct leader {
     int32_t slot;  /* NO_SLOT if there is none */
     int32_t score; /* not exact for the row's own centre */
-    bool doubtful; /* a far centre took part, so the row must be measured the plain way */
+    uint16_t rivals;
+    bool doubtful; /* it must be measured the plain way: a far centre took part, or a crowd */
     bool in_duel;
 };
 

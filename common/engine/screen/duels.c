@@ -66,7 +66,9 @@ static void lose(const struct contest *contest, struct candidate loser)
 static void lead(const struct contest *contest, struct candidate winner)
 {
     struct leader *leader = &contest->leaders[winner.row];
-    *leader = (struct leader){winner.slot, winner.score, leader->doubtful, false};
+    leader->slot = winner.slot;
+    leader->score = winner.score;
+    leader->in_duel = false;
 }
 
 /* Drops each entrant whose low is above a rival's high, and then each that has no rival left. */

@@ -6,6 +6,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
+#include "common/exact/random.h"
 
 #define SAMPLE_VALUES (256 * KIB)
 #define LEAST_SAMPLE_ROWS 256
@@ -33,7 +34,11 @@ static struct sample take_sample(const struct view *view)
     sample.sorted = alloc_array(sample.count, sizeof(double));
     const struct block *block = view->blocks;
     for (size_t i = 0, passed = 0; i < sample.count; i++) {
-        const size_t row = i * view->rows / sample.count;
+        /* One from each stretch, but not at a fixed place, which periodic rows would fool. */
+        const size_t first = i * view->rows / sample.count,
+                     end = (i + 1) * view->rows / sample.count;
+        const size_t row =
+            first + random_below((struct random_stream){0, RANDOM_SAMPLE}, i, end - first);
         for (; row >= passed + block->rows.rows; block++)
             passed += block->rows.rows;
         const pick_t pick = (pick_t)(row - passed);

@@ -1,0 +1,173 @@
+/* Data on which the strategies' error bounds are nearly attained, so that a margin that is too thin
+ * changes a label. Ordinary data hides that: its rounding errors point every way and cancel.
+ * Each loop index is a seed. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/base/numbers.h"
+#include "common/engine/assignment.h"
+#include "common/engine/seeding.h"
+#include "tests/sim/data.h"
+#include "tests/unit/suite.h"
+
+enum {
+    PASSES = 40,
+    SEEDS = 40
+};
+
+struct pair {
+    struct view *views[2];
+    struct search *searches[2]; /* the plain one, and the one on trial */
+};
+
+static struct pair pair_new(const struct table *rows, const struct kernel *kernel)
+{
+    struct pair pair;
+    for (int i = 0; i < 2; i++) {
+        pair.views[i] = view_new(&(struct engine){.kernel = kernel, .plain = i == 0},
+                                 &(struct shard){.rows = *rows}, 1);
+        pair.searches[i] = search_new(pair.views[i]);
+    }
+    return pair;
+}
+
+static void pair_free(struct pair *pair)
+{
+    for (int i = 0; i < 2; i++) {
+        search_free(pair->searches[i]);
+        view_free(pair->views[i]);
+    }
+}
+
+static const struct kernel *any_kernel(int seed)
+{
+    return kernel_supported((size_t)seed % 8) ? kernel_supported((size_t)seed % 8)
+                                              : kernel_supported(0);
+}
+
+/* Column j repeats coordinate j mod rank, so all its rounding errors and movements line up. */
+static struct table spread_out(const double *coordinates, size_t count, size_t rank, size_t columns,
+                               double scale)
+{
+    const struct table table = table_new_dense(VALUE_F64, count, columns);
+    for (size_t r = 0; r < count; r++)
+        for (size_t j = 0; j < columns; j++)
+            ((double *)table.values)[r * columns + j] = scale * coordinates[r * rank + j % rank];
+    return table;
+}
+
+struct scene {
+    size_t rank, columns, rows, k;
+    double scale;
+    bool sparse;
+};
+
+static struct scene any_scene(dice_t *dice, bool sparse)
+{
+    static const size_t widths[] = {2, 7, 16, 24, 64, 128, 385};
+    static const double scales[] = {1, 1, 1, 1e-141, 1e-160};
+    struct scene scene = {.rank = 1 + roll(dice, 2),
+                          .columns = sparse ? 2 : widths[roll(dice, COUNT_OF(widths))],
+                          .rows = 600,
+                          .k = 2 + roll(dice, sparse ? 6 : 40),
+                          .scale = scales[roll(dice, COUNT_OF(scales))],
+                          .sparse = sparse};
+    return scene;
+}
+
+static struct table table_of(const struct scene *scene, const double *coordinates, size_t count)
+{
+    struct table dense = spread_out(coordinates, count, scene->rank, scene->columns, scene->scale);
+    const struct table table = table_convert(&dense, VALUE_F64, scene->sparse);
+    table_free(&dense);
+    return table;
+}
+
+/* Sometimes in two tight groups, which makes the lattice coarse. */
+static double *any_coordinates(dice_t *dice, size_t count, double apart)
+{
+    double *coordinates = alloc_array(count, sizeof *coordinates);
+    for (size_t i = 0; i < count; i++)
+        coordinates[i] = 2 * roll_unit(dice) - 1 + apart * (double)roll(dice, 2);
+    return coordinates;
+}
+
+static bool same_labels(const struct assignment *a, const struct assignment *b)
+{
+    for (const struct block *block = a->view->blocks;
+         block < a->view->blocks + a->view->block_count; block++)
+        if (memcmp(a->labels + block->first, b->labels + block->first,
+                   block->rows.rows * sizeof *a->labels) != 0)
+            return false;
+    return true;
+}
+
+/* The centres go to and fro in steps of every size, which Lloyd's own would not. */
+START_TEST(passes_follow_wandering_centres)
+{
+    dice_t dice = (dice_t)_i << 32;
+    const struct scene scene = any_scene(&dice, _i % 4 == 0);
+    const double apart = roll(&dice, 3) ? 0 : 30, pace = pow(0.1, (double)(1 + roll(&dice, 3)));
+    double *points = any_coordinates(&dice, scene.rows * scene.rank, apart);
+    double *places = any_coordinates(&dice, scene.k * scene.rank, apart);
+    struct table rows = table_of(&scene, points, scene.rows);
+    struct cluster_rows moved = {table_new_dense(VALUE_I32, scene.k, 1),
+                                 table_of(&scene, places, scene.k)};
+    for (size_t c = 0; c < scene.k; c++)
+        ((int32_t *)moved.ids.values)[c] = (int32_t)c;
+    struct pair pair = pair_new(&rows, any_kernel(_i));
+    struct assignment *plain = assignment_new(pair.searches[0], &moved.rows, NULL);
+    struct assignment *tried = assignment_new(pair.searches[1], &moved.rows, NULL);
+    for (int pass = 0; pass < PASSES; pass++) {
+        assignment_pass(plain, &moved, &(uint64_t){0});
+        assignment_pass(tried, &moved, &(uint64_t){0});
+        if (!same_labels(plain, tried))
+            ck_abort_msg("pass %d, %zu columns, k = %zu", pass, scene.columns, scene.k);
+        for (size_t i = 0; i < scene.k * scene.rank; i++)
+            places[i] += roll(&dice, 3) ? 0 : pace * (2 * roll_unit(&dice) - 1);
+        table_free(&moved.rows);
+        moved.rows = table_of(&scene, places, scene.k);
+    }
+    assignment_free(plain);
+    assignment_free(tried);
+    pair_free(&pair);
+    cluster_rows_free(&moved);
+    table_free(&rows);
+    free(points);
+    free(places);
+}
+END_TEST
+
+START_TEST(seeds_take_every_row_that_they_should)
+{
+    dice_t dice = (dice_t)_i << 32;
+    struct scene scene = any_scene(&dice, false);
+    scene.rows = 2500;
+    const double apart = roll(&dice, 2) ? 0 : 300;
+    const size_t at_once = _i % 3 ? 1 : 20;
+    double *points = any_coordinates(&dice, scene.rows * scene.rank, apart);
+    struct table rows = table_of(&scene, points, scene.rows);
+    struct pair pair = pair_new(&rows, any_kernel(_i));
+    struct seeding *plain = seeding_new(pair.searches[0]), *tried = seeding_new(pair.searches[1]);
+    for (size_t seen = 0; seen < (at_once > 1 ? 6 * at_once : SEEDS); seen += at_once) {
+        const struct table seeds = table_slice(&rows, seen, at_once);
+        seeding_add(plain, &seeds);
+        seeding_add(tried, &seeds);
+        const struct exact expected = seeding_error(plain, 0), error = seeding_error(tried, 0);
+        if (exact_less(&expected, &error) || exact_less(&error, &expected))
+            ck_abort_msg("seed %zu, %zu columns", seen, scene.columns);
+    }
+    seeding_free(plain);
+    seeding_free(tried);
+    pair_free(&pair);
+    table_free(&rows);
+    free(points);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, passes_follow_wandering_centres, 0, 120);
+    tcase_add_loop_test(tests, seeds_take_every_row_that_they_should, 0, 60);
+}
