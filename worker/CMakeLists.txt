@@ -1,6 +1,6 @@
 # The core links neither ZeroMQ nor libuv, nor anything that reads files.
 add_library(worker STATIC
-  chores.c imports.c init_steps.c lloyd_steps.c runs.c session.c shards.c worker.c
+  chores.c imports.c init_steps.c lloyd_steps.c requests.c session.c shards.c worker.c
   vault/checksum.c vault/memory.c)
 target_link_libraries(worker PUBLIC engine wire PRIVATE PkgConfig::libxxhash)
 

@@ -21,7 +21,7 @@ struct worker {
     bool joined, stopping;
     char *refusal; /* the last, so that it is logged once */
     struct shard_index shards;
-    struct run *runs;
+    struct visit *visits;
     struct lane shard_lane, import_lane;
     size_t scrubbed; /* the place in `shards` */
     unsigned scrub_rest;
@@ -35,17 +35,17 @@ void report_send(struct worker *worker, struct draft *draft, struct buffer *body
 /* Nothing is alive in a NULL list. */
 bool is_living(const Lloyd__RollCall__Living *living, uint64_t id);
 
-/* --- runs.c --- */
+/* --- requests.c --- */
 
 /* Takes over the arena that the head is in. */
-void run_on_request(struct worker *worker, const Lloyd__StepRequest *head, struct arena *arena,
+void request_take(struct worker *worker, const Lloyd__StepRequest *head, struct arena *arena,
                     struct buffer *input);
 
-/* Returns false if the task is not a run's. */
-bool run_on_task_done(struct worker *worker, const struct task *task);
-void runs_keep(struct worker *worker, const Lloyd__RollCall__Living *living);
-void runs_list_busy(const struct worker *worker, Lloyd__Heartbeat *heartbeat, struct arena *arena);
-void runs_free(struct worker *worker);
+/* Returns false if the task is not a step. */
+bool request_on_task_done(struct worker *worker, const struct task *task);
+void requests_keep(struct worker *worker, const Lloyd__RollCall__Living *living);
+void requests_list_busy(const struct worker *worker, Lloyd__Heartbeat *heartbeat, struct arena *arena);
+void requests_free(struct worker *worker);
 
 /* --- chores.c --- */
 

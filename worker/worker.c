@@ -52,7 +52,7 @@ static void send_heartbeat(struct worker *worker)
 {
     struct draft draft;
     Lloyd__Heartbeat *heartbeat = report_draft(&draft, LLOYD__WORKER_MESSAGE__KIND_HEARTBEAT);
-    runs_list_busy(worker, heartbeat, &draft.arena);
+    requests_list_busy(worker, heartbeat, &draft.arena);
     if (worker->import_lane.first) {
         heartbeat->imports = &worker->import_lane.first->label.dataset;
         heartbeat->n_imports = 1;
@@ -88,7 +88,7 @@ static void on_roll_call(struct worker *worker, const Lloyd__RollCall *roll)
         chore_save_identity(worker, roll->cluster);
     if (roll->datasets)
         drop_ended_datasets(worker, roll->datasets);
-    runs_keep(worker, roll->runs);
+    requests_keep(worker, roll->runs);
 }
 
 /* The master gives the runs of a worker that it has lost to others. */
@@ -99,7 +99,7 @@ static void on_cut_off(struct worker *worker)
     outbox_log(worker->outbox, "lost the master");
     outbox_forget(worker->outbox, master);
     worker->joined = false;
-    runs_keep(worker, NULL);
+    requests_keep(worker, NULL);
 }
 
 static void on_refusal(struct worker *worker, const Lloyd__Failure *refusal)
@@ -125,7 +125,7 @@ static void obey(struct worker *worker, const Lloyd__MasterMessage *head, struct
         chore_remove(worker, head->drop_shard->dataset, head->drop_shard->offset);
         break;
     case ORDER(STEP_REQUEST):
-        run_on_request(worker, head->step_request, arena, body);
+        request_take(worker, head->step_request, arena, body);
         break;
     case ORDER(PROBE):
         import_probe(worker, head->probe);
@@ -174,7 +174,7 @@ static void shut_down(struct worker *worker)
     report_draft(&draft, LLOYD__WORKER_MESSAGE__KIND_GOODBYE);
     report_send(worker, &draft, NULL);
     worker->stopping = true;
-    runs_keep(worker, NULL);
+    requests_keep(worker, NULL);
     if (worker->import_lane.first)
         worker->import_lane.first->unwanted = true;
 }
@@ -191,7 +191,7 @@ static void handle(struct core *core, const struct event *event, struct outbox *
         on_cut_off(worker);
         break;
     case EVENT_TASK_DONE:
-        if (!run_on_task_done(worker, event->task))
+        if (!request_on_task_done(worker, event->task))
             chore_on_task_done(worker, event->task);
         break;
     case EVENT_DEADLINE:
@@ -229,7 +229,7 @@ void worker_free(struct worker *worker)
 {
     if (!worker)
         return;
-    runs_free(worker);
+    requests_free(worker);
     chores_free(worker);
     free(worker->shards.items);
     free(worker->refusal);
