@@ -1,5 +1,5 @@
-/* Step requests. A *visit* is what one of the master's runs has here. It does one step at a time, and
- * since only its latest request can matter, at most one waits. */
+/* Step requests. A *visit* is what one of the master's runs has here. It does one step at a time,
+ * and since only its latest request can matter, at most one waits. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -99,7 +99,8 @@ static void serve_waiting(struct worker *worker, struct visit *visit)
     const Lloyd__StepRequest *head = visit->waiting.head;
     if (!head || visit->running.head)
         return;
-    if (head->number == visit->answered && visit->result.output && session_serves(visit->session, head))
+    if (head->number == visit->answered && visit->result.output &&
+        session_serves(visit->session, head))
         send_result(worker, visit);
     else if (head->number >= visit->answered)
         start_step(worker, visit);
@@ -107,7 +108,7 @@ static void serve_waiting(struct worker *worker, struct visit *visit)
 }
 
 void request_take(struct worker *worker, const Lloyd__StepRequest *head, struct arena *arena,
-                    struct buffer *input)
+                  struct buffer *input)
 {
     struct visit *visit = worker->visits;
     while (visit && (visit->id != head->run || visit->ended))
@@ -170,7 +171,8 @@ void requests_keep(struct worker *worker, const Lloyd__RollCall__Living *living)
     reap(worker);
 }
 
-void requests_list_busy(const struct worker *worker, Lloyd__Heartbeat *heartbeat, struct arena *arena)
+void requests_list_busy(const struct worker *worker, Lloyd__Heartbeat *heartbeat,
+                        struct arena *arena)
 {
     size_t capacity = 0;
     for (const struct visit *visit = worker->visits; visit; visit = visit->next)

@@ -1,4 +1,4 @@
-/* The real master and worker cores in one thread, over a simulated network. */
+/* A whole fit on the real master and worker cores, in one thread, in a simulated world. */
 #pragma once
 
 #include "common/engine/view.h"
@@ -7,10 +7,16 @@
 
 struct cluster_plan {
     dice_t dice;
-    size_t workers, shards; /* the shards get random sizes and holders */
+    size_t workers, shards; /* the shards get random sizes */
     struct engine engine;
-    /* Messages and tasks finish in any order, step messages come twice, and workers forget. */
+    /* Messages are lost, late and repeated, daemons crash and freeze, and shards vanish. The rows
+     * are then uploaded, and afterwards must leave nothing behind. Otherwise they are lent. */
     bool faults;
+};
+
+/* How often each thing happened. */
+struct mishaps {
+    size_t master_crashes, worker_crashes, freezes, shards_lost, rebuilds, checkpoints_read;
 };
 
 struct outcome {
@@ -19,8 +25,12 @@ struct outcome {
     uint64_t iterations;
     bool converged;
     struct error error;
-    size_t rebuilds; /* how often a worker said that it lacked its state */
+    struct mishaps mishaps;
 };
+
+/* One worker, no faults and no shortcuts. */
+struct cluster_plan plain_plan(void);
+Lloyd__Fit any_request(dice_t *dice, size_t rows, size_t most_k);
 
 /* `start` may be NULL. */
 struct outcome cluster_fit(struct cluster_plan plan, const struct table *rows,

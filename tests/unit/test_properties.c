@@ -12,14 +12,6 @@ static dice_t dice_for(int seed)
     return (dice_t)seed << 32;
 }
 
-static struct cluster_plan plain_plan(void)
-{
-    size_t last = 0;
-    while (kernel_supported(last + 1))
-        last++;
-    return (struct cluster_plan){0, 1, 1, {kernel_supported(last), .plain = true}, false};
-}
-
 /* The caller frees its pool. */
 static struct cluster_plan any_plan(dice_t *dice, const struct kernel *kernel)
 {
@@ -30,22 +22,8 @@ static struct cluster_plan any_plan(dice_t *dice, const struct kernel *kernel)
         .shards = 1 + roll(dice, 7),
         .engine = {kernel, pool_new(1 + (unsigned)roll(dice, 3)),
                    memories[roll(dice, COUNT_OF(memories))]},
-        .faults = roll(dice, 2),
+        .faults = roll(dice, 4) == 0,
     };
-}
-
-static Lloyd__Fit any_request(dice_t *dice, size_t rows, size_t most_k)
-{
-    Lloyd__Fit request = LLOYD__FIT__INIT;
-    request.k = 1 + roll(dice, MIN(rows, most_k));
-    request.init = (Lloyd__Fit__Init)roll(dice, LLOYD__FIT__INIT__PARALLEL + 1);
-    request.oversampling = roll(dice, 2) ? 0.5 : 2;
-    request.rounds = 5;
-    request.seed = roll(dice, UINT64_MAX);
-    request.max_iterations = roll(dice, 14);
-    request.tolerance = roll(dice, 3) ? 0 : 0.02;
-    request.empty = roll(dice, 4) ? LLOYD__FIT__EMPTY_RULE__RELOCATE : LLOYD__FIT__EMPTY_RULE__DROP;
-    return request;
 }
 
 static void make_dense(struct table *table)
@@ -94,28 +72,6 @@ START_TEST(every_method_gives_the_plain_path_s_bytes)
     request.max_iterations *= 2;
     struct outcome expected = cluster_fit(plain_plan(), &rows, NULL, request);
     expect_on_any_cluster(&dice, &rows, NULL, request, &expected);
-    table_free(&rows);
-}
-END_TEST
-
-START_TEST(workers_that_forget_are_rebuilt)
-{
-    dice_t dice = dice_for(1000);
-    struct table rows = table_new_dense(VALUE_F64, 2000, 2);
-    for (size_t i = 0; i < table_stored(&rows); i++)
-        ((double *)rows.values)[i] = roll_unit(&dice);
-    Lloyd__Fit request = any_request(&dice, rows.rows, 1);
-    request.k = 30;
-    request.init = (Lloyd__Fit__Init)_i;
-    request.max_iterations = 100;
-    request.tolerance = 0;
-    struct outcome clean = cluster_fit(plain_plan(), &rows, NULL, request);
-    const struct cluster_plan plan = {dice, 2, 6, {.kernel = kernel_supported(0)}, true};
-    struct outcome faulty = cluster_fit(plan, &rows, NULL, request);
-    ck_assert_pstr_eq(outcome_difference(&faulty, &clean), NULL);
-    ck_assert_uint_gt(faulty.rebuilds, 0);
-    outcome_free(&clean);
-    outcome_free(&faulty);
     table_free(&rows);
 }
 END_TEST
@@ -187,7 +143,5 @@ void add_tests(TCase *tests)
     const int seeds = scale ? (int)strtol(scale, NULL, 10) : 150;
     tcase_add_loop_test(tests, lloyd_agrees_with_the_oracle, 0, seeds);
     tcase_add_loop_test(tests, every_method_gives_the_plain_path_s_bytes, 0, seeds);
-    tcase_add_loop_test(tests, workers_that_forget_are_rebuilt, LLOYD__FIT__INIT__FIRST,
-                        LLOYD__FIT__INIT__PARALLEL + 1);
     tcase_add_test(tests, steps_3_and_4_draw_in_proportion_to_squared_distance);
 }
