@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 BUILD_PACKAGES=(
     build-essential cmake ninja-build pkg-config
     libzmq3-dev libprotobuf-c-dev protobuf-c-compiler libuv1-dev libjansson-dev libgmp-dev
-    librandom123-dev libfast-float-dev
+    librandom123-dev libfast-float-dev libsqlite3-dev libxxhash-dev libmicrohttpd-dev
 )
 
 die() {

@@ -12,15 +12,11 @@
 
 struct shell;
 
-struct port {
-    enum channel_role role;
-    const char *endpoint;
-};
-
 struct shell_options {
     void *zmq_context;
-    struct port ports[SHELL_MAX_PORTS]; /* in the core's numbering; unused ones have no endpoint */
-    bool quiet;                         /* drop the core's log */
+    /* In the core's numbering. Unused ones have no endpoint. The shell supplies the gate. */
+    struct channel_options ports[SHELL_MAX_PORTS];
+    bool quiet; /* drop the core's log */
 };
 
 /* Borrows the core until the loop has ended. */
