@@ -31,7 +31,7 @@ static const struct {
     {"0 -1:1\n", "'-1:1' is not INDEX:VALUE"},
     {"0 1:1\noops\n", "line 2: 'oops'"},
     {"0 1:nan\n", "not a finite number"},
-    {"0 4294967297:1\n", "too large an index"},
+    {"0 4294967297:1\n", "beyond the limit"},
     {"0 0:1 134217728:1\n", "more than 134217728 columns"},
     {"1,2\n3,4\n", "no row has an INDEX:VALUE entry"},
 };
