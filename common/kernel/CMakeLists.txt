@@ -12,5 +12,10 @@ endfunction()
 
 add_kernel(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  add_kernel(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+  set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
+  add_kernel(avx2 ${avx2_flags})
+  add_kernel(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  # GCC's early scheduling hoists so many narrowings that the tile spills.
+  add_kernel(neon $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()

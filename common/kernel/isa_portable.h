@@ -9,9 +9,7 @@
 #define TILE_ROWS 4
 
 #include "common/base/numbers.h"
-#include "common/kernel/vectors.h"
-
-#define CHOOSE(mask, a, b) (((mask) & (a)) | (~(mask) & (b)))
+#include "common/kernel/plain128.h"
 
 INLINE vi32 multiply_add_pairs(vi32 sum, vi32 a, vi32 b)
 {
@@ -34,16 +32,6 @@ INLINE vi32 min_i32(vi32 a, vi32 b)
 
 #define min_i32x4 min_i32
 
-INLINE vf64 min_f64(vf64 a, vf64 b)
-{
-    return (vf64)CHOOSE(a < b, (vi64)a, (vi64)b);
-}
-
-INLINE vf64 max_f64(vf64 a, vf64 b)
-{
-    return (vf64)CHOOSE(a > b, (vi64)a, (vi64)b);
-}
-
 INLINE vi16 min_i16(vi16 a, vi16 b)
 {
     return CHOOSE(a < b, a, b);
@@ -63,11 +51,6 @@ INLINE unsigned less_i32(vi32 a, vi32 b)
 {
     const vi32 bits = (a < b) & (vi32){1, 2, 4, 8};
     return (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);
-}
-
-INLINE unsigned less_f64(vf64 a, vf64 b)
-{
-    return (unsigned)(a[0] < b[0]) | (unsigned)(a[1] < b[1]) << 1;
 }
 
 INLINE uint32_t less_i16(const int16_t *a, const int16_t *b)
@@ -102,25 +85,6 @@ INLINE i32x4 fold_add(const vi32 *four)
 INLINE vf64 load_floats(const float *values)
 {
     return (vf64){values[0], values[1]};
-}
-
-INLINE void load_some(enum value_type type, const void *values, size_t count, vf64 *lanes)
-{
-    UNROLLED_FOR (size_t i = 0; i < KERNEL_LANES; i += 2)
-        lanes[i / 2] = (vf64){i < count ? value_at(type, values, i) : 0,
-                              i + 1 < count ? value_at(type, values, i + 1) : 0};
-}
-
-INLINE vi32 repeat_words(const void *words, size_t count)
-{
-    int32_t some[4];
-    memcpy(some, words, count * sizeof *some);
-    return (vi32){some[0], some[1 % count], some[2 % count], some[3 % count]};
-}
-
-INLINE vi32 swap_lanes(vi32 lanes, size_t apart)
-{
-    return (vi32){lanes[0 ^ apart], lanes[1 ^ apart], lanes[2 ^ apart], lanes[3 ^ apart]};
 }
 
 INLINE u16x8 load_bytes(const uint8_t *bytes)

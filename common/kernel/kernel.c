@@ -3,15 +3,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const struct kernel kernel_portable, kernel_avx2;
+#if defined(__x86_64__)
+static bool runs_avx2(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
+
+static bool runs_avx512(void)
+{
+    return runs_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512vnni");
+}
+#endif
 
 const struct kernel *kernel_supported(size_t index)
 {
     const struct kernel *supported[3];
     size_t count = 0;
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+    if (runs_avx512())
+        supported[count++] = &kernel_avx512;
+    if (runs_avx2())
         supported[count++] = &kernel_avx2;
+#elif defined(__aarch64__)
+    supported[count++] = &kernel_neon;
 #endif
     supported[count++] = &kernel_portable;
     return index < count ? supported[index] : NULL;

@@ -195,6 +195,9 @@ struct kernel {
                              const struct sketch_seed *seed, int16_t *distances);
 };
 
+/* A build has only those of its processor family. */
+extern const struct kernel kernel_portable, kernel_avx2, kernel_avx512, kernel_neon;
+
 /* The kernels that this processor can run, best first, and then NULL. */
 const struct kernel *kernel_supported(size_t index);
 

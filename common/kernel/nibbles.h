@@ -10,8 +10,8 @@
 INLINE vi16 real_columns(size_t j, size_t columns)
 {
     vi16 place = {0};
-    UNROLLED_FOR (int16_t i = 0; i < I16_LANES; i++)
-        place[i] = i;
+    UNROLLED_FOR (int i = 0; i < I16_LANES; i++)
+        place[i] = (int16_t)i;
     return place < (int16_t)MIN(columns - j, I16_LANES);
 }
 
@@ -78,7 +78,7 @@ static void sketch_distances(const uint32_t *lanes, size_t count, size_t words,
         const vi32 *headers = next;
         vi32 products[PANEL_VECTORS] = {0};
         __builtin_prefetch((const char *)next + SKETCH_PREFETCH_BYTES);
-        next += SKETCH_HEADER_WORDS * PANEL_VECTORS;
+        next += (size_t)SKETCH_HEADER_WORDS * PANEL_VECTORS;
         for (size_t w = 0; w < words; w++, next += PANEL_VECTORS) {
             const vi32 even = repeat_words(seed.values + 8 * w, 1);
             const vi32 odd = repeat_words(seed.values + 8 * w + 4, 1);
@@ -87,7 +87,7 @@ static void sketch_distances(const uint32_t *lanes, size_t count, size_t words,
                 products[v] = multiply_add_bytes(products[v], next[v] & 0x0f0f0f0f, even,
                                                  next[v] >> 4 & 0x0f0f0f0f, odd);
         }
-        UNROLLED_FOR (int v = 0; v < PANEL_VECTORS; v++) {
+        UNROLLED_FOR (size_t v = 0; v < PANEL_VECTORS; v++) {
             const vf32 length = __builtin_convertvector(headers[v] >> 18 & 0x3fff, vf32);
             const vf32 half = __builtin_convertvector(headers[v] >> 7 & 0x7ff, vf32);
             const vf32 parts = __builtin_convertvector(headers[v] & 0x7f, vf32);

@@ -57,7 +57,7 @@ INLINE void read_lanes(struct reader reader, struct cursor cursor, size_t j, vf6
     if (j + KERNEL_LANES > reader.rows.columns)
         load_some(type, values, reader.rows.columns % KERNEL_LANES, lanes);
     else
-        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
+        UNROLLED_FOR (size_t v = 0; v < LANE_VECTORS; v++)
             lanes[v] = type == VALUE_F32 ? load_floats((const float *)values + v * F64_LANES)
                                          : ((const vf64 *)values)[v];
 }

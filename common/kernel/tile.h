@@ -154,6 +154,12 @@ INLINE void distance_above_for(struct points rows, const pick_t *picks, size_t c
 static void distance_above(struct points rows, const pick_t *picks, size_t count,
                            struct points centres, const int32_t *slots, int16_t *out)
 {
+#ifdef SHORT_ROW_KERNEL
+    if (rows.words <= I32_LANES / 2) {
+        SHORT_ROW_KERNEL.distance_above(rows, picks, count, centres, slots, out);
+        return;
+    }
+#endif
     if (!slots)
         distance_above_for(rows, picks, count, centres, NULL, rows.words > 16 ? 4 : 16, out);
     else if (rows.words > 32)

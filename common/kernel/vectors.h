@@ -1,11 +1,13 @@
 /* Vectors of VECTOR_BYTES, with the compiler's own arithmetic. An isa_*.h includes this and adds
  * what the compiler cannot spell:
  *
- *   TILE_ROWS                rows whose scores against a panel fit in registers; a multiple of 4
+ *   TILE_ROWS                rows whose scores against a panel fit in registers; 4 or 8
+ *   SHORT_ROW_KERNEL         optional: takes over the points that fill half a vector at most
  *   multiply_add_pairs       sum + the products of a's and b's int16 pairs
  *   multiply_add_bytes       sum + the products of a and b, and of c and d, four bytes to a lane;
  *                            a and c are below 16
- *   min_i32, min_i32x4, min_f64, max_f64
+ *   min_i32, min_i32x4
+ *   min_f64, max_f64         b if they are equal or a is NaN
  *   add_i16                  saturating
  *   min_i16, max_i16
  *   less_i32, less_f64       a bit for each lane where a < b
