@@ -1,2 +1,2 @@
-add_library(base STATIC alloc.c arena.c buffer.c clock.c error.c log.c options.c pool.c)
+add_library(base STATIC alloc.c arena.c buffer.c cgroup.c clock.c error.c log.c options.c pool.c)
 target_link_libraries(base PUBLIC Threads::Threads m)

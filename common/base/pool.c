@@ -1,5 +1,6 @@
 #include "common/base/pool.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -8,6 +9,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/base/cgroup.h"
 #include "common/base/numbers.h"
 
 /* Loops come in quick succession, and waking a sleeper costs more than many of them take. A
@@ -173,5 +175,6 @@ unsigned pool_threads(const struct pool *pool)
 unsigned pool_default_threads(void)
 {
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
+    const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    return (unsigned)fmin(known ? CPU_COUNT(&allowed) : 1, cgroup_processors(""));
 }

@@ -21,5 +21,5 @@ unsigned pool_threads(const struct pool *pool);
 /* Calls `run` for every item below `items`, in any order, and returns when all have finished. */
 void pool_for(struct pool *pool, size_t items, pool_item_fn *run, void *context);
 
-/* The processors that this process may use. */
+/* The processors that this process may use, by its affinity mask and its cgroup's quota. */
 unsigned pool_default_threads(void);
