@@ -3,10 +3,12 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
+LIBRARY_PACKAGES=(
+    libzmq3-dev libprotobuf-c-dev libuv1-dev libjansson-dev libgmp-dev librandom123-dev
+    libfast-float-dev
+)
 BUILD_PACKAGES=(
-    build-essential cmake ninja-build pkg-config
-    libzmq3-dev libprotobuf-c-dev protobuf-c-compiler libuv1-dev libjansson-dev libgmp-dev
-    librandom123-dev libfast-float-dev
+    build-essential cmake ninja-build pkg-config protobuf-c-compiler "${LIBRARY_PACKAGES[@]}"
 )
 
 die() {

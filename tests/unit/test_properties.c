@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
+#include "tests/emulated/kernels.h"
 #include "tests/sim/oracle.h"
 #include "tests/unit/suite.h"
 
@@ -14,10 +15,7 @@ static dice_t dice_for(int seed)
 
 static struct cluster_plan plain_plan(void)
 {
-    size_t last = 0;
-    while (kernel_supported(last + 1))
-        last++;
-    return (struct cluster_plan){0, 1, 1, {kernel_supported(last), .plain = true}, false};
+    return (struct cluster_plan){0, 1, 1, {&kernel_portable, .plain = true}, false};
 }
 
 /* The caller frees its pool. */
@@ -60,8 +58,8 @@ static void expect_on_any_cluster(dice_t *dice, const struct table *rows, const 
                                   Lloyd__Fit request, struct outcome *expected)
 {
     make_dense(&expected->centres);
-    for (size_t i = 0; kernel_supported(i); i++) {
-        const struct cluster_plan plan = any_plan(dice, kernel_supported(i));
+    for (size_t i = 0; tested_kernel(i); i++) {
+        const struct cluster_plan plan = any_plan(dice, tested_kernel(i));
         struct outcome outcome = cluster_fit(plan, rows, start, request);
         make_dense(&outcome.centres);
         const char *difference = outcome_difference(&outcome, expected);
