@@ -132,12 +132,6 @@ void step_start_afresh(struct step *step)
         session->search = search_new(session->view);
 }
 
-bool step_require_state(struct step *step, bool present)
-{
-    step->needs_state = !present;
-    return present;
-}
-
 bool step_require_finished(struct step *step, bool finished)
 {
     return finished || error_set(&step->error, ERROR_FAILED, "the step was abandoned");

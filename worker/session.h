@@ -51,7 +51,11 @@ struct step_result session_run(struct session *session, const struct buffer *inp
 void step_start_afresh(struct step *step);
 
 /* Fails unless the session has the state that the request builds on. */
-bool step_require_state(struct step *step, bool present);
+static inline bool step_require_state(struct step *step, bool present)
+{
+    step->needs_state = !present;
+    return present;
+}
 
 /* Fails unless the engine finished, as it does when it is not stopped. */
 bool step_require_finished(struct step *step, bool finished);

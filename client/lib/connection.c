@@ -73,7 +73,7 @@ bool client_receive(struct client *client, Lloyd__ClientReply__KindCase expected
     Lloyd__ClientReply__KindCase kind = LLOYD__CLIENT_REPLY__KIND_HEARTBEAT;
     while (kind == LLOYD__CLIENT_REPLY__KIND_HEARTBEAT) {
         reply_free(reply);
-        struct message message;
+        struct message message = {0};
         if (!receive_message(client, &message, error))
             return false;
         reply->body = buffer_retain(message.body);

@@ -1,5 +1,6 @@
 /* Dense sums: k x d limbs, in a copy for each thread while memory allows. A row may enter one
  * copy and leave another, since only their total means anything. */
+#include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -132,6 +133,7 @@ struct sums *sums_new_dense(const struct view *view, const struct grid *grid, si
             dense->splitters[limb * dense->stride + j] = grid_splitter(grid, j, limb);
 
     const size_t cluster_bytes = dense->cluster_stride * sizeof(int64_t);
+    assert(k > 0 && cluster_bytes > 0);
     dense->copy_count = clamp_size(BYTES_FOR_COPIES / (k * cluster_bytes), 1, view->threads);
     dense->copies = alloc_array(dense->copy_count, sizeof *dense->copies);
     for (struct copy *copy = dense->copies; copy < dense->copies + dense->copy_count; copy++) {

@@ -1,5 +1,7 @@
 #include "common/exact/exact.h"
 
+#include <assert.h>
+
 #define TOP (EXACT_DIGITS - 1)
 
 /* Leaves every digit in [0, 2^32) but the top one, which has the sign. */
@@ -66,6 +68,7 @@ double exact_round(const struct exact *sum)
     for (int i = top; i > top - 3; i--)
         leading = leading << 32 | (uint64_t)(i < 0 ? 0 : settled.digits[i]);
     const int cut = bit_length(leading) - 64;
+    assert(cut > 0);
     bool lost = leading >> cut << cut != leading;
     for (int i = top - 3; i >= 0; i--)
         lost |= settled.digits[i] != 0;

@@ -68,7 +68,7 @@ static inline struct row table_row(const struct table *table, size_t row)
     return (struct row){
         .count = sparse ? table->offsets[row + 1] - first : table->columns,
         .values = (const char *)table->values + first * value_size(table->type),
-        .indices = sparse ? table->indices + first : NULL,
+        .indices = sparse ? table->indices + first : table->indices,
     };
 }
 

@@ -1,5 +1,6 @@
 #include "common/engine/screen/grouping.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,7 +89,7 @@ static void bisect(void *context, size_t item, unsigned thread)
     const size_t left = divide_up(cell.count, grouping->size) / 2 * grouping->size;
     double *poles = grouping->poles + 2 * stride * thread;
 
-    struct member sampled[SAMPLE_SIZE];
+    struct member sampled[SAMPLE_SIZE] = {0};
     const struct cell sample = {sampled, MIN(cell.count, SAMPLE_SIZE)};
     const size_t sample_left = clamp_size(left * sample.count / cell.count, 1, sample.count - 1);
     for (size_t i = 0; i < sample.count; i++)
@@ -129,6 +130,7 @@ static void arrange(const struct centres *centres, size_t size, struct member *m
 
 int32_t *grouping_order(const struct centres *centres, size_t size)
 {
+    assert(size > 0);
     struct member *members = alloc_array(centres->count, sizeof *members);
     int32_t *order = alloc_array(centres->count, sizeof *order);
     for (size_t i = 0; i < centres->count; i++)
