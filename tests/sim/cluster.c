@@ -85,10 +85,7 @@ void outcome_free(struct outcome *outcome)
 
 struct cluster_plan plain_plan(void)
 {
-    size_t last = 0;
-    while (kernel_supported(last + 1))
-        last++;
-    return (struct cluster_plan){0, 1, 1, {kernel_supported(last), .plain = true}, false};
+    return (struct cluster_plan){0, 1, 1, {&kernel_portable, .plain = true}, false};
 }
 
 Lloyd__Fit any_request(dice_t *dice, size_t rows, size_t most_k)
