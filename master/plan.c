@@ -11,6 +11,8 @@
 /* The centres, their sums in two limbs, and both in transit. */
 #define BYTES_PER_CENTRE_VALUE 64
 #define BYTES_PER_SPARSE_COLUMN 128
+/* Each thread surveys and tallies in arrays of its own. */
+#define BYTES_PER_THREAD_COLUMN 48
 
 static uint64_t bytes_for_tables(const struct dataset *dataset, uint64_t k)
 {
@@ -85,7 +87,9 @@ bool plan_make(struct plan *plan, const struct master *master, const struct data
     const uint64_t tables = bytes_for_tables(dataset, k);
     for (size_t p = 0; p < plan->part_count; p++) {
         const uint64_t rows = plan->assignees[p].node->load;
-        plan->assignees[p].needed = BYTES_PER_ROW * rows + tables;
+        plan->assignees[p].needed =
+            BYTES_PER_ROW * rows + tables +
+            BYTES_PER_THREAD_COLUMN * dataset->shape.columns * plan->assignees[p].node->threads;
         plan->assignees[p].for_speed =
             search_default_memory(rows, dataset->shape.sparse ? 0 : rows * dataset->shape.columns);
     }
