@@ -9,4 +9,4 @@ add_library(database STATIC store/database.c)
 target_link_libraries(database PUBLIC base proto PRIVATE PkgConfig::sqlite3)
 
 add_executable(lloyd-master main.c)
-target_link_libraries(lloyd-master master database shell)
+target_link_libraries(lloyd-master master database metrics)

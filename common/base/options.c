@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/alloc.h"
+
 #define HELP_COLUMN 24
 #define LIST_SIZE 256
 
@@ -98,6 +100,25 @@ static bool set_choice(const struct option_spec *spec, const char *text, struct 
     return error_set(error, ERROR_INPUT, "must be %s, not '%s'", list_choices(spec, list), text);
 }
 
+static bool add_item(struct option_list *list, const char *text, struct error *error)
+{
+    if (list->count == OPTION_LIST_MAX)
+        return error_set(error, ERROR_INPUT, "takes at most %d values", OPTION_LIST_MAX);
+    list->items[list->count++] = text;
+    return true;
+}
+
+static bool split_items(struct option_list *list, const char *text, struct error *error)
+{
+    list->storage = alloc_printf("%s", text);
+    for (char *rest = list->storage; rest;) {
+        const char *item = strsep(&rest, ":");
+        if (*item && !add_item(list, item, error))
+            return false;
+    }
+    return true;
+}
+
 static bool set_value(const struct option_spec *spec, const char *text, struct error *error)
 {
     if (spec->flag)
@@ -113,6 +134,8 @@ static bool set_value(const struct option_spec *spec, const char *text, struct e
         return set_size(spec, text, error);
     if (spec->choice)
         return set_choice(spec, text, error);
+    if (spec->list)
+        return add_item(spec->list, text, error);
     *spec->text = text;
     return true;
 }
@@ -182,7 +205,8 @@ static bool fill_from_environment(struct command_line *line, struct error *error
             continue;
         const char *text = spec->environment ? getenv(spec->environment) : NULL;
         line->given[i] = text && *text;
-        if (line->given[i] && !set_value(spec, text, error))
+        if (line->given[i] &&
+            !(spec->list ? split_items(spec->list, text, error) : set_value(spec, text, error)))
             return error_prefix(error, "%s", spec->environment);
         if (!line->given[i] && spec->required)
             return error_set(error, ERROR_INPUT, "--%s is required; see --help", spec->name);
@@ -222,7 +246,8 @@ bool options_given(const struct command_line *line, const void *target)
     for (size_t i = 0; i < line->option_count; i++) {
         const struct option_spec *spec = &line->options[i];
         if (target == spec->flag || target == spec->text || target == spec->whole ||
-            target == spec->real || target == spec->size || target == spec->choice)
+            target == spec->real || target == spec->size || target == spec->choice ||
+            target == spec->list)
             return line->given[i];
     }
     return false;

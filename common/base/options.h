@@ -13,6 +13,14 @@
 #include "common/base/error.h"
 
 #define OPTIONS_MAX 64
+#define OPTION_LIST_MAX 256
+
+/* The values of an option that may be repeated. In the environment they are joined by colons. */
+struct option_list {
+    const char *items[OPTION_LIST_MAX];
+    size_t count;
+    char *storage; /* for the caller to free */
+};
 
 /* The first three fields are in the order in which a table reads best, padding or not.
  * NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
@@ -25,6 +33,7 @@ struct option_spec {
      * is the default. --help shows a default unless it is zero, NULL or out of range. */
     bool *flag;
     const char **text;
+    struct option_list *list;
     uint64_t *whole;
     double *real;
     size_t *size;     /* bytes, with an optional K, M, G or T for powers of 1024 */

@@ -12,6 +12,16 @@ enum channel_role {
     CHANNEL_WORKER,
 };
 
+static inline const char *channel_role_name(enum channel_role role)
+{
+    return role == CHANNEL_WORKER ? "worker" : "client";
+}
+
+static inline enum channel_role channel_other_role(enum channel_role role)
+{
+    return role == CHANNEL_WORKER ? CHANNEL_CLIENT : CHANNEL_WORKER;
+}
+
 struct gate;
 
 /* The keys are paths. tcp:// needs them, and other endpoints ignore them. */

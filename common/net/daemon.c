@@ -2,71 +2,139 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zmq.h>
 
 #include "common/base/log.h"
-#include "common/base/numbers.h"
 
-static const int stop_signals[] = {SIGTERM, SIGINT};
+#define SECONDS_TO_STOP 4
+/* Eight running jobs, the lanes to the disk, and the rest for those who read labels. */
+#define TASK_THREADS "32"
+/* Each keeps some freed memory to itself, and there would be one for every thread. */
+#define MALLOC_ARENAS 4
+#define TRIM_MILLISECONDS 2000
 
-/* Returns a descriptor that holds the lock, or -1. */
-static int claim_folder(const char *folder, struct error *error)
+static atomic_int stop_signal;
+static uv_async_t stop_request;
+
+/* --- Stopping --- */
+
+/* What is durable was made so as it happened, so this loses no more than a crash would. */
+static void on_alarm(int number)
+{
+    (void)number;
+    _exit(EXIT_SUCCESS);
+}
+
+/* Not a uv_signal_t, which could not set the alarm while the loop is held up. */
+static void on_signal(int number)
+{
+    const int interrupted_errno = errno;
+    if (atomic_compare_exchange_strong(&stop_signal, &(int){0}, number)) {
+        alarm(SECONDS_TO_STOP);
+        uv_async_send(&stop_request); /* safe in a handler, says libuv */
+    }
+    errno = interrupted_errno;
+}
+
+static void on_stop_request(uv_async_t *request)
+{
+    log_line("stopping on SIG%s", sigabbrev_np(stop_signal));
+    if (request->data)
+        shell_stop(request->data);
+}
+
+static void handle_signal(int number, void (*handler)(int))
+{
+    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+}
+
+static void take_over_signals(void)
+{
+    uv_async_init(uv_default_loop(), &stop_request, on_stop_request);
+    uv_unref((uv_handle_t *)&stop_request);
+    handle_signal(SIGALRM, on_alarm);
+    handle_signal(SIGTERM, on_signal);
+    handle_signal(SIGINT, on_signal);
+    /* The write fails instead, and with it only what it was for. */
+    handle_signal(SIGPIPE, SIG_IGN);
+    handle_signal(SIGXFSZ, SIG_IGN);
+}
+
+/* --- Starting --- */
+
+static bool claim_folder(const char *folder, struct error *error)
 {
     const bool exists = mkdir(folder, 0750) == 0 || errno == EEXIST;
     const int lock = exists ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
-        return lock;
+        return true;
     error_set(error, ERROR_INPUT, "the state folder %s: %s", folder,
               errno == EWOULDBLOCK ? "it is in use by another daemon" : strerror(errno));
     if (lock >= 0)
         close(lock);
-    return -1;
+    return false;
 }
 
-static void on_signal(uv_signal_t *watcher, int number)
+static void raise_descriptor_limit(void)
 {
-    log_line("stopping on SIG%s", sigabbrev_np(number));
-    shell_stop(watcher->data);
-}
-
-static void serve(uv_loop_t *loop, struct shell *shell, const char *ready)
-{
-    /* Unreferenced, so that they let the loop end but absorb a second signal until it has. */
-    uv_signal_t watchers[COUNT_OF(stop_signals)];
-    for (size_t i = 0; i < COUNT_OF(watchers); i++) {
-        uv_signal_init(loop, &watchers[i]);
-        watchers[i].data = shell;
-        uv_signal_start(&watchers[i], on_signal, stop_signals[i]);
-        uv_unref((uv_handle_t *)&watchers[i]);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
     }
-    log_line("%s", ready);
-    uv_run(loop, UV_RUN_DEFAULT);
-    for (size_t i = 0; i < COUNT_OF(watchers); i++)
-        uv_close((uv_handle_t *)&watchers[i], NULL);
-    uv_run(loop, UV_RUN_DEFAULT);
 }
 
-bool daemon_run(struct core *core, const char *state_folder, struct shell_options options,
-                const char *ready, struct error *error)
+/* Now and then rather than at each free(), so that a step reuses the pages of the last. */
+static void give_back_memory(uv_timer_t *timer)
 {
-    const int lock = claim_folder(state_folder, error);
-    if (lock < 0)
-        return false;
-    signal(SIGPIPE, SIG_IGN);
-    uv_loop_t *loop = uv_default_loop();
+    (void)timer;
+    malloc_trim(0);
+}
+
+bool daemon_begin(const char *state_folder, struct error *error)
+{
+    static uv_timer_t trimmer;
+    raise_descriptor_limit();
+    setenv("UV_THREADPOOL_SIZE", TASK_THREADS, true);
+    mallopt(M_ARENA_MAX, MALLOC_ARENAS);
+    if (!uv_default_loop())
+        return error_set(error, ERROR_FAILED, "cannot start the event loop");
+    uv_timer_init(uv_default_loop(), &trimmer);
+    uv_timer_start(&trimmer, give_back_memory, TRIM_MILLISECONDS, TRIM_MILLISECONDS);
+    uv_unref((uv_handle_t *)&trimmer);
+    take_over_signals();
+    return claim_folder(state_folder, error);
+}
+
+bool daemon_serve(struct core *core, struct shell_options options, const char *ready,
+                  struct error *error)
+{
     options.zmq_context = zmq_ctx_new();
-    struct shell *shell = shell_start(loop, core, &options, error);
+    struct shell *shell = shell_start(uv_default_loop(), core, &options, error);
     const bool started = shell != NULL;
-    if (started)
-        serve(loop, shell, ready);
+    if (started) {
+        log_line("%s", ready);
+        stop_request.data = shell;
+        uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+        stop_request.data = NULL;
+    }
     shell_free(shell);
-    uv_loop_close(loop);
     TEMP_FAILURE_RETRY(zmq_ctx_term(options.zmq_context));
-    close(lock);
     return started;
+}
+
+uint64_t daemon_random_id(void)
+{
+    uint64_t id = 0;
+    while (!id)
+        arc4random_buf(&id, sizeof id);
+    return id;
 }

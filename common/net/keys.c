@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 #include <zmq.h>
 
 #include "common/base/alloc.h"
@@ -49,6 +50,13 @@ bool keys_generate(const char *name, struct error *error)
     return written;
 }
 
+bool key_error(const char *path, int failure, struct error *error)
+{
+    const bool passing = failure == EMFILE || failure == ENFILE || failure == ENOMEM;
+    return error_set(error, passing ? ERROR_FAILED : ERROR_INPUT, "%s: %s", path,
+                     strerror(failure));
+}
+
 static bool parse_key(const char *text, const char *label, struct key *key)
 {
     char found[sizeof SECRET_LABEL], extra;
@@ -70,8 +78,7 @@ static bool read_key(const char *path, bool secret, struct key *key, struct erro
     if (file >= 0)
         close(file);
     if (!got)
-        return error_set(error, failure == EMFILE || failure == ENFILE ? ERROR_FAILED : ERROR_INPUT,
-                         "%s: %s", path, strerror(failure));
+        return key_error(path, failure, error);
     if (parse_key(text, secret ? PUBLIC_LABEL : SECRET_LABEL, key))
         return error_set(error, ERROR_INPUT, "%s is a %s key: give the %s file of the pair", path,
                          secret ? "public" : "secret", secret ? ".key" : ".pub");
@@ -92,4 +99,10 @@ bool key_read_secret(const char *path, struct key *key, struct error *error)
 bool key_read_public(const char *path, struct key *key, struct error *error)
 {
     return read_key(path, false, key, error);
+}
+
+uint64_t key_digest(const struct key *key)
+{
+    const uint64_t digest = XXH3_64bits(key->text, KEY_CHARACTERS);
+    return digest ? digest : 1;
 }

@@ -2,12 +2,15 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/numbers.h"
+#include "common/net/endpoint.h"
+#include "common/net/gate.h"
 
 /* Frames taken from one socket before the others, the timer and finished tasks get their turn. */
 #define FRAMES_PER_TURN 64
@@ -15,8 +18,10 @@
 struct shell {
     uv_loop_t *loop;
     struct core *core;
-    bool quiet, stopped, warned_of_version;
+    bool quiet, stopped;
     double deadline;
+    struct error trouble; /* with the master, as last logged */
+    struct gate *gate;
     struct channel *channels[SHELL_MAX_PORTS];
     uv_poll_t polls[SHELL_MAX_PORTS];
     unsigned port_count;
@@ -125,18 +130,30 @@ static void dispatch(struct shell *shell, struct event event)
     }
 }
 
+/* A worker keeps dialling, and says only once why that fails. */
+static void note_trouble(struct shell *shell, const struct error *error)
+{
+    if (!shell->quiet && strcmp(error->message, shell->trouble.message) != 0)
+        log_line("%s; trying again", error->message);
+    shell->trouble = *error;
+}
+
 static void take_input(struct shell *shell, unsigned port)
 {
     for (int turn = 0; turn < FRAMES_PER_TURN && channel_has_input(shell->channels[port]); turn++) {
         struct message message;
-        const enum channel_result result = channel_receive(shell->channels[port], &message);
+        struct error error;
+        error.kind = ERROR_NONE;
+        const enum channel_result result = channel_receive(shell->channels[port], &message, &error);
+        message.peer.port = port;
+        if (error.kind)
+            note_trouble(shell, &error);
         if (result == CHANNEL_MESSAGE) {
-            message.peer.port = port;
+            *shell->trouble.message = '\0';
             dispatch(shell, (struct event){EVENT_MESSAGE, .message = message});
             message_release(&message);
-        } else if (result == CHANNEL_WRONG_VERSION && !shell->warned_of_version) {
-            log_line("a peer speaks another version of the protocol");
-            shell->warned_of_version = true;
+        } else if (result == CHANNEL_LOST || result == CHANNEL_REFUSED) {
+            dispatch(shell, (struct event){EVENT_PEER_GONE, .message = message});
         }
     }
 }
@@ -146,7 +163,9 @@ static void on_readable(uv_poll_t *poll, int status, int events)
     (void)status;
     (void)events;
     struct shell *shell = poll->data;
-    take_input(shell, (unsigned)(poll - shell->polls));
+    const unsigned port = (unsigned)(poll - shell->polls);
+    channel_attend(shell->channels[port]);
+    take_input(shell, port);
 }
 
 static void on_awake(uv_idle_t *idle)
@@ -172,6 +191,22 @@ static void close_channels(struct shell *shell)
         channel_close(shell->channels[port]);
         shell->channels[port] = NULL;
     }
+    gate_close(shell->gate);
+}
+
+static bool open_port(struct shell *shell, void *zmq_context, struct channel_options port,
+                      struct error *error)
+{
+    if (port.listens && endpoint_needs_keys(port.endpoint) && !shell->gate) {
+        shell->gate = gate_open(zmq_context, error);
+        if (!shell->gate)
+            return false;
+    }
+    port.gate = shell->gate;
+    struct channel *channel = channel_open(zmq_context, &port, error);
+    if (channel)
+        shell->channels[shell->port_count++] = channel;
+    return channel != NULL;
 }
 
 struct shell *shell_start(uv_loop_t *loop, struct core *core, const struct shell_options *options,
@@ -182,14 +217,11 @@ struct shell *shell_start(uv_loop_t *loop, struct core *core, const struct shell
     shell->core = core;
     shell->quiet = options->quiet;
     for (unsigned port = 0; port < SHELL_MAX_PORTS && options->ports[port].endpoint; port++) {
-        shell->channels[port] = channel_open(options->zmq_context, options->ports[port].role,
-                                             options->ports[port].endpoint, error);
-        if (!shell->channels[port]) {
+        if (!open_port(shell, options->zmq_context, options->ports[port], error)) {
             close_channels(shell);
             free(shell);
             return NULL;
         }
-        shell->port_count++;
     }
 
     for (unsigned port = 0; port < shell->port_count; port++) {

@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
-#include "common/wire/wire.h"
+
+/* A larger body gets its memory as it arrives, and not for being announced. */
+#define TRUSTED_BYTES (32 * MIB)
 
 static struct message share(const struct message *message)
 {
-    return (struct message){message->peer, buffer_retain(message->head),
-                            buffer_retain(message->body)};
+    return (struct message){.head = buffer_retain(message->head),
+                            .body = buffer_retain(message->body)};
 }
 
 void transfers_queue(struct transfers *transfers, const struct message *message)
@@ -17,6 +19,7 @@ void transfers_queue(struct transfers *transfers, const struct message *message)
     transfers->queue = alloc_reserve(transfers->queue, &transfers->capacity, transfers->count + 1,
                                      sizeof *message);
     transfers->queue[transfers->count++] = share(message);
+    transfers->queued_bytes += message->head->size + message->body->size;
 }
 
 bool transfers_next(struct transfers *transfers, struct message *message, size_t *offset,
@@ -30,6 +33,7 @@ bool transfers_next(struct transfers *transfers, struct message *message, size_t
     transfers->sent += *size;
     transfers->unacknowledged += *size;
     if (transfers->sent == message->body->size) {
+        transfers->queued_bytes -= message->head->size + message->body->size;
         message_release(transfers->queue);
         memmove(transfers->queue, transfers->queue + 1, --transfers->count * sizeof *message);
         transfers->sent = 0;
@@ -42,34 +46,47 @@ void transfers_acknowledged(struct transfers *transfers, size_t size)
     transfers->unacknowledged -= MIN(size, transfers->unacknowledged);
 }
 
+static void append(struct incoming *body, const struct buffer *chunk)
+{
+    const size_t needed = body->count + chunk->size;
+    if (needed > body->capacity) {
+        body->capacity = MIN(2 * needed, body->total);
+        body->bytes = alloc_resize(body->bytes, body->capacity, 1);
+    }
+    memcpy(body->bytes + body->count, chunk->bytes, chunk->size);
+    body->count = needed;
+}
+
 bool transfers_receive(struct transfers *transfers, const Lloyd__Frame *frame,
                        const struct buffer *chunk, struct message *message)
 {
-    struct message *arriving = &transfers->arriving;
-    if (frame->offset == 0 && frame->size <= WIRE_MAX_BYTES) {
-        message_release(arriving);
+    struct incoming *arriving = &transfers->arriving;
+    if (frame->offset == 0) {
+        transfers_drop_arriving(transfers);
         arriving->head = buffer_copy(frame->head.data, frame->head.len);
-        arriving->body = buffer_new(frame->size);
-        transfers->arrived = 0;
+        arriving->total = frame->size;
+        arriving->capacity = MIN(frame->size, TRUSTED_BYTES);
+        arriving->bytes = alloc_array(arriving->capacity, 1);
     }
-    if (!arriving->body || frame->offset != transfers->arrived ||
-        chunk->size > arriving->body->size - transfers->arrived) {
-        message_release(arriving);
+    if (!arriving->head || frame->offset != arriving->count ||
+        chunk->size > arriving->total - arriving->count) {
+        transfers_drop_arriving(transfers);
         return false;
     }
-    memcpy(arriving->body->bytes + transfers->arrived, chunk->bytes, chunk->size);
-    transfers->arrived += chunk->size;
-    if (transfers->arrived < arriving->body->size)
+    append(arriving, chunk);
+    if (arriving->count < arriving->total)
         return false;
     message->head = arriving->head;
-    message->body = arriving->body;
-    *arriving = (struct message){0};
+    message->body = buffer_wrap(arriving->bytes, arriving->total, free, arriving->bytes);
+    *arriving = (struct incoming){0};
     return true;
 }
 
-bool transfers_idle(const struct transfers *transfers)
+void transfers_drop_arriving(struct transfers *transfers)
 {
-    return !transfers->count && !transfers->unacknowledged && !transfers->arriving.body;
+    buffer_release(transfers->arriving.head);
+    free(transfers->arriving.bytes);
+    transfers->arriving = (struct incoming){0};
 }
 
 void transfers_free(struct transfers *transfers)
@@ -77,6 +94,6 @@ void transfers_free(struct transfers *transfers)
     for (size_t i = 0; i < transfers->count; i++)
         message_release(&transfers->queue[i]);
     free(transfers->queue);
-    message_release(&transfers->arriving);
+    transfers_drop_arriving(transfers);
     *transfers = (struct transfers){0};
 }

@@ -1,5 +1,5 @@
 /* The large messages on their way to and from one peer, in chunks under a byte window, as
- * frame.proto lays down. This is bookkeeping only; channel.c does the sending. */
+ * frame.proto lays down. This is bookkeeping only; link.c does the sending. */
 #pragma once
 
 #include "common/base/numbers.h"
@@ -9,14 +9,20 @@
 #define CHUNK_BYTES MIB
 #define WINDOW_BYTES (8 * MIB)
 
+struct incoming {
+    struct buffer *head; /* NULL if nothing is arriving */
+    uint8_t *bytes;
+    size_t count, capacity, total;
+};
+
 /* A zeroed one is idle. */
 struct transfers {
     struct message *queue;
     size_t count, capacity;
+    size_t queued_bytes;
     size_t sent; /* of the first body in the queue */
     size_t unacknowledged;
-    struct message arriving;
-    size_t arrived;
+    struct incoming arriving;
 };
 
 /* Shares the message's buffers. */
@@ -34,5 +40,5 @@ void transfers_acknowledged(struct transfers *transfers, size_t size);
 bool transfers_receive(struct transfers *transfers, const Lloyd__Frame *frame,
                        const struct buffer *chunk, struct message *message);
 
-bool transfers_idle(const struct transfers *transfers);
+void transfers_drop_arriving(struct transfers *transfers);
 void transfers_free(struct transfers *transfers);
