@@ -15,8 +15,8 @@
 struct embedded;
 
 struct embedded_options {
-    unsigned workers;
-    unsigned threads; /* per worker; 0 shares out the processors */
+    uint64_t workers;
+    uint64_t threads; /* per worker; 0 shares out the processors */
     size_t memory;    /* bytes per worker for what only buys speed; 0 for the default */
 };
 

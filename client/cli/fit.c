@@ -1,60 +1,63 @@
-#include "client/cli/fit.h"
-
+/* `lloyd fit`: brings the data to a cluster, this process's own or a master's, and submits a job.
+ */
 #include <inttypes.h>
-#include <unistd.h>
 
-#include "client/cli/fit_outputs.h"
+#include "client/cli/commands.h"
+#include "client/cli/fit_arguments.h"
+#include "client/cli/follower.h"
 #include "client/cli/json.h"
-#include "client/cli/progress.h"
-#include "client/cli/signals.h"
-#include "client/cli/summary.h"
-#include "client/cli/terminal.h"
+#include "client/cli/outline.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 
 struct run {
+    struct call *call;
     struct fit_arguments arguments;
-    struct fit_outputs outputs;
-    struct pool *pool; /* for reading and writing */
-    struct input data, start;
-    struct progress_bar bar;
-    struct fit_result result;
-    struct string_list warnings;
+    struct follower follower;
+    struct input start;
+    struct embedded *embedded;
     double began, loaded;
 };
 
-static void warn(struct run *run, char *const *warnings, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        terminal_say("warning: ", warnings[i]);
-        string_list_add(&run->warnings, alloc_printf("%s", warnings[i]));
-    }
-}
-
 static bool read_input(struct run *run, struct input *input, const char *const *paths, size_t count,
-                       const struct input_options *options, struct error *error)
+                       const Lloyd__Reading *reading, struct error *error)
 {
-    if (!input_read(input, paths, count, options, run->pool, error))
+    struct follower *follower = &run->follower;
+    if (!reading_load(input, paths, count, reading, follower->pool, error))
         return false;
-    warn(run, input->warnings.items, input->warnings.count);
-    return fit_outputs_spare(&run->outputs, input, error);
+    for (size_t w = 0; w < input->warnings.count; w++)
+        string_list_add(&follower->warnings, alloc_printf("%s", input->warnings.items[w]));
+    return fit_outputs_spare(&follower->outputs, input, error);
 }
 
-static bool read_data(struct run *run, struct error *error)
+static bool read_files(struct run *run, struct error *error)
 {
-    const struct fit_arguments *arguments = &run->arguments;
-    const enum value_type type = arguments->precision == PRECISION_FLOAT ? VALUE_F32 : VALUE_F64;
-    return read_input(run, &run->data, arguments->data, arguments->data_count, &arguments->reading,
-                      error) &&
-           (arguments->precision == PRECISION_AUTO || input_convert(&run->data, type, error));
+    const struct command_line *line = &run->call->line;
+    return read_input(run, &run->follower.data, (const char *const *)line->operands,
+                      line->operand_count, &run->arguments.files.reading, error);
+}
+
+static bool find_dataset(struct run *run, struct error *error)
+{
+    struct call *call = run->call;
+    if (!call_dial(call, error))
+        return false;
+    const Lloyd__DatasetInfo *info =
+        client_show_dataset(call->client, run->arguments.dataset, &call->arena, error);
+    if (!info)
+        return false;
+    if (!info->complete)
+        return error_set(error, ERROR_INPUT, "dataset %s is being added or removed", info->name);
+    run->arguments.fit.dataset = info->id;
+    return outline_dataset(&run->follower.data, info->shape, info->schema, error);
 }
 
 static bool read_start(struct run *run, struct error *error)
 {
     const char *path = run->arguments.start;
-    struct fit_options *fit = &run->arguments.fit;
-    if (!read_input(run, &run->start, &path, 1, &(struct input_options){0}, error) ||
-        !input_align(&run->start, &run->data, error))
+    Lloyd__Fit *fit = &run->arguments.fit;
+    if (!read_input(run, &run->start, &path, 1, NULL, error) ||
+        !input_align(&run->start, &run->follower.data, error))
         return false;
     if (run->start.part_count > 1)
         return error_set(error, ERROR_INPUT, "%s: the centres must be in one file", path);
@@ -62,118 +65,119 @@ static bool read_start(struct run *run, struct error *error)
         return error_set(error, ERROR_INPUT, "%s has %zu rows, but -k is %" PRIu64, path,
                          run->start.rows, fit->k);
     fit->k = run->start.rows;
-    fit->start = run->start.parts;
     return true;
 }
 
-static void on_upload(void *context, uint64_t rows)
+static bool embed(struct run *run, struct error *error)
 {
-    struct run *run = context;
-    progress_show_upload(&run->bar, rows, run->data.rows);
+    struct call *call = run->call;
+    const struct input *data = &run->follower.data;
+    run->embedded = embedded_start(data->parts, data->part_count, &run->arguments.embedded, error);
+    if (!run->embedded)
+        return false;
+    run->arguments.fit.dataset = EMBEDDED_DATASET;
+    call->dialling = (struct client_options){.endpoint = EMBEDDED_ENDPOINT,
+                                             .zmq_context = embedded_zmq_context(run->embedded)};
+    call->progress.hides_notes = true; /* it only ever waits for its workers' first words */
+    return call_dial(call, error);
 }
 
-static void on_step(void *context, const struct fit_progress *progress)
+static bool upload(struct run *run, struct error *error)
 {
-    struct run *run = context;
-    const struct output *trace = &run->outputs.files[OUTPUT_TRACE];
-    if (trace->stream) {
-        json_print_step(progress, trace->stream);
-        if (!trace->target)
-            fflush(trace->stream); /* someone may be watching */
-    }
-    progress_show_fit(&run->bar, progress);
+    return call_dial(run->call, error) &&
+           client_add_dataset(run->call->client, "", 0, &run->follower.data,
+                              &run->arguments.fit.dataset, error);
 }
 
-static bool fit_with(struct run *run, struct client *client, struct error *error)
+static bool load(struct run *run, struct error *error)
 {
     const struct fit_arguments *arguments = &run->arguments;
-    uint64_t dataset = EMBEDDED_DATASET;
-    if (arguments->master && !client_upload(client, run->data.parts, run->data.part_count,
-                                            on_upload, run, &dataset, error))
+    if (!(arguments->dataset ? find_dataset : read_files)(run, error))
         return false;
+    if (arguments->start && !read_start(run, error))
+        return error_prefix(error, "--start");
+    return follower_listen(&run->follower, run->call, error) &&
+           (arguments->dataset || (run->call->dialling.endpoint ? upload : embed)(run, error));
+}
+
+static bool submit(struct run *run, struct error *error)
+{
+    struct call *call = run->call;
     run->loaded = clock_seconds();
-
-    struct fit_options options = arguments->fit;
-    options.every_step = arguments->trace != NULL;
-    options.want_labels = arguments->labels != NULL;
-    options.want_distances = options.want_labels && run->outputs.label_format == RESULT_CSV;
-    if (client_fit(client, dataset, &options, on_step, run, &run->result, error))
-        return true;
-    if (run->result.has_bad_value)
-        input_blame(&run->data, run->result.bad_row, run->result.bad_column, error);
-    return false;
+    Lloyd__Submit request = LLOYD__SUBMIT__INIT;
+    request.fit = &run->arguments.fit;
+    request.detached = run->arguments.detach;
+    request.every_step = call->progress.trace != NULL;
+    run->follower.job = client_submit(call->client, request, run->start.parts, &call->arena, error);
+    return run->follower.job != NULL;
 }
 
-/* A signal waits until the master has been told to cancel the job. */
-static bool fit_at(struct run *run, void *zmq_context, const char *endpoint, struct error *error)
+/* A signal takes the job with it, even a detached one, whose id would never be printed. */
+static void leave(struct run *run)
 {
-    struct client *client = client_open(zmq_context, endpoint, signals_defer(), error);
-    const bool ok = client && fit_with(run, client, error);
-    progress_clear(&run->bar);
-    client_close(client);
-    signals_resume();
-    return ok;
-}
-
-static bool fit_embedded(struct run *run, struct error *error)
-{
-    struct embedded *cluster =
-        embedded_start(run->data.parts, run->data.part_count, &run->arguments.embedded, error);
-    const bool ok = cluster && fit_at(run, embedded_zmq_context(cluster), EMBEDDED_ENDPOINT, error);
-    embedded_stop(cluster);
-    return ok;
+    struct call *call = run->call;
+    const Lloyd__JobInfo *job = run->follower.job;
+    if (job && *call->dialling.interrupted &&
+        !client_cancel_job(call->client, job->job, &call->arena, &(struct error){0}) &&
+        !run->embedded) {
+        progress_end(&call->progress);
+        fprintf(stderr, "lloyd: job %" PRIu64 " may go on: see lloyd job cancel\n", job->job);
+    }
+    if (job && !run->arguments.detach)
+        client_release_job(call->client, job->job);
+    call_hang_up(call);
+    embedded_stop(run->embedded);
 }
 
 static bool fit(struct run *run, struct error *error)
 {
-    struct output *trace = &run->outputs.files[OUTPUT_TRACE];
-    if (trace->path && !output_open(trace, error))
+    struct call *call = run->call;
+    struct follower *follower = &run->follower;
+    const bool ok = load(run, error) && submit(run, error) &&
+                    (run->arguments.detach || follower_wait(follower, call, error));
+    leave(run);
+    if (!ok || (!run->arguments.detach && !follower_write(follower, error)))
         return false;
-    if (!trace->stream || !isatty(fileno(trace->stream)))
-        run->bar = progress_bar_new();
-    const char *master = run->arguments.master;
-    return master ? fit_at(run, NULL, master, error) : fit_embedded(run, error);
-}
-
-static void report(struct run *run)
-{
-    warn(run, run->result.warnings, run->result.warning_count);
-    const struct fit_summary summary = {.data = &run->data,
-                                        .options = &run->arguments.fit,
-                                        .result = &run->result,
-                                        .warnings = &run->warnings,
-                                        .load_seconds = run->loaded - run->began,
-                                        .total_seconds = clock_seconds() - run->began};
-    if (run->arguments.json)
-        json_print_summary(&summary, run->outputs.summary);
+    if (!run->arguments.detach)
+        follower_report(follower, call, run->loaded - run->began, clock_seconds() - run->began);
+    else if (call->json)
+        json_print(json_pack("{so so}", "job", json_of_whole(follower->job->job), "warnings",
+                             json_of_texts(&follower->warnings)),
+                   stdout);
     else
-        summary_print(&summary, run->outputs.summary);
+        printf("%" PRIu64 "\n", follower->job->job);
+    return true;
 }
 
-bool fit_command(int argc, char **argv, struct error *error)
+static bool run_fit(struct call *call, struct error *error)
 {
-    struct run run = {.began = clock_seconds()};
-    if (!fit_arguments_parse(&run.arguments, argc, argv, error))
+    struct run run = {.call = call, .began = clock_seconds()};
+    if (!fit_arguments_parse(&run.arguments, &run.follower.outputs, call, error))
         return false;
-    if (run.arguments.answered)
-        return true;
-
     alloc_keep_freed();
     const unsigned threads = run.arguments.embedded.threads * run.arguments.embedded.workers;
-    run.pool = pool_new(threads ? threads : pool_default_threads());
-    const bool ok =
-        fit_outputs_plan(&run.outputs, &run.arguments, error) && read_data(&run, error) &&
-        (!run.arguments.start || read_start(&run, error) || error_prefix(error, "--start")) &&
-        fit(&run, error) &&
-        fit_outputs_finish(&run.outputs, &run.result, &run.data.column_names, run.pool, error);
-    if (ok)
-        report(&run);
-
-    string_list_free(&run.warnings);
-    fit_result_free(&run.result);
+    run.follower.pool = pool_new(threads ? threads : pool_default_threads());
+    const bool ok = fit_outputs_plan(&run.follower.outputs, call->json, error) && fit(&run, error);
     input_free(&run.start);
-    input_free(&run.data);
-    fit_outputs_free(&run.outputs);
-    pool_free(run.pool);
+    follower_free(&run.follower);
     return ok;
 }
+
+const struct command fit_command = {
+    .name = "fit",
+    .operands = "DATA...",
+    .summary = "cluster the rows of files, or of a dataset",
+    .about =
+        "Clusters the rows of DATA into -k clusters. DATA is .npy, delimited text (CSV, TSV, ...) "
+        "or\n"
+        "LIBSVM files, directories of such parts, - for standard input, or @NAME for a dataset on\n"
+        "the cluster. Columns of text and identifiers are left out. Ctrl-C cancels the job.\n"
+        "The same data and seed give the same result on any number of threads and workers.",
+    .examples = "  lloyd fit customers.csv -k 5 --labels clusters.csv\n"
+                "  lloyd fit vectors.npy -k 1024 --centroids centroids.npy --json\n"
+                "  lloyd fit new.npy --start centroids.npy --max-iter 0 --labels labels.npy\n"
+                "  lloyd fit parts/ -k 100 --init parallel --rounds 8 --trace steps.jsonl\n"
+                "  zcat documents.svm.gz | lloyd fit - -k 20 --master ipc:///run/lloyd/clients\n"
+                "  lloyd fit @vectors -k 4096 --detach --master ipc:///run/lloyd/clients",
+    .run = run_fit,
+};

@@ -2,34 +2,19 @@
 #pragma once
 
 #include "client/cli/embedded.h"
-#include "client/lib/client.h"
-#include "common/format/input.h"
-
-enum precision {
-    PRECISION_AUTO,
-    PRECISION_FLOAT,
-    PRECISION_DOUBLE,
-};
+#include "client/cli/fit_outputs.h"
+#include "client/cli/reading.h"
 
 /* A text that was not given is NULL. */
 struct fit_arguments {
-    bool answered; /* --help or --version: there is nothing more to do */
-
-    const char *const *data;
-    size_t data_count;
-    struct input_options reading;
-    enum precision precision;
-
-    struct fit_options fit; /* k is 0 if it is left to --start */
+    const char *dataset; /* the NAME of @NAME; otherwise the operands are files */
+    struct reading_options files;
+    Lloyd__Fit fit; /* k is 0 if it is left to --start */
     const char *start;
-
-    const char *master;
+    bool detach;
     struct embedded_options embedded;
-
-    const char *centroids, *labels, *trace;
-    bool json;
 };
 
 /* Also refuses options that contradict each other. */
-bool fit_arguments_parse(struct fit_arguments *arguments, int argc, char **argv,
-                         struct error *error);
+bool fit_arguments_parse(struct fit_arguments *arguments, struct fit_outputs *outputs,
+                         struct call *call, struct error *error);

@@ -1,9 +1,24 @@
 #include "client/cli/fit_outputs.h"
 
 #include "client/cli/signals.h"
+#include "common/base/numbers.h"
 
 static const char *const option_names[OUTPUT_COUNT] = {
     [OUTPUT_CENTROIDS] = "--centroids", [OUTPUT_LABELS] = "--labels", [OUTPUT_TRACE] = "--trace"};
+
+void fit_outputs_declare(struct fit_outputs *outputs, struct call *call)
+{
+    const struct option_spec options[] = {
+        {.help = "Outputs"},
+        {"centroids", 0, "FILE", .text = &outputs->paths[OUTPUT_CENTROIDS],
+         .help = "write the centroids: .npy, .csv, .fvecs or -"},
+        {"labels", 0, "FILE", .text = &outputs->paths[OUTPUT_LABELS],
+         .help = "write each row's cluster: .npy, .csv or -"},
+        {"trace", 0, "FILE", .text = &outputs->paths[OUTPUT_TRACE],
+         .help = "write a JSON line for each step"},
+    };
+    call_declare(call, options, COUNT_OF(options));
+}
 
 static bool plan_one(struct fit_outputs *outputs, enum fit_output which, const char *path,
                      struct error *error)
@@ -20,19 +35,16 @@ static bool plan_one(struct fit_outputs *outputs, enum fit_output which, const c
     return which != OUTPUT_LABELS || results_label_format(file, &outputs->label_format, error);
 }
 
-bool fit_outputs_plan(struct fit_outputs *outputs, const struct fit_arguments *arguments,
-                      struct error *error)
+bool fit_outputs_plan(struct fit_outputs *outputs, bool json, struct error *error)
 {
-    const char *const paths[OUTPUT_COUNT] = {[OUTPUT_CENTROIDS] = arguments->centroids,
-                                             [OUTPUT_LABELS] = arguments->labels,
-                                             [OUTPUT_TRACE] = arguments->trace};
-    *outputs = (struct fit_outputs){.summary = stdout};
+    const char *const *paths = outputs->paths;
+    outputs->summary = stdout;
     for (enum fit_output which = 0; which < OUTPUT_COUNT; which++) {
         if (paths[which] && !plan_one(outputs, which, paths[which], error))
             return error_prefix(error, "%s", option_names[which]);
         if (outputs->files[which].standard != stdout)
             continue;
-        if (arguments->json)
+        if (json)
             return error_set(error, ERROR_INPUT, "%s and --json cannot share standard output",
                              option_names[which]);
         outputs->summary = stderr;
@@ -69,7 +81,7 @@ static bool write_labels(struct fit_outputs *outputs, const struct fit_result *r
     if (!output_open(file, error))
         return false;
     results_write_labels(file->stream, outputs->label_format, result->labels, result->distances,
-                         result->rows, pool);
+                         result->done->rows, pool);
     return output_close(file, error);
 }
 

@@ -2,7 +2,7 @@
  * signal removes every trace of them. */
 #pragma once
 
-#include "client/cli/fit_arguments.h"
+#include "client/cli/call.h"
 #include "common/format/results.h"
 
 enum fit_output {
@@ -13,15 +13,18 @@ enum fit_output {
 };
 
 struct fit_outputs {
+    const char *paths[OUTPUT_COUNT];
     struct output files[OUTPUT_COUNT]; /* one that was not asked for has no path */
     enum result_format centroid_format, label_format;
     FILE *summary; /* standard output, unless one of the files goes there */
 };
 
-/* Checks every path, and creates nothing. The outputs must not move until fit_outputs_free(), which
- * is due even after a failure. */
-bool fit_outputs_plan(struct fit_outputs *outputs, const struct fit_arguments *arguments,
-                      struct error *error);
+/* The outputs start zeroed, and must not move until fit_outputs_free(), which is due even after a
+ * failure. */
+void fit_outputs_declare(struct fit_outputs *outputs, struct call *call);
+
+/* Checks every path, and creates nothing. With `json` standard output is taken. */
+bool fit_outputs_plan(struct fit_outputs *outputs, bool json, struct error *error);
 
 /* Refuses an output that is one of the input's files. */
 bool fit_outputs_spare(const struct fit_outputs *outputs, const struct input *input,

@@ -1,13 +1,13 @@
 #include "client/cli/json.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "client/cli/terminal.h"
+#include "client/cli/words.h"
 
-static json_t *make_text(const char *text)
+json_t *json_of_text(const char *text)
 {
     char *printable = terminal_printable(text);
     json_t *string = json_string(printable);
@@ -16,24 +16,34 @@ static json_t *make_text(const char *text)
 }
 
 /* jansson's integers are signed, so the few that are larger become strings. */
-static json_t *make_whole(uint64_t value)
+json_t *json_of_whole(uint64_t value)
 {
     return value <= INT64_MAX ? json_integer((json_int_t)value) : json_sprintf("%" PRIu64, value);
 }
 
-static json_t *make_texts(const struct string_list *texts)
+json_t *json_of_texts(const struct string_list *texts)
 {
     json_t *array = json_array();
     for (size_t i = 0; i < texts->count; i++)
-        json_array_append_new(array, make_text(texts->items[i]));
+        json_array_append_new(array, json_of_text(texts->items[i]));
     return array;
+}
+
+void json_put_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, json_of_text(text));
+}
+
+void json_put_whole(json_t *object, const char *key, uint64_t value)
+{
+    json_object_set_new(object, key, json_of_whole(value));
 }
 
 static json_t *make_sizes(const struct fit_result *result)
 {
     json_t *array = json_array();
     for (size_t i = 0; i < result->centroids.rows; i++)
-        json_array_append_new(array, make_whole(result->sizes[i]));
+        json_array_append_new(array, json_of_whole(result->sizes[i]));
     return array;
 }
 
@@ -41,12 +51,13 @@ static json_t *make_left_out(const struct input *data)
 {
     json_t *array = json_array();
     for (size_t i = 0; i < data->left_out_count; i++)
-        json_array_append_new(array, json_pack("{so ss}", "name", make_text(data->left_out[i].name),
-                                               "reason", data->left_out[i].reason));
+        json_array_append_new(array,
+                              json_pack("{so ss}", "name", json_of_text(data->left_out[i].name),
+                                        "reason", data->left_out[i].reason));
     return array;
 }
 
-static void print_and_release(json_t *object, FILE *stream)
+void json_print(json_t *object, FILE *stream)
 {
     json_dumpf(object, stream, 0);
     fputc('\n', stream);
@@ -56,40 +67,42 @@ static void print_and_release(json_t *object, FILE *stream)
 void json_print_summary(const struct fit_summary *summary, FILE *stream)
 {
     const struct fit_result *result = summary->result;
+    const Lloyd__FitDone *done = result->done;
     json_t *object = json_object();
-    json_object_set_new(object, "rows", make_whole(result->rows));
-    json_object_set_new(object, "columns", make_whole(summary->data->columns));
-    json_object_set_new(object, "k", make_whole(result->centroids.rows));
-    json_object_set_new(object, "cost", json_real(result->cost));
-    json_object_set_new(object, "iterations", make_whole(result->iterations));
-    json_object_set_new(object, "converged", json_boolean(result->converged));
-    json_object_set_new(object, "method", make_text(result->method));
-    json_object_set_new(object, "seed", make_whole(summary->options->seed));
+    if (summary->job)
+        json_put_whole(object, "job", summary->job);
+    json_put_whole(object, "rows", done->rows);
+    json_put_whole(object, "columns", summary->data->columns);
+    json_put_whole(object, "k", result->centroids.rows);
+    json_object_set_new(object, "cost", json_real(done->cost));
+    json_put_whole(object, "iterations", done->iterations);
+    json_object_set_new(object, "converged", json_boolean(done->converged));
+    json_put_text(object, "method", done->method);
+    json_put_whole(object, "seed", summary->fit->seed);
     json_object_set_new(object, "seconds",
                         json_pack("{sf sf sf sf}", "load", summary->load_seconds, "init",
-                                  result->init_seconds, "lloyd", result->lloyd_seconds, "total",
+                                  done->init_seconds, "lloyd", done->lloyd_seconds, "total",
                                   summary->total_seconds));
-    json_object_set_new(object, "warnings", make_texts(summary->warnings));
-    json_object_set_new(object, "column_names", make_texts(&summary->data->column_names));
+    json_object_set_new(object, "warnings", json_of_texts(summary->warnings));
+    json_object_set_new(object, "column_names", json_of_texts(&summary->data->column_names));
     json_object_set_new(object, "left_out", make_left_out(summary->data));
     json_object_set_new(object, "sizes", make_sizes(result));
-    print_and_release(object, stream);
+    json_print(object, stream);
 }
 
-void json_print_step(const struct fit_progress *progress, FILE *stream)
+void json_print_step(const Lloyd__Progress *progress, FILE *stream)
 {
-    static const char *const phases[] = {
-        [PHASE_SURVEY] = "survey", [PHASE_INIT] = "init", [PHASE_LLOYD] = "lloyd"};
     json_t *object = json_object();
-    json_object_set_new(object, "step", make_text(progress->step));
-    json_object_set_new(object, "method", make_text(progress->method));
-    json_object_set_new(object, "phase", json_string(phases[progress->phase]));
-    json_object_set_new(object, "done", make_whole(progress->done));
-    json_object_set_new(object, "total", make_whole(progress->total));
+    json_put_text(object, "step", progress->step);
+    json_put_text(object, "method", progress->method);
+    json_put_text(object, "phase",
+                  enum_word(&lloyd__progress__phase__descriptor, progress->phase).text);
+    json_put_whole(object, "done", progress->done);
+    json_put_whole(object, "total", progress->total);
     if (progress->changed >= 0)
         json_object_set_new(object, "changed", json_integer(progress->changed));
     if (isfinite(progress->cost))
         json_object_set_new(object, "cost", json_real(progress->cost));
     json_object_set_new(object, "seconds", json_real(progress->seconds));
-    print_and_release(object, stream);
+    json_print(object, stream);
 }

@@ -1,18 +1,22 @@
-/* A progress bar on standard error. It shows only on a terminal, and leaves nothing behind. */
+/* Shows what a client hears while it waits: notes and a bar on standard error, and the trace.
+ * The bar shows only on a terminal, and leaves nothing behind. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "client/lib/client.h"
+#include "common/format/output.h"
 
-/* A zeroed bar never shows. */
-struct progress_bar {
-    bool enabled, visible;
+/* A zeroed one is ready. */
+struct progress {
+    const struct output *trace; /* borrowed and open, or NULL */
+    bool hides_notes;
+
+    bool on_terminal, bar_visible;
     double next_draw;
+    char *last_note;
 };
 
-struct progress_bar progress_bar_new(void);
-void progress_show_upload(struct progress_bar *bar, uint64_t rows, uint64_t total);
-void progress_show_fit(struct progress_bar *bar, const struct fit_progress *progress);
-void progress_clear(struct progress_bar *bar);
+/* It borrows the progress. */
+struct client_listener progress_listener(struct progress *progress);
+
+/* Erases the bar, as is due before anything else is printed. */
+void progress_end(struct progress *progress);

@@ -4,21 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/cli/listing.h"
 #include "client/cli/terminal.h"
+#include "client/cli/words.h"
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
 
-#define LABEL "%-12s"
 #define MOST_NAMES 12
 #define NAME_WIDTH 40
 #define MOST_CLUSTERS 16
 #define MOST_COLUMNS 4
 #define COLUMN_WIDTH 13
-
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 static bool continues_character(char byte)
 {
@@ -40,7 +36,7 @@ static void print_name(const char *name, int least, int most, FILE *stream)
 static void begin_item(const char *label, size_t item, FILE *stream)
 {
     if (item == 0)
-        fprintf(stream, LABEL, label);
+        fprintf(stream, FIELD_LABEL, label);
     else
         fputs(", ", stream);
 }
@@ -52,7 +48,7 @@ static void end_list(size_t count, FILE *stream)
     fputc('\n', stream);
 }
 
-static void print_columns(const struct input *data, FILE *stream)
+void summary_print_columns(const struct input *data, FILE *stream)
 {
     const struct string_list *names = &data->column_names;
     for (size_t i = 0; i < MIN(names->count, MOST_NAMES); i++) {
@@ -70,17 +66,27 @@ static void print_columns(const struct input *data, FILE *stream)
         end_list(data->left_out_count, stream);
 }
 
+static const char *describe_ending(const Lloyd__FitDone *result, const Lloyd__Fit *fit)
+{
+    if (result->converged)
+        return "converged";
+    return result->iterations < fit->max_iterations ? "stopped on request before converging"
+                                                    : "stopped by --max-iter before converging";
+}
+
 static void print_run(const struct fit_summary *summary, FILE *stream)
 {
-    const struct fit_result *result = summary->result;
-    fprintf(stream, LABEL, "start");
+    const Lloyd__FitDone *result = summary->result->done;
+    if (summary->job)
+        fprintf(stream, FIELD_LABEL "%" PRIu64 "\n", "job", summary->job);
+    fprintf(stream, FIELD_LABEL, "start");
     print_name(result->method, 0, NAME_WIDTH, stream);
-    if (!summary->options->start)
-        fprintf(stream, ", seed %" PRIu64, summary->options->seed);
-    fprintf(stream, "\n" LABEL "%" PRIu64 ", %s\n", "iterations", result->iterations,
-            result->converged ? "converged" : "stopped by --max-iter before converging");
-    fprintf(stream, LABEL "%.10g (sum of squared distances)\n", "cost", result->cost);
-    fprintf(stream, LABEL "%.3f (load %.3f, initialisation %.3f, Lloyd %.3f)\n", "seconds",
+    if (strcmp(result->method, "given") != 0)
+        fprintf(stream, ", seed %" PRIu64, summary->fit->seed);
+    fprintf(stream, "\n" FIELD_LABEL "%" PRIu64 ", %s\n", "iterations", result->iterations,
+            describe_ending(result, summary->fit));
+    fprintf(stream, FIELD_LABEL "%.10g (sum of squared distances)\n", "cost", result->cost);
+    fprintf(stream, FIELD_LABEL "%.3f (load %.3f, initialisation %.3f, Lloyd %.3f)\n", "seconds",
             summary->total_seconds, summary->load_seconds, result->init_seconds,
             result->lloyd_seconds);
 }
@@ -109,7 +115,7 @@ static void print_cluster(const struct fit_result *result, size_t cluster, size_
                           FILE *stream)
 {
     fprintf(stream, "%7zu %10" PRIu64 " %5.1f%%", cluster, result->sizes[cluster],
-            100 * (double)result->sizes[cluster] / (double)result->rows);
+            100 * (double)result->sizes[cluster] / (double)result->done->rows);
     const struct row centroid = table_row(&result->centroids, cluster);
     for (size_t c = 0; c < columns; c++)
         fprintf(stream, "%*.6g", COLUMN_WIDTH,
@@ -147,7 +153,7 @@ void summary_print(const struct fit_summary *summary, FILE *stream)
     const size_t k = summary->result->centroids.rows;
     fprintf(stream, "Clustered %zu row%s of %zu column%s into %zu cluster%s.\n\n", data->rows,
             plural(data->rows), data->columns, plural(data->columns), k, plural(k));
-    print_columns(data, stream);
+    summary_print_columns(data, stream);
     print_run(summary, stream);
     print_clusters(summary, stream);
 }

@@ -9,11 +9,15 @@
 /* Borrows all that it points to. */
 struct fit_summary {
     const struct input *data;
-    const struct fit_options *options;
+    const Lloyd__Fit *fit;
     const struct fit_result *result;
     const struct string_list *warnings;
+    uint64_t job; /* 0 if it ran in this process */
     double load_seconds, total_seconds;
 };
 
 /* Leaves out the warnings, which belong on standard error. */
 void summary_print(const struct fit_summary *summary, FILE *stream);
+
+/* The part of it that names the first few columns, and those that were left out. */
+void summary_print_columns(const struct input *data, FILE *stream);

@@ -1,106 +1,101 @@
-/* The C client: blocking calls on one connection to a master.
+/* The C client: blocking calls on one connection to a master. api.proto describes the messages.
  *
- * A client is for one thread at a time. What it uploads and the jobs that it starts last until
- * client_close(). Arguments are borrowed for the length of the call. */
+ * A client is for one thread at a time. Arguments are borrowed for the length of the call, and a
+ * message that is returned lives in the caller's arena. A master that is lost is given a
+ * minute to come back, and the call then goes on; only removing and forgetting fail instead. */
 #pragma once
 
 #include <signal.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
-#include "common/base/error.h"
-#include "common/table/table.h"
+#include "common/base/arena.h"
+#include "common/format/input.h"
+#include "proto/api.pb-c.h"
 
 struct client;
 
-enum init_method {
-    INIT_AUTO,
-    INIT_FIRST,
-    INIT_RANDOM,
-    INIT_PLUSPLUS,
-    INIT_PARALLEL,
+/* What happens during a call. Any of the functions may be NULL. */
+struct client_listener {
+    void (*on_upload)(void *context, uint64_t rows, uint64_t total);
+    void (*on_progress)(void *context, const Lloyd__Progress *progress);
+    void (*on_loss)(void *context, const char *why); /* once for each wait for the master */
+    void *context;
 };
 
-enum empty_rule {
-    EMPTY_RELOCATE,
-    EMPTY_DROP,
+/* What these point to is borrowed until client_close(). */
+struct client_options {
+    const char *endpoint;
+    void *zmq_context;            /* for inproc://, or else NULL */
+    const char *key, *master_key; /* files, for tcp:// */
+    /* Once a signal handler sets this, calls fail promptly. A submit and a cancel still get a
+     * moment for their answers, so that no job is left behind. May be NULL. */
+    const volatile sig_atomic_t *interrupted;
+    struct client_listener listener;
 };
 
-/* The master checks these, and refuses impossible ones with ERROR_INPUT. */
-struct fit_options {
-    uint64_t k;
-    enum init_method init;
-    double oversampling;
-    uint64_t rounds;
-    const struct table *start; /* k rows of floats or doubles in either layout, or NULL */
-    uint64_t seed, max_iterations;
-    double tolerance;
-    enum empty_rule empty;
-    bool every_step;     /* report each step, not just a few a second */
-    bool want_labels;    /* fetch fit_result.labels */
-    bool want_distances; /* and fit_result.distances */
-};
+/* Waits a few seconds for the master to answer. */
+struct client *client_open(const struct client_options *options, struct error *error);
 
-enum fit_phase {
-    PHASE_SURVEY,
-    PHASE_INIT,
-    PHASE_LLOYD,
-};
-
-/* A step that has finished. */
-struct fit_progress {
-    enum fit_phase phase;
-    const char *step;     /* "step2Local", "lloydPass", ... */
-    const char *method;   /* oneDAL's name, such as "parallelPlusDense"; "" outside PHASE_INIT */
-    uint64_t done, total; /* centres, rounds or iterations of this phase; it may end sooner */
-    int64_t changed;      /* rows that changed cluster, or -1 if the step does not know */
-    double cost;          /* the error or the cost, or NaN if the step does not know */
-    double seconds;       /* since the job began */
-};
-
-struct fit_result {
-    uint64_t rows;
-    struct table centroids; /* doubles; sparse if the data is; may have fewer rows than k */
-    uint64_t *sizes;
-    double cost;
-    uint64_t iterations;
-    bool converged;
-    char *method; /* oneDAL's name for the initialisation, or "given" */
-    double init_seconds, lloyd_seconds;
-    char **warnings;
-    size_t warning_count;
-    int32_t *labels;
-    double *distances; /* Euclidean, from each row to its centroid */
-    /* Set when the fit is refused for one value in the data. The error's message then has the cause
-     * alone, and the caller, who knows the files, adds the place. Both count from 0. */
-    bool has_bad_value;
-    uint64_t bad_row, bad_column;
-};
-
-typedef void fit_progress_fn(void *context, const struct fit_progress *progress);
-
-/* Everything but k has its default. */
-struct fit_options fit_default_options(void);
-
-/* Waits a few seconds for the master to answer. `zmq_context` is borrowed, and needed only for an
- * inproc:// endpoint; otherwise pass NULL. Once a signal handler sets `*interrupted`, which may be
- * NULL, every call fails promptly. */
-struct client *client_open(void *zmq_context, const char *endpoint,
-                           const volatile sig_atomic_t *interrupted, struct error *error);
-
-/* Cancels this client's jobs and drops its datasets. Accepts NULL. */
+/* Jobs go on, but an unfinished upload is dropped. Accepts NULL. */
 void client_close(struct client *client);
 
-/* Streams tables of one type, layout and width to the workers as a dataset. `progress` may be
- * NULL, and is told how many rows have arrived. */
-bool client_upload(struct client *client, const struct table *parts, size_t part_count,
-                   void (*progress)(void *context, uint64_t rows), void *context, uint64_t *dataset,
-                   struct error *error);
+/* --- Datasets --- */
 
-/* Runs a fit to its end. `progress` may be NULL. Free the result even after a failure. */
-bool client_fit(struct client *client, uint64_t dataset, const struct fit_options *options,
-                fit_progress_fn *progress, void *context, struct fit_result *result,
-                struct error *error);
+/* Streams the rows to the workers, and sets the dataset's id. With "" as its name it is temporary,
+ * and with 0 `replicas` the master chooses. */
+bool client_add_dataset(struct client *client, const char *name, unsigned replicas,
+                        const struct input *input, uint64_t *dataset, struct error *error);
+Lloyd__DatasetInfo *client_attach_dataset(struct client *client,
+                                          const Lloyd__AttachDataset *request, struct arena *arena,
+                                          struct error *error);
+Lloyd__DatasetList *client_list_datasets(struct client *client, struct arena *arena,
+                                         struct error *error);
+Lloyd__DatasetInfo *client_show_dataset(struct client *client, const char *name,
+                                        struct arena *arena, struct error *error);
+bool client_remove_dataset(struct client *client, const char *name, struct error *error);
 
-void fit_result_free(struct fit_result *result);
+/* --- Jobs --- */
+
+/* A zeroed one is empty. */
+struct fit_result {
+    const Lloyd__FitDone *done;
+    struct table centroids; /* doubles; sparse if the data is; may have fewer rows than k */
+    uint64_t *sizes;
+    int32_t *labels;
+    double *distances; /* Euclidean, from each row to its centroid */
+    /* Set when the job failed on one value. The error then has the cause alone. */
+    const Lloyd__Failure__Place *bad_value;
+    struct arena arena; /* owns all of the above */
+};
+
+/* Everything but the dataset and k has its default. */
+Lloyd__Fit client_default_fit(void);
+
+/* Chooses the token. `start` is k rows of floats or doubles in either layout, or NULL. */
+Lloyd__JobInfo *client_submit(struct client *client, Lloyd__Submit request,
+                              const struct table *start, struct arena *arena, struct error *error);
+
+/* Follows a job to its end. Free the result's arena even after a failure. */
+bool client_wait(struct client *client, uint64_t job, bool every_step, struct fit_result *result,
+                 struct error *error);
+
+/* Adds the labels to a result from client_wait(). */
+bool client_read_labels(struct client *client, bool with_distances, struct fit_result *result,
+                        struct error *error);
+
+/* Says that no more labels are wanted. It only saves the cluster a wait, so it cannot fail. */
+void client_release_job(struct client *client, uint64_t job);
+
+Lloyd__JobList *client_list_jobs(struct client *client, struct arena *arena, struct error *error);
+Lloyd__JobInfo *client_show_job(struct client *client, uint64_t job, struct arena *arena,
+                                struct error *error);
+Lloyd__JobInfo *client_stop_job(struct client *client, uint64_t job, struct arena *arena,
+                                struct error *error);
+Lloyd__JobInfo *client_cancel_job(struct client *client, uint64_t job, struct arena *arena,
+                                  struct error *error);
+bool client_remove_job(struct client *client, uint64_t job, struct error *error);
+
+/* --- The cluster --- */
+
+Lloyd__Status *client_status(struct client *client, struct arena *arena, struct error *error);
+bool client_drain_worker(struct client *client, const char *name, struct error *error);
+bool client_forget_worker(struct client *client, const char *name, struct error *error);

@@ -1,99 +1,185 @@
 #include "client/lib/connection.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <zmq.h>
 
 #include "common/base/alloc.h"
+#include "common/base/clock.h"
 #include "common/net/channel.h"
 
-/* Silence is counted in waits and not in seconds, so that being suspended does not count. */
-#define WAIT_MILLISECONDS 100
-#define WAITS_FOR_GREETING 30
-#define WAITS_FOR_HEARTBEAT 100
+#define REPLY(name) LLOYD__CLIENT_REPLY__KIND_##name
 
-struct client {
-    void *own_context;
-    struct channel *channel;
-    char *endpoint;
-    const volatile sig_atomic_t *interrupted;
-    bool greeted;
+#define WAIT_MILLISECONDS 100
+#define SECONDS_FOR_A_RESTART 60
+#define SECONDS_AFTER_A_SIGNAL 2
+
+static const struct rule {
+    Lloyd__ClientReply__KindCase answer;
+    bool once; /* a second one would fail if the first had been carried out */
+    bool outlasts_signal;
+} rules[] = {
+    [REQUEST(STATUS)] = {.answer = REPLY(STATUS)},
+    [REQUEST(CREATE_DATASET)] = {.answer = REPLY(DATASET_CREATED)},
+    [REQUEST(APPEND_ROWS)] = {.answer = REPLY(ROWS_STORED)},
+    [REQUEST(ATTACH_DATASET)] = {.answer = REPLY(DATASET)},
+    [REQUEST(LIST_DATASETS)] = {.answer = REPLY(DATASETS)},
+    [REQUEST(SHOW_DATASET)] = {.answer = REPLY(DATASET)},
+    [REQUEST(REMOVE_DATASET)] = {REPLY(DONE), .once = true},
+    [REQUEST(SUBMIT)] = {REPLY(JOB), .outlasts_signal = true},
+    [REQUEST(WAIT)] = {.answer = REPLY(FIT_DONE)},
+    [REQUEST(READ_LABELS)] = {.answer = REPLY(LABELS)},
+    [REQUEST(LIST_JOBS)] = {.answer = REPLY(JOBS)},
+    [REQUEST(SHOW_JOB)] = {.answer = REPLY(JOB)},
+    [REQUEST(STOP_JOB)] = {.answer = REPLY(JOB)},
+    [REQUEST(CANCEL_JOB)] = {REPLY(JOB), .outlasts_signal = true},
+    [REQUEST(REMOVE_JOB)] = {REPLY(DONE), .once = true},
+    [REQUEST(DRAIN_WORKER)] = {.answer = REPLY(DONE)},
+    [REQUEST(FORGET_WORKER)] = {REPLY(DONE), .once = true},
 };
 
-void *client_draft(struct draft *draft, Lloyd__ClientRequest__KindCase kind)
+struct client {
+    struct client_options options;
+    void *own_context;
+    struct channel *channel;
+    uint64_t id; /* of the current request */
+    bool connected;
+    double interrupted_at;
+};
+
+/* --- Sending --- */
+
+void client_next_id(struct client *client)
 {
-    return draft_begin(draft, &lloyd__client_request__descriptor, kind);
+    client->id++;
 }
 
-bool client_send(struct client *client, struct draft *draft, const struct table *body,
-                 struct error *error)
+bool client_send(struct client *client, struct request request, struct error *error)
 {
-    const Lloyd__Table *table = body ? wire_table(&draft->arena, body) : NULL;
+    struct draft draft;
+    ProtobufCMessage *head = draft_begin(&draft, &lloyd__client_request__descriptor, request.kind);
+    if (request.head)
+        memcpy(head, request.head, head->descriptor->sizeof_message);
+    ((Lloyd__ClientRequest *)draft.message)->id = client->id;
+    const Lloyd__Table *table = request.body ? wire_table(&draft.arena, request.body) : NULL;
     const bool fits = !table || wire_fits(table, error);
     struct message message = {.body = table && fits ? wire_pack(table) : NULL};
-    message.head = draft_finish(draft);
-    const bool sent = fits && (channel_send(client->channel, &message) ||
-                               error_set(error, ERROR_UNREACHABLE,
-                                         "cannot send to the master at %s", client->endpoint));
+    message.head = draft_finish(&draft);
+    if (fits)
+        channel_send(client->channel, &message); /* if it fails, receiving will say why */
     message_release(&message);
-    return sent;
+    return fits;
 }
 
-static bool receive_message(struct client *client, struct message *message, struct error *error)
+void client_tell(struct client *client, struct request request)
 {
-    const int patience = client->greeted ? WAITS_FOR_HEARTBEAT : WAITS_FOR_GREETING;
-    for (int waits = 0; waits < patience;) {
-        if (client->interrupted && *client->interrupted)
-            return error_set(error, ERROR_FAILED, "interrupted");
-        switch (channel_receive(client->channel, message)) {
-        case CHANNEL_MESSAGE:
-            return true;
-        case CHANNEL_WRONG_VERSION:
-            return error_set(error, ERROR_UNREACHABLE,
-                             "the master at %s speaks another version of the protocol",
-                             client->endpoint);
-        case CHANNEL_BUSY:
-            waits = 0;
-            break;
-        case CHANNEL_EMPTY:
+    client_next_id(client);
+    if (client->connected)
+        client_send(client, request, &(struct error){0});
+}
+
+/* --- Receiving --- */
+
+static bool is_interrupted(struct client *client, const struct rule *rule)
+{
+    if (!client->options.interrupted || !*client->options.interrupted)
+        return false;
+    if (client->interrupted_at == 0)
+        client->interrupted_at = clock_seconds();
+    return !rule->outlasts_signal ||
+           clock_seconds() > client->interrupted_at + SECONDS_AFTER_A_SIGNAL;
+}
+
+static enum outcome receive_message(struct client *client, const struct rule *rule,
+                                    struct message *message, struct error *error)
+{
+    while (!is_interrupted(client, rule)) {
+        const enum channel_result result = channel_receive(client->channel, message, error);
+        if (result == CHANNEL_EMPTY) {
             channel_wait(client->channel, WAIT_MILLISECONDS);
-            waits++;
-            break;
+        } else if (result != CHANNEL_BUSY) {
+            client->connected = result == CHANNEL_MESSAGE;
+            return client->connected        ? OUTCOME_ANSWERED
+                   : result == CHANNEL_LOST ? OUTCOME_LOST
+                                            : OUTCOME_FAILED;
         }
     }
-    return error_set(error, ERROR_UNREACHABLE,
-                     client->greeted ? "the master at %s stopped answering"
-                                     : "no master answers at %s",
-                     client->endpoint);
+    error_set(error, ERROR_FAILED, "interrupted");
+    return OUTCOME_FAILED;
 }
 
-bool client_receive(struct client *client, Lloyd__ClientReply__KindCase expected,
-                    struct reply *reply, struct error *error)
+static bool is_expected(const struct client *client, const struct rule *rule,
+                        const Lloyd__ClientReply *head, struct error *error)
 {
-    Lloyd__ClientReply__KindCase kind = LLOYD__CLIENT_REPLY__KIND_HEARTBEAT;
-    while (kind == LLOYD__CLIENT_REPLY__KIND_HEARTBEAT) {
+    if (head->kind_case == REPLY(FAILURE))
+        return wire_read_failure(head->failure, error);
+    return head->kind_case == rule->answer ||
+           error_set(error, ERROR_FAILED, "the master at %s gave the wrong kind of answer",
+                     client->options.endpoint);
+}
+
+static enum outcome receive_answer(struct client *client, const struct rule *rule,
+                                   struct reply *reply, struct error *error)
+{
+    const struct client_listener *listener = &client->options.listener;
+    for (;;) {
         reply_free(reply);
-        struct message message = {0};
-        if (!receive_message(client, &message, error))
-            return false;
+        struct message message;
+        const enum outcome outcome = receive_message(client, rule, &message, error);
+        if (outcome != OUTCOME_ANSWERED)
+            return outcome;
         reply->body = buffer_retain(message.body);
-        reply->head =
+        const Lloyd__ClientReply *head = reply->head =
             wire_unpack(&reply->arena, &lloyd__client_reply__descriptor, message.head, error);
         message_release(&message);
-        kind = reply->head ? reply->head->kind_case : LLOYD__CLIENT_REPLY__KIND__NOT_SET;
+        if (!head)
+            return OUTCOME_FAILED;
+        if (head->kind_case == REPLY(PROGRESS)) {
+            /* Whatever its id: some under the submit's may arrive during the wait. */
+            if (listener->on_progress)
+                listener->on_progress(listener->context, head->progress);
+        } else if (head->id == client->id || (!head->id && head->kind_case == REPLY(FAILURE))) {
+            /* A failure has no id if the request could not be read. */
+            return is_expected(client, rule, head, error) ? OUTCOME_ANSWERED : OUTCOME_FAILED;
+        }
     }
-    if (kind == LLOYD__CLIENT_REPLY__KIND_FAILURE)
-        return wire_read_failure(reply->head->failure, error);
-    return kind == expected ||
-           (kind == LLOYD__CLIENT_REPLY__KIND_PROGRESS &&
-            expected == LLOYD__CLIENT_REPLY__KIND_FIT_DONE) ||
-           error_set(error, ERROR_UNREACHABLE,
-                     "%s does not answer as a master's client socket does", client->endpoint);
 }
 
-Lloyd__DataCollection *reply_collection(struct reply *reply, struct error *error)
+static enum outcome greet(struct client *client, bool outlasts_signal, struct error *error)
 {
-    return wire_unpack(&reply->arena, &lloyd__data_collection__descriptor, reply->body, error);
+    const struct rule rule = {REPLY(DONE), .outlasts_signal = outlasts_signal};
+    struct reply reply = {0};
+    client_next_id(client);
+    client_send(client, (struct request){.kind = REQUEST(GREET)}, error);
+    const enum outcome outcome = receive_answer(client, &rule, &reply, error);
+    reply_free(&reply);
+    return outcome;
+}
+
+/* The channel paces the attempts: each takes a few seconds to fail. */
+static bool reconnect(struct client *client, const struct rule *rule, struct error *error)
+{
+    const struct client_listener *listener = &client->options.listener;
+    if (listener->on_loss)
+        listener->on_loss(listener->context, error->message);
+    const double deadline = clock_seconds() + SECONDS_FOR_A_RESTART;
+    enum outcome outcome = OUTCOME_LOST;
+    while (outcome == OUTCOME_LOST && clock_seconds() < deadline)
+        outcome = greet(client, rule->outlasts_signal, error);
+    return outcome == OUTCOME_ANSWERED;
+}
+
+enum outcome client_receive(struct client *client, Lloyd__ClientRequest__KindCase asked,
+                            struct reply *reply, struct error *error)
+{
+    const struct rule *rule = &rules[asked];
+    const enum outcome outcome = receive_answer(client, rule, reply, error);
+    if (outcome != OUTCOME_LOST)
+        return outcome;
+    if (rule->once)
+        error_prefix(error, "it is not known whether that was done");
+    return !rule->once && reconnect(client, rule, error) ? OUTCOME_LOST : OUTCOME_FAILED;
 }
 
 void reply_free(struct reply *reply)
@@ -103,27 +189,47 @@ void reply_free(struct reply *reply)
     *reply = (struct reply){0};
 }
 
-static bool greet(struct client *client, struct error *error)
+/* --- Both --- */
+
+bool client_ask(struct client *client, struct request request, struct reply *reply,
+                struct error *error)
 {
-    struct draft draft;
-    struct reply reply = {0};
-    client_draft(&draft, LLOYD__CLIENT_REQUEST__KIND_GREET);
-    client->greeted = client_send(client, &draft, NULL, error) &&
-                      client_receive(client, LLOYD__CLIENT_REPLY__KIND_GREETING, &reply, error);
-    reply_free(&reply);
-    return client->greeted;
+    enum outcome outcome = OUTCOME_LOST;
+    while (outcome == OUTCOME_LOST) {
+        client_next_id(client);
+        if (!client_send(client, request, error))
+            return false;
+        outcome = client_receive(client, request.kind, reply, error);
+    }
+    return outcome == OUTCOME_ANSWERED;
 }
 
-struct client *client_open(void *zmq_context, const char *endpoint,
-                           const volatile sig_atomic_t *interrupted, struct error *error)
+void *client_query(struct client *client, struct request request, struct arena *arena,
+                   struct error *error)
+{
+    struct reply reply = {0};
+    /* Every member of the oneof is a message, so any of them names the one that is set. */
+    void *answer =
+        client_ask(client, request, &reply, error) ? wire_copy(arena, reply.head->done) : NULL;
+    reply_free(&reply);
+    return answer;
+}
+
+/* --- Opening and closing --- */
+
+struct client *client_open(const struct client_options *options, struct error *error)
 {
     struct client *client = alloc_zeroed(1, sizeof *client);
-    client->own_context = zmq_context ? NULL : zmq_ctx_new();
-    client->endpoint = alloc_printf("%s", endpoint);
-    client->interrupted = interrupted;
-    client->channel = channel_open(zmq_context ? zmq_context : client->own_context, CHANNEL_DIAL,
-                                   endpoint, error);
-    if (client->channel && greet(client, error))
+    client->options = *options;
+    void *context = options->zmq_context;
+    if (!context)
+        context = client->own_context = zmq_ctx_new();
+    const struct channel_options dialling = {.endpoint = options->endpoint,
+                                             .role = CHANNEL_CLIENT,
+                                             .key = options->key,
+                                             .master_key = options->master_key};
+    client->channel = channel_open(context, &dialling, error);
+    if (client->channel && greet(client, false, error) == OUTCOME_ANSWERED)
         return client;
     client_close(client);
     return NULL;
@@ -133,14 +239,14 @@ void client_close(struct client *client)
 {
     if (!client)
         return;
-    if (client->greeted) {
-        struct draft draft;
-        client_draft(&draft, LLOYD__CLIENT_REQUEST__KIND_GOODBYE);
-        client_send(client, &draft, NULL, &(struct error){0});
-    }
+    client_tell(client, (struct request){.kind = REQUEST(GOODBYE)});
     channel_close(client->channel);
     if (client->own_context)
         TEMP_FAILURE_RETRY(zmq_ctx_term(client->own_context));
-    free(client->endpoint);
     free(client);
+}
+
+const struct client_listener *client_listener(const struct client *client)
+{
+    return &client->options.listener;
 }

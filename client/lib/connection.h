@@ -3,7 +3,15 @@
 
 #include "client/lib/client.h"
 #include "common/wire/tables.h"
-#include "proto/api.pb-c.h"
+
+#define REQUEST(name) LLOYD__CLIENT_REQUEST__KIND_##name
+
+/* Borrows what it points to. */
+struct request {
+    Lloyd__ClientRequest__KindCase kind;
+    const void *head; /* the oneof's member, or NULL for an Empty */
+    const struct table *body;
+};
 
 /* A zeroed one is empty. */
 struct reply {
@@ -12,19 +20,31 @@ struct reply {
     struct buffer *body;
 };
 
-/* Begins a head and returns the chosen kind, to be filled in before client_send(). */
-void *client_draft(struct draft *draft, Lloyd__ClientRequest__KindCase kind);
+enum outcome {
+    OUTCOME_ANSWERED,
+    OUTCOME_FAILED,
+    OUTCOME_LOST, /* with the connection; client_receive() has made a new one */
+};
 
-/* Uses up the draft, whether it fails or not. `body` may be NULL. */
-bool client_send(struct client *client, struct draft *draft, const struct table *body,
-                 struct error *error);
+/* Sends a request, again if need be, and replaces `reply` with the answer. A failure from the
+ * master becomes the error, and stays in the reply. */
+bool client_ask(struct client *client, struct request request, struct reply *reply,
+                struct error *error);
 
-/* Replaces `reply` with the next one, which must be of the expected kind, or progress. A failure
- * from the master becomes the error, and stays in the reply. */
-bool client_receive(struct client *client, Lloyd__ClientReply__KindCase expected,
-                    struct reply *reply, struct error *error);
+/* The same, for an answer with no body. Returns the oneof's member, in `arena`. */
+void *client_query(struct client *client, struct request request, struct arena *arena,
+                   struct error *error);
 
-/* The reply's body, in its arena. */
-Lloyd__DataCollection *reply_collection(struct reply *reply, struct error *error);
+/* For a request whose answer does not matter, nor whether it arrives. */
+void client_tell(struct client *client, struct request request);
+
+/* For several requests at a time. They share an id until client_next_id(), after which answers
+ * to them are dropped. */
+void client_next_id(struct client *client);
+bool client_send(struct client *client, struct request request, struct error *error);
+enum outcome client_receive(struct client *client, Lloyd__ClientRequest__KindCase asked,
+                            struct reply *reply, struct error *error);
+
+const struct client_listener *client_listener(const struct client *client);
 
 void reply_free(struct reply *reply);

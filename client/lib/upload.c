@@ -1,83 +1,82 @@
 /* Streaming rows to the workers, a few shards at a time. */
 #include "client/lib/connection.h"
 #include "common/base/numbers.h"
+#include "common/table/cutter.h"
+#include "common/wire/schema.h"
 
-#define SHARD_BYTES (8 * MIB)
+/* An upload that keeps losing its master may be what brings it down. */
+#define MOST_ATTEMPTS 5
 
-struct upload {
-    struct client *client;
-    Lloyd__DatasetCreated plan;
-    uint64_t rows_sent, rows_stored;
-    unsigned in_flight;
-    void (*progress)(void *context, uint64_t rows);
-    void *context;
-};
-
-static bool create_dataset(struct upload *upload, struct shape shape, struct error *error)
+static enum outcome stream_rows(struct client *client, const Lloyd__DatasetCreated *plan,
+                                const struct input *input, struct error *error)
 {
-    struct draft draft;
+    const struct client_listener *listener = client_listener(client);
+    struct cutter cutter = cutter_new(input->parts, input->part_count, plan->workers);
+    Lloyd__AppendRows head = LLOYD__APPEND_ROWS__INIT;
+    head.dataset = plan->dataset;
+    const struct request request = {REQUEST(APPEND_ROWS), &head, &cutter.shard};
     struct reply reply = {0};
-    Lloyd__Shape *request = client_draft(&draft, LLOYD__CLIENT_REQUEST__KIND_CREATE_DATASET);
-    *request = *wire_shape(&draft.arena, shape);
-    const bool created =
-        client_send(upload->client, &draft, NULL, error) &&
-        client_receive(upload->client, LLOYD__CLIENT_REPLY__KIND_DATASET_CREATED, &reply, error);
-    if (created)
-        upload->plan = *reply.head->dataset_created;
-    reply_free(&reply);
-    return created;
-}
-
-/* Waits until fewer than `limit` shards are on their way. */
-static bool drain(struct upload *upload, unsigned limit, struct error *error)
-{
-    struct reply reply = {0};
-    while (upload->in_flight >= limit &&
-           client_receive(upload->client, LLOYD__CLIENT_REPLY__KIND_ROWS_STORED, &reply, error)) {
-        upload->in_flight--;
-        upload->rows_stored += reply.head->rows_stored->rows;
-        if (upload->progress)
-            upload->progress(upload->context, upload->rows_stored);
+    enum outcome outcome = OUTCOME_ANSWERED;
+    client_next_id(client);
+    for (uint64_t stored = 0, in_flight = 0; stored < input->rows && outcome == OUTCOME_ANSWERED;) {
+        if (in_flight < MAX(plan->in_flight, 1) && cutter_next(&cutter)) {
+            head.first_row = cutter.offset;
+            head.rows = cutter.shard.rows;
+            in_flight++;
+            outcome = client_send(client, request, error) ? OUTCOME_ANSWERED : OUTCOME_FAILED;
+            continue;
+        }
+        outcome = client_receive(client, request.kind, &reply, error);
+        if (outcome == OUTCOME_ANSWERED) {
+            in_flight--;
+            stored += reply.head->rows_stored->rows;
+            if (listener->on_upload)
+                listener->on_upload(listener->context, stored, input->rows);
+        }
     }
     reply_free(&reply);
-    return upload->in_flight < limit;
+    return outcome;
 }
 
-static bool send_shard(struct upload *upload, const struct table *rows, struct error *error)
+/* Only the last answer may have been lost, and then the name is taken. */
+static bool was_completed(struct client *client, const char *name, uint64_t dataset,
+                          struct arena *arena)
 {
-    if (!drain(upload, MAX(upload->plan.in_flight, 1), error))
-        return false;
-    struct draft draft;
-    Lloyd__AppendRows *request = client_draft(&draft, LLOYD__CLIENT_REQUEST__KIND_APPEND_ROWS);
-    request->dataset = upload->plan.dataset;
-    request->first_row = upload->rows_sent;
-    request->rows = rows->rows;
-    upload->rows_sent += rows->rows;
-    upload->in_flight++;
-    return client_send(upload->client, &draft, rows, error);
+    const Lloyd__DatasetInfo *info =
+        *name ? client_show_dataset(client, name, arena, &(struct error){0}) : NULL;
+    return info && info->id == dataset && info->complete;
 }
 
-bool client_upload(struct client *client, const struct table *parts, size_t part_count,
-                   void (*progress)(void *context, uint64_t rows), void *context, uint64_t *dataset,
-                   struct error *error)
+static enum outcome upload(struct client *client, const Lloyd__CreateDataset *head,
+                           const struct input *input, uint64_t *dataset, struct arena *arena,
+                           struct error *error)
 {
-    struct upload upload = {.client = client, .progress = progress, .context = context};
-    const struct shape shape = tables_shape(parts, part_count);
-    size_t bytes = 0;
-    for (size_t p = 0; p < part_count; p++)
-        bytes += table_bytes(&parts[p]);
-    if (!create_dataset(&upload, shape, error))
-        return false;
+    const Lloyd__DatasetCreated *plan =
+        client_query(client, (struct request){REQUEST(CREATE_DATASET), .head = head}, arena, error);
+    if (!plan)
+        return OUTCOME_FAILED;
+    *dataset = plan->dataset;
+    const enum outcome outcome = stream_rows(client, plan, input, error);
+    if (outcome == OUTCOME_LOST && was_completed(client, head->name, *dataset, arena))
+        return OUTCOME_ANSWERED;
+    return outcome;
+}
 
-    /* The same number of equal shards for every worker. */
-    const size_t shards = round_up(divide_up(bytes, SHARD_BYTES), MAX(upload.plan.workers, 1));
-    const size_t shard_rows = divide_up(shape.rows, MAX(shards, 1));
-    for (const struct table *part = parts; part < parts + part_count; part++)
-        for (size_t first = 0; first < part->rows; first += shard_rows) {
-            const struct table rows = table_slice(part, first, MIN(shard_rows, part->rows - first));
-            if (!send_shard(&upload, &rows, error))
-                return false;
-        }
-    *dataset = upload.plan.dataset;
-    return drain(&upload, 1, error);
+bool client_add_dataset(struct client *client, const char *name, unsigned replicas,
+                        const struct input *input, uint64_t *dataset, struct error *error)
+{
+    struct arena arena = {0};
+    Lloyd__CreateDataset head = LLOYD__CREATE_DATASET__INIT;
+    head.name = (char *)name;
+    head.shape = wire_shape(&arena, tables_shape(input->parts, input->part_count));
+    head.replicas = replicas;
+    head.schema = schema_of_input(input, &arena);
+    enum outcome outcome = OUTCOME_LOST;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS && outcome == OUTCOME_LOST; attempt++)
+        outcome = upload(client, &head, input, dataset, &arena, error);
+    arena_free(&arena);
+    if (outcome == OUTCOME_LOST)
+        error_set(error, ERROR_UNREACHABLE, "the master was lost in each of %d tries to upload",
+                  MOST_ATTEMPTS);
+    return outcome == OUTCOME_ANSWERED;
 }

@@ -1,0 +1,60 @@
+#include "client/cli/follower.h"
+
+#include "client/cli/json.h"
+#include "client/cli/terminal.h"
+#include "common/base/alloc.h"
+
+bool follower_listen(struct follower *follower, struct call *call, struct error *error)
+{
+    struct output *trace = &follower->outputs.files[OUTPUT_TRACE];
+    if (trace->path && !output_open(trace, error))
+        return false;
+    call->progress.trace = trace->path ? trace : NULL;
+    return true;
+}
+
+bool follower_wait(struct follower *follower, struct call *call, struct error *error)
+{
+    const struct fit_outputs *outputs = &follower->outputs;
+    struct fit_result *result = &follower->result;
+    if (client_wait(call->client, follower->job->job, call->progress.trace != NULL, result, error))
+        return !outputs->paths[OUTPUT_LABELS] ||
+               client_read_labels(call->client, outputs->label_format == RESULT_CSV, result, error);
+    if (result->bad_value)
+        input_blame(&follower->data, result->bad_value->row, result->bad_value->column, error);
+    return false;
+}
+
+bool follower_write(struct follower *follower, struct error *error)
+{
+    return fit_outputs_finish(&follower->outputs, &follower->result, &follower->data.column_names,
+                              follower->pool, error);
+}
+
+void follower_report(struct follower *follower, const struct call *call, double load_seconds,
+                     double total_seconds)
+{
+    const Lloyd__FitDone *done = follower->result.done;
+    for (size_t w = 0; w < done->n_warnings; w++) {
+        terminal_say("warning: ", done->warnings[w]);
+        string_list_add(&follower->warnings, alloc_printf("%s", done->warnings[w]));
+    }
+    const bool embedded = call->dialling.zmq_context != NULL;
+    const struct fit_summary summary = {.data = &follower->data,
+                                        .fit = follower->job->fit,
+                                        .result = &follower->result,
+                                        .warnings = &follower->warnings,
+                                        .job = embedded ? 0 : done->job,
+                                        .load_seconds = load_seconds,
+                                        .total_seconds = total_seconds};
+    (call->json ? json_print_summary : summary_print)(&summary, follower->outputs.summary);
+}
+
+void follower_free(struct follower *follower)
+{
+    arena_free(&follower->result.arena);
+    string_list_free(&follower->warnings);
+    input_free(&follower->data);
+    fit_outputs_free(&follower->outputs);
+    pool_free(follower->pool);
+}
