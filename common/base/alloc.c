@@ -2,13 +2,16 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <math.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/base/cgroup.h"
 #include "common/base/error.h"
 #include "common/base/numbers.h"
 
@@ -84,5 +87,10 @@ void alloc_keep_freed(void)
 
 size_t memory_size(void)
 {
-    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    static atomic_size_t known;
+    if (!known) {
+        const double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+        known = (size_t)fmin(machine, cgroup_limit("", "memory.max"));
+    }
+    return known;
 }

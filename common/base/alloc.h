@@ -23,5 +23,5 @@ char *alloc_printf(const char *format, ...) __attribute__((format(printf, 1, 2),
 /* For a short-lived process: keep freed memory for reuse, rather than fault it in again. */
 void alloc_keep_freed(void);
 
-/* The machine's memory, in bytes. */
+/* The machine's memory in bytes, or the cgroup's limit if that is less, as of the first call. */
 size_t memory_size(void);

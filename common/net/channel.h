@@ -54,7 +54,8 @@ struct channel *channel_open(void *zmq_context, const struct channel_options *op
 /* Gives what is queued a moment to leave. Accepts NULL. */
 void channel_close(struct channel *channel);
 
-/* Shares the message's buffers. Returns false if the peer is gone. */
+/* Shares the message's buffers. Returns false if the peer is gone, and channel_receive() then says
+ * more. */
 bool channel_send(struct channel *channel, const struct message *message);
 
 /* With CHANNEL_MESSAGE, the caller releases the message. With CHANNEL_LOST it has only the peer.

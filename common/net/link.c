@@ -186,10 +186,10 @@ void link_forget(struct link *link)
 
 static bool take_chunk(struct link *link, const struct arrival *arrival, struct message *message)
 {
-    const size_t size = arrival->frame->size, most = WIRE_MAX_BYTES;
-    if (size > most)
-        return fail(link, alloc_printf("a message has a body of %zu MiB, and the limit is %zu",
-                                       divide_up(size, MIB), divide_up(most, MIB)));
+    const size_t size = arrival->frame->size;
+    if (size > WIRE_MAX_BYTES)
+        return fail(link, alloc_printf("a message has a body of %zu bytes, and the limit is %zu",
+                                       size, WIRE_MAX_BYTES));
     link->chunks_received++;
     acknowledge(link, arrival->chunk->size);
     return !link->fault &&

@@ -27,3 +27,8 @@ unit_suite(wire sim channel)
 unit_suite(seeding engine)
 unit_suite(margins sim)
 unit_suite(failover sim)
+
+add_library(unit_peers STATIC peers.c)
+target_link_libraries(unit_peers PUBLIC unit_scratch channel)
+unit_suite(access unit_peers)
+unit_suite(channel unit_peers)

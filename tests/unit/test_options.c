@@ -128,6 +128,20 @@ START_TEST(help_comes_from_the_table)
 }
 END_TEST
 
+START_TEST(a_list_is_repeated_or_joined_by_colons)
+{
+    static struct option_list paths;
+    line.options = &(struct option_spec){"path", .list = &paths, .environment = "TEST_PATH"};
+    line.option_count = 1;
+    setenv("TEST_PATH", ":a::b/c", true);
+    ck_assert(parse(_i ? "--path x:y --path z" : "file"));
+    ck_assert_uint_eq(paths.count, 2);
+    ck_assert_str_eq(paths.items[0], _i ? "x:y" : "a");
+    ck_assert_str_eq(paths.items[1], _i ? "z" : "b/c");
+    free(paths.storage);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, reset, NULL);
@@ -136,4 +150,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_refusal_names_the_option, 0, COUNT_OF(refusals));
     tcase_add_test(tests, missing_options_and_stray_operands_are_refused);
     tcase_add_test(tests, help_comes_from_the_table);
+    tcase_add_loop_test(tests, a_list_is_repeated_or_joined_by_colons, 0, 2);
 }

@@ -1,11 +1,6 @@
-/* Tables in messages, and messages over a socket. */
-#include <stdlib.h>
+/* Tables in messages, and large messages in chunks. */
 #include <string.h>
-#include <unistd.h>
-#include <zmq.h>
 
-#include "common/base/alloc.h"
-#include "common/net/channel.h"
 #include "common/net/transfers.h"
 #include "common/wire/tables.h"
 #include "tests/sim/data.h"
@@ -92,45 +87,25 @@ START_TEST(the_window_bounds_what_is_unacknowledged)
 }
 END_TEST
 
-static struct message next_message(struct channel *receiver, struct channel *sender)
+START_TEST(a_body_gets_its_memory_as_it_arrives)
 {
-    struct message message, none;
-    while (channel_receive(receiver, &message) != CHANNEL_MESSAGE) {
-        channel_receive(sender, &none);
-        channel_wait(receiver, 1);
+    struct transfers transfers = {0};
+    struct message message = {0};
+    struct buffer *chunk = buffer_new(CHUNK_BYTES);
+    Lloyd__Frame frame = LLOYD__FRAME__INIT;
+    frame.size = WIRE_MAX_BYTES;
+    for (; frame.offset < 100 * MIB; frame.offset += CHUNK_BYTES) {
+        memset(chunk->bytes, (int)(frame.offset / MIB), CHUNK_BYTES);
+        ck_assert(!transfers_receive(&transfers, &frame, chunk, &message));
+        ck_assert_uint_le(transfers.arriving.capacity, MAX(32 * MIB, 2 * transfers.arriving.count));
     }
-    return message;
-}
+    for (size_t i = 0; i < 100; i++)
+        ck_assert_uint_eq(transfers.arriving.bytes[i * MIB], i);
 
-START_TEST(a_small_message_overtakes_a_large_one_that_arrives_whole)
-{
-    char folder[] = "/tmp/lloyd-test-XXXXXX";
-    char *endpoint = alloc_printf("ipc://%s/socket", mkdtemp(folder));
-    void *context = zmq_ctx_new();
-    struct error error;
-    struct channel *listener = channel_open(context, CHANNEL_LISTEN, endpoint, &error);
-    struct channel *dialler = channel_open(context, CHANNEL_DIAL, endpoint, &error);
-    struct message large = {.head = buffer_copy("L", 1), .body = buffer_new(3 * WINDOW_BYTES + 5)};
-    struct message small = {.head = buffer_copy("s", 1)};
-    for (size_t i = 0; i < large.body->size; i++)
-        large.body->bytes[i] = (uint8_t)(i % 251);
-    ck_assert(channel_send(dialler, &large) && channel_send(dialler, &small));
-
-    struct message first = next_message(listener, dialler),
-                   second = next_message(listener, dialler);
-    ck_assert_int_eq(first.head->bytes[0], 's');
-    ck_assert_int_eq(second.head->bytes[0], 'L');
-    ck_assert_uint_eq(second.body->size, large.body->size);
-    ck_assert_int_eq(memcmp(second.body->bytes, large.body->bytes, large.body->size), 0);
-
-    struct message *const messages[] = {&large, &small, &first, &second};
-    for (size_t i = 0; i < COUNT_OF(messages); i++)
-        message_release(messages[i]);
-    channel_close(dialler);
-    channel_close(listener);
-    zmq_ctx_term(context);
-    ck_assert_int_eq(rmdir(folder), 0);
-    free(endpoint);
+    frame.offset++;
+    ck_assert(!transfers_receive(&transfers, &frame, chunk, &message));
+    ck_assert_ptr_null(transfers.arriving.bytes);
+    buffer_release(chunk);
 }
 END_TEST
 
@@ -140,5 +115,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_damaged_sparse_table_is_refused, 0, DAMAGES + 1);
     tcase_add_test(tests, a_size_that_overflows_is_refused);
     tcase_add_test(tests, the_window_bounds_what_is_unacknowledged);
-    tcase_add_test(tests, a_small_message_overtakes_a_large_one_that_arrives_whole);
+    tcase_add_test(tests, a_body_gets_its_memory_as_it_arrives);
 }
