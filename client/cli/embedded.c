@@ -158,6 +158,7 @@ static bool start_thread(struct embedded *embedded, struct error *error)
 struct embedded *embedded_start(const struct table *parts, size_t part_count,
                                 const struct embedded_options *options, struct error *error)
 {
+    assert(options->workers >= 1 && options->workers <= EMBEDDED_MAX_WORKERS);
     if (!reserve_descriptors(options->workers, error))
         return NULL;
     struct embedded *embedded = alloc_zeroed(1, sizeof *embedded);

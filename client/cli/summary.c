@@ -77,8 +77,6 @@ static const char *describe_ending(const Lloyd__FitDone *result, const Lloyd__Fi
 static void print_run(const struct fit_summary *summary, FILE *stream)
 {
     const Lloyd__FitDone *result = summary->result->done;
-    if (summary->job)
-        fprintf(stream, FIELD_LABEL "%" PRIu64 "\n", "job", summary->job);
     fprintf(stream, FIELD_LABEL, "start");
     print_name(result->method, 0, NAME_WIDTH, stream);
     if (strcmp(result->method, "given") != 0)
@@ -153,6 +151,8 @@ void summary_print(const struct fit_summary *summary, FILE *stream)
     const size_t k = summary->result->centroids.rows;
     fprintf(stream, "Clustered %zu row%s of %zu column%s into %zu cluster%s.\n\n", data->rows,
             plural(data->rows), data->columns, plural(data->columns), k, plural(k));
+    if (summary->job)
+        fprintf(stream, FIELD_LABEL "%" PRIu64 "\n", "job", summary->job);
     summary_print_columns(data, stream);
     print_run(summary, stream);
     print_clusters(summary, stream);

@@ -7,11 +7,13 @@
 
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
+#include "common/base/numbers.h"
 #include "common/net/channel.h"
 
 #define REPLY(name) LLOYD__CLIENT_REPLY__KIND_##name
 
 #define WAIT_MILLISECONDS 100
+#define SECONDS_OF_SILENCE 3
 #define SECONDS_FOR_A_RESTART 60
 #define SECONDS_AFTER_A_SIGNAL 2
 
@@ -44,7 +46,7 @@ struct client {
     void *own_context;
     struct channel *channel;
     uint64_t id; /* of the current request */
-    bool connected;
+    bool connected, ever_answered, loss_reported;
     double interrupted_at;
 };
 
@@ -91,18 +93,52 @@ static bool is_interrupted(struct client *client, const struct rule *rule)
            clock_seconds() > client->interrupted_at + SECONDS_AFTER_A_SIGNAL;
 }
 
+static void report_loss(struct client *client, const char *why)
+{
+    const struct client_listener *listener = &client->options.listener;
+    if (!client->loss_reported && listener->on_loss)
+        listener->on_loss(listener->context, why);
+    client->loss_reported = true;
+}
+
+/* Returns the seconds that it waited. Time spent suspended is not the master's silence. */
+static double wait_a_moment(struct client *client)
+{
+    const double began = clock_seconds();
+    channel_wait(client->channel, WAIT_MILLISECONDS);
+    const double seconds = clock_seconds() - began;
+    return MIN(seconds, WAIT_MILLISECONDS / 1000.0);
+}
+
 static enum outcome receive_message(struct client *client, const struct rule *rule,
                                     struct message *message, struct error *error)
 {
-    while (!is_interrupted(client, rule)) {
-        const enum channel_result result = channel_receive(client->channel, message, error);
-        if (result == CHANNEL_EMPTY) {
-            channel_wait(client->channel, WAIT_MILLISECONDS);
-        } else if (result != CHANNEL_BUSY) {
-            client->connected = result == CHANNEL_MESSAGE;
-            return client->connected        ? OUTCOME_ANSWERED
-                   : result == CHANNEL_LOST ? OUTCOME_LOST
-                                            : OUTCOME_FAILED;
+    for (double silence = 0; !is_interrupted(client, rule);) {
+        switch (channel_receive(client->channel, message, error)) {
+        case CHANNEL_MESSAGE:
+            client->connected = client->ever_answered = true;
+            client->loss_reported = false;
+            return OUTCOME_ANSWERED;
+        case CHANNEL_LOST:
+            client->connected = false;
+            return OUTCOME_LOST;
+        case CHANNEL_REFUSED:
+            client->connected = false;
+            return OUTCOME_FAILED;
+        case CHANNEL_BUSY:
+            silence = 0;
+            break;
+        case CHANNEL_EMPTY:
+            /* The channel bears silence for longer, in case the master has only stalled. */
+            if (silence >= SECONDS_OF_SILENCE) {
+                error_set(error, ERROR_UNREACHABLE, "no master answers at %s",
+                          client->options.endpoint);
+                if (!client->ever_answered)
+                    return OUTCOME_FAILED;
+                if (!rule->once)
+                    report_loss(client, error->message);
+            }
+            silence += wait_a_moment(client);
         }
     }
     error_set(error, ERROR_FAILED, "interrupted");
@@ -160,9 +196,7 @@ static enum outcome greet(struct client *client, bool outlasts_signal, struct er
 /* The channel paces the attempts: each takes a few seconds to fail. */
 static bool reconnect(struct client *client, const struct rule *rule, struct error *error)
 {
-    const struct client_listener *listener = &client->options.listener;
-    if (listener->on_loss)
-        listener->on_loss(listener->context, error->message);
+    report_loss(client, error->message);
     const double deadline = clock_seconds() + SECONDS_FOR_A_RESTART;
     enum outcome outcome = OUTCOME_LOST;
     while (outcome == OUTCOME_LOST && clock_seconds() < deadline)
