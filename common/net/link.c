@@ -29,9 +29,9 @@ static bool fail(struct link *link, char *fault)
     return false;
 }
 
-/* --- Counting what is unread. libzmq counts only messages, but says when it is done with one. ---
- */
+/* --- Counting what is unread --- */
 
+/* libzmq counts only messages, but says when it is done with one. */
 struct parcel {
     struct buffer *contents, *unread;
     size_t charge;
@@ -54,8 +54,10 @@ static void free_parcel(void *bytes, void *hint)
 
 static struct parcel *new_parcel(struct link *link, struct buffer *contents, size_t size)
 {
-    if (!link->unread)
-        link->unread = buffer_copy(&(atomic_size_t){0}, sizeof(atomic_size_t));
+    if (!link->unread) {
+        link->unread = buffer_new(sizeof(atomic_size_t));
+        atomic_init(count_in(link->unread), 0);
+    }
     struct parcel *parcel = alloc_zeroed(1, sizeof *parcel);
     *parcel = (struct parcel){buffer_retain(contents), buffer_retain(link->unread),
                               size + FRAME_OVERHEAD_BYTES};
