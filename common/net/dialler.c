@@ -12,6 +12,10 @@
 
 #define TICKS_TO_CONNECT 4
 #define TICKS_OF_SILENCE 10
+/* A worker that hangs up is lost, so it outwaits a stalled master. TCP finds a dead host sooner, by
+ * the heartbeats that go unacknowledged. */
+#define WORKERS_TICKS_OF_SILENCE 300
+#define UNACKNOWLEDGED_TCP_SECONDS 10
 /* One could be a master that was just then stopping. */
 #define HANG_UPS_FOR_A_WRONG_KEY 3
 #define SECONDS_AFTER_REFUSAL 1.0
@@ -55,6 +59,8 @@ static bool dial(struct dialler *dialler, struct error *error)
     if (!channel_open_socket(channel, ZMQ_DEALER, error))
         return false;
     socket_set(channel->socket, ZMQ_IMMEDIATE, channel->role == CHANNEL_WORKER);
+    if (channel->role == CHANNEL_WORKER)
+        socket_set(channel->socket, ZMQ_TCP_MAXRT, 1000 * UNACKNOWLEDGED_TCP_SECONDS);
     if (*dialler->secret.text) {
         struct key public;
         zmq_curve_public(public.text, dialler->secret.text);
@@ -187,10 +193,12 @@ static void on_tick(struct channel *channel)
     struct dialler *dialler = (struct dialler *)channel;
     if (!channel->socket || channel_has_input(channel))
         return;
+    const unsigned patience =
+        channel->role == CHANNEL_WORKER ? WORKERS_TICKS_OF_SILENCE : TICKS_OF_SILENCE;
     dialler->silent_ticks++;
     if (!dialler->connected && dialler->silent_ticks >= TICKS_TO_CONNECT)
         lose(dialler, CHANNEL_LOST, "no master answers at %s", channel->endpoint);
-    else if (dialler->silent_ticks >= TICKS_OF_SILENCE)
+    else if (dialler->silent_ticks >= patience)
         lose(dialler, CHANNEL_LOST, "the master at %s stopped answering", channel->endpoint);
 }
 
