@@ -10,6 +10,7 @@ sections:
   startup  a whole fit of 1,000 rows
   memory   peak memory beyond the mapped rows, against the default limit
   general  awkward shapes and distributions
+  service  daemons against the embedded cluster and, unless cases are named, under load
 
 environment:
   LLOYD_BIN            the folder of the lloyd to time (default: build it, in build/bin)
@@ -24,17 +25,21 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from case import Case, Problem, prepare
 from contenders import output_of, peak_memory, peers_for, time_lloyd, time_peer
+from daemons import running
 from generated import GENERAL, TINY
-from report import ONE_THREAD, TWO_THREADS, markdown
-from results import LLOYD, Entries, Entry, Results, cost_gap, read_results, write_results
+from report import DAEMONS, EMBEDDED, ONE_THREAD, TWO_THREADS, markdown
+from results import LLOYD, Entries, Entry, Figure, Results, cost_gap, read_results, write_results
+from service import MEASUREMENTS
 from workloads import WORKLOADS
 
 COST_TOLERANCE = 5e-3  # rounding and ties set the peers up to 0.4% apart after 25 iterations
 STARTUP_RUNS = 50
+SERVICE_CASES = {"pixels.k64", "patches.k256", "embeddings.k1024", "glosses.k100"}
 
 
 def from_start(problem: Problem) -> list[str]:
@@ -64,6 +69,7 @@ class Benchmark:
         if not arguments.peers_only:
             self.results["versions"][LLOYD] = output_of([str(self.lloyd), "--version"]).strip()
         self.measured: dict[str, Entries] = {}
+        self.figures: list[Figure] = []
         self.disagreements: list[str] = []
 
     def record(self, table: str, case: Case, entry: Entry) -> None:
@@ -118,6 +124,26 @@ class Benchmark:
         peak = peak_memory(self.lloyd, problem, from_start(problem))
         self.record(section, case, Entry(shape=problem.shape, timings={}, peak_bytes=peak))
 
+    def service(self, section: str, case: Case, problem: Problem) -> None:
+        options, runs = from_start(problem), self.arguments.runs
+        embedded = time_lloyd(self.lloyd, problem, [*options, "--threads", "2"], runs)
+        with running(self.lloyd, workers=2) as daemons:
+            daemons.ask("dataset", "add", "rows", problem.data)
+            stored = replace(problem, data=Path("@rows"))
+            served = time_lloyd(self.lloyd, stored, [*options, *daemons.option], runs)
+        timings = {DAEMONS: served, EMBEDDED: embedded}
+        self.record(section, case, Entry(shape=problem.shape, timings=timings))
+        if served["cost"] != embedded["cost"]:
+            self.disagreements.append(f"{case.name}: the daemons' cost is not the embedded one")
+
+    def load_service(self) -> None:
+        for measure in MEASUREMENTS:
+            print(f"service: {measure.__name__}", file=sys.stderr)
+            with running(self.lloyd, workers=2) as daemons:
+                self.figures += measure(daemons, self.arguments.runs)
+        self.results["service"] = self.figures
+        write_results(self.file, self.results)
+
 
 SECTIONS: dict[str, tuple[Callable[[Benchmark, str, Case, Problem], None], list[Case]]] = {
     "lloyd": (Benchmark.iterate, WORKLOADS),
@@ -126,6 +152,7 @@ SECTIONS: dict[str, tuple[Callable[[Benchmark, str, Case, Problem], None], list[
     "startup": (Benchmark.startup, [TINY]),
     "memory": (Benchmark.memory, WORKLOADS + GENERAL),
     "general": (Benchmark.iterate, GENERAL),
+    "service": (Benchmark.service, [case for case in WORKLOADS if case.name in SERVICE_CASES]),
 }
 SECTIONS_WITH_PEERS = ["lloyd", "init", "general"]
 
@@ -173,8 +200,11 @@ def main() -> None:
     for section, case in chosen:
         measure, _ = SECTIONS[section]
         measure(benchmark, section, case, prepare(case, Path(os.environ["LLOYD_BENCH_DATA"])))
+    if "service" in dict(chosen) and set(arguments.names) <= set(SECTIONS):
+        benchmark.load_service()
     this_run = benchmark.results.copy()
     this_run["tables"] = benchmark.measured
+    this_run["service"] = benchmark.figures
     print(markdown(this_run))
     if benchmark.disagreements:
         sys.exit("\n".join(benchmark.disagreements))

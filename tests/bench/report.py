@@ -1,12 +1,24 @@
 """The results as Markdown."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from statistics import geometric_mean
 
-from results import LLOYD, Entries, Entry, Results, Shape, cost_gap, speedup, speedups
+from results import (
+    LLOYD,
+    MEGABYTE,
+    Entries,
+    Entry,
+    Figure,
+    Results,
+    Shape,
+    cost_gap,
+    speedup,
+    speedups,
+)
 
-MEGABYTE = 10**6
 ONE_THREAD, TWO_THREADS = "1 thread", "2 threads"
+EMBEDDED, DAEMONS = "embedded", "daemons"
 
 Column = tuple[str, Callable[[Entry], str]]
 
@@ -75,14 +87,13 @@ def init_table(entries: Entries) -> list[str]:
     return comparison(entries, [("cost over oneDAL's", cost_ratio)])
 
 
-def thread_gain(entry: Entry) -> float:
-    return entry["timings"][ONE_THREAD]["seconds"] / entry["timings"][TWO_THREADS]["seconds"]
+def ratio_table(first: str, second: str, entries: Entries) -> list[str]:
+    def ratio(entry: Entry) -> float:
+        return entry["timings"][first]["seconds"] / entry["timings"][second]["seconds"]
 
-
-def threads_table(entries: Entries) -> list[str]:
-    gain: Column = ("ratio", lambda entry: f"{thread_gain(entry):.2f}x")
-    lines = table(entries, [seconds_column(ONE_THREAD), seconds_column(TWO_THREADS), gain])
-    mean = geometric_mean(map(thread_gain, entries.values()))
+    column: Column = ("ratio", lambda entry: f"{ratio(entry):.2f}x")
+    lines = table(entries, [seconds_column(first), seconds_column(second), column])
+    mean = geometric_mean(map(ratio, entries.values()))
     return [*lines, "", f"Geometric mean {mean:.2f}x."]
 
 
@@ -106,14 +117,26 @@ def memory_table(entries: Entries) -> list[str]:
     )
 
 
+def figures_table(figures: list[Figure]) -> list[str]:
+    def row(figure: Figure) -> str:
+        value = f"{round(figure['value'], 2):,g} {figure['unit']}"
+        return markdown_row([figure["what"], value.strip(), figure["target"]])
+
+    return [markdown_row(["what", "measured", "target"]), "|---|--:|---|", *map(row, figures)]
+
+
 TABLES: dict[str, tuple[str, Callable[[Entries], list[str]]]] = {
     "lloyd": ("25 Lloyd iterations from a given start (seconds)", lloyd_table),
     "plusplus": ("k-means++ initialisation (seconds)", init_table),
     "parallel": ("k-means|| initialisation (seconds)", init_table),
-    "threads": ("Two threads against one (seconds)", threads_table),
+    "threads": ("Two threads against one (seconds)", partial(ratio_table, ONE_THREAD, TWO_THREADS)),
     "startup": ("A small fit, whole process", startup_table),
     "memory": ("Peak memory beyond the mapped rows (MB)", memory_table),
     "general": ("Lloyd iterations on awkward data (seconds)", lloyd_table),
+    "service": (
+        "Two one-thread daemons against one embedded two-thread worker (seconds)",
+        partial(ratio_table, DAEMONS, EMBEDDED),
+    ),
 }
 
 
@@ -123,4 +146,6 @@ def markdown(results: Results) -> str:
     for name, (title, render) in TABLES.items():
         if entries := results["tables"].get(name):
             lines += ["", f"### {title}", "", *render(entries)]
+    if figures := results.get("service"):
+        lines += ["", "### The service, on ipc://", "", *figures_table(figures)]
     return "\n".join(lines)

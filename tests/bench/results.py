@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 
 LLOYD = "lloyd"
+MEGABYTE = 10**6
 
 
 class Shape(TypedDict):
@@ -32,10 +33,18 @@ class Entry(TypedDict):
 Entries = dict[str, Entry]  # by case
 
 
+class Figure(TypedDict):
+    what: str
+    value: float
+    unit: str
+    target: str
+
+
 class Results(TypedDict):
     processor: str
     versions: dict[str, str]  # by contender, with its BLAS kernel
     tables: dict[str, Entries]
+    service: NotRequired[list[Figure]]
 
 
 def read_results(path: Path) -> Results:
