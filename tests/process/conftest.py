@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("cluster", "driver", "samples")
+pytest.register_assert_rewrite("cluster", "driver", "gate", "protocol", "samples")
 
 from cluster import Cluster  # noqa: E402
 from driver import Workspace  # noqa: E402
+from gate import Gate  # noqa: E402
 
 # A shell's background job ignores SIGINT, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -34,10 +35,8 @@ def lloyd():
 @pytest.fixture
 def daemons():
     """A cluster with nothing started yet."""
-    with temporary_workspace() as workspace:
-        cluster = Cluster(workspace)
+    with temporary_workspace() as workspace, closing(Cluster(workspace)) as cluster:
         yield cluster
-        cluster.stop()
 
 
 @pytest.fixture
@@ -45,9 +44,20 @@ def cluster(daemons):
     """A master and three workers."""
     daemons.start_master()
     for name, threads in {"ash": 1, "birch": 2, "cedar": 1}.items():
-        daemons.start_worker(name, threads)
+        daemons.start_worker(name, threads=threads)
     daemons.wait_for_workers()
     return daemons
+
+
+@pytest.fixture
+def gate(daemons):
+    """Starts `daemons` with two workers, whose orders pass through this."""
+    with closing(Gate(daemons.workers_socket)) as gate:
+        daemons.start_master()
+        for name in ("ash", "birch"):
+            daemons.start_worker(name, master=gate.endpoint_for(name))
+        daemons.wait_for_workers()
+        yield gate
 
 
 @pytest.fixture

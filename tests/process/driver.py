@@ -7,6 +7,7 @@ import re
 import subprocess
 import termios
 import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,11 +15,27 @@ import numpy as np
 
 BIN = Path(os.environ.get("LLOYD_BIN", Path(__file__).parents[2] / "build/bin")).resolve()
 HANG_SECONDS = 120
+POLL_SECONDS = 0.05
 RESULT_OPTIONS = ["--json", "--centroids", "centroids.npy", "--labels", "labels.npy"]
 
 
-def command(program, *arguments):
-    return [str(BIN / program), *map(str, arguments)]
+def command(program, *arguments, within=()):
+    """`within` is a command that runs it in some namespace."""
+    return [*map(str, [*within, BIN / program, *arguments])]
+
+
+def until(probe, accept=bool):
+    """For what announces itself in no log. Returns the probe's accepted answer."""
+    deadline = time.monotonic() + HANG_SECONDS
+    while not accept(answer := probe()):
+        assert time.monotonic() < deadline, f"still {answer!r}"
+        time.sleep(POLL_SECONDS)
+    return answer
+
+
+def assert_mentions(message, words):
+    for word in words:
+        assert re.search(word, message, re.IGNORECASE), f"no {word!r} in {message!r}"
 
 
 def environment(**settings):
@@ -96,10 +113,12 @@ class Workspace:
     def __init__(self, folder):
         self.folder = folder
         self.started = []
+        self.within = ()
 
     def write(self, name, content):
         """Takes text, bytes, or rows, which become .npy or LIBSVM as the name says."""
         path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, str):
             path.write_text(content)
         elif isinstance(content, bytes):
@@ -115,7 +134,7 @@ class Workspace:
 
     def run(self, *arguments, program="lloyd", **settings):
         return subprocess.run(
-            command(program, *arguments),
+            command(program, *arguments, within=self.within),
             cwd=self.folder,
             env=environment(**settings),
             stdin=subprocess.DEVNULL,
@@ -125,20 +144,28 @@ class Workspace:
             check=False,
         )
 
-    def start(self, *arguments, program="lloyd", terminal=False):
-        self.started.append(Background(command(program, *arguments), self.folder, terminal))
+    def start(self, *arguments, program="lloyd", terminal=False, within=None):
+        words = command(program, *arguments, within=self.within if within is None else within)
+        self.started.append(Background(words, self.folder, terminal))
         return self.started[-1]
 
-    def fit(self, *arguments, **settings):
+    def output(self, *arguments, **settings):
+        done = self.run(*arguments, **settings)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def result(self, *arguments, **settings):
+        """Of any command that takes a fit's outputs."""
         for name in ("centroids.npy", "labels.npy"):
             (self.folder / name).unlink(missing_ok=True)
-        done = self.run("fit", *arguments, *RESULT_OPTIONS, **settings)
-        assert done.returncode == 0, done.stderr
-        return Fit(
-            json.loads(done.stdout),
-            np.load(self.folder / "centroids.npy"),
-            np.load(self.folder / "labels.npy"),
-        )
+        summary = json.loads(self.output(*arguments, *RESULT_OPTIONS, **settings))
+        return Fit(summary, *self.result_tables())
+
+    def result_tables(self):
+        return np.load(self.folder / "centroids.npy"), np.load(self.folder / "labels.npy")
+
+    def fit(self, *arguments, **settings):
+        return self.result("fit", *arguments, **settings)
 
     def trace(self):
         """The lines that `--trace trace.jsonl` wrote."""
@@ -149,8 +176,7 @@ class Workspace:
         before = self.files()
         done = self.run(*arguments, program=program)
         assert done.returncode == status, done.stderr
-        for word in words:
-            assert re.search(word, done.stderr, re.IGNORECASE), f"no {word!r} in {done.stderr!r}"
+        assert_mentions(done.stderr, words)
         assert done.stdout == ""
         assert self.files() == before
 

@@ -6,6 +6,9 @@ from driver import RESULT_OPTIONS
 
 INITS = ["first", "random", "plusplus", "parallel"]
 LAYOUTS = {"dense": ".npy", "sparse": ".svm"}
+SHORT_FIT = ["-k", 21, "--max-iter", 10, "--tol", 0]
+LONG_K = 190_000
+LONG_FIT = ["-k", LONG_K, "--init", "plusplus"]  # minutes, on long_rows()
 
 
 def column(*values, dtype=np.float64):
@@ -34,11 +37,16 @@ def plain_lloyd(rows, centroids, most_iterations=300):
     return centroids, labels, distances.min(axis=1).sum()
 
 
+def long_rows():
+    return np.random.default_rng(0).random((200_000, 16), np.float32)
+
+
 def start_long_fit(workspace, *options):
-    """Returns in mid-job: the bar shows its centres being drawn, which would take minutes."""
-    k = 190_000
-    rows = np.random.default_rng(0).random((200_000, 16), np.float32)
-    arguments = [workspace.write("long.npy", rows), "-k", k, "--init", "plusplus", *options]
+    """Returns in mid-job: the bar shows its centres being drawn."""
+    arguments = [workspace.write("long.npy", long_rows()), *LONG_FIT, *options]
     client = workspace.start("fit", *arguments, *RESULT_OPTIONS, terminal=True)
-    client.wait_for(f"/{k}")
+    client.wait_for(f"/{LONG_K}")
     return client
+
+
+ROWS = overlapping_groups(3001, 13)

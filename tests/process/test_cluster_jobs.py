@@ -1,4 +1,4 @@
-"""Fits against running daemons."""
+"""Fits of the client's own files against running daemons."""
 
 import signal
 
@@ -6,13 +6,11 @@ import numpy as np
 import pytest
 
 from driver import RESULT_OPTIONS
-from samples import INITS, LAYOUTS, column, overlapping_groups, start_long_fit
-
-ROWS = overlapping_groups(3001, 13)
+from samples import INITS, LAYOUTS, ROWS, SHORT_FIT, column, start_long_fit
 
 
 def assert_same_as_embedded(lloyd, cluster, name="rows.npy", init="parallel"):
-    arguments = [lloyd.write(name, ROWS), "-k", 21, "--init", init, "--max-iter", 10]
+    arguments = [lloyd.write(name, ROWS), *SHORT_FIT, "--init", init]
     assert lloyd.fit(*arguments, *cluster.option).bytes() == lloyd.fit(*arguments).bytes()
 
 
@@ -49,17 +47,16 @@ def test_bad_jobs_do_not_hurt_the_next(lloyd, cluster):
     assert_same_as_embedded(lloyd, cluster)
 
 
-def test_ctrl_c_leaves_no_file_and_the_daemons_free(lloyd, cluster):
+def test_ctrl_c_cancels_the_job_and_leaves_no_file(lloyd, cluster):
     client = start_long_fit(lloyd, *cluster.option)
     assert client.status(signal.SIGINT) == -signal.SIGINT, client.log
     assert list(lloyd.files()) == ["long.npy"]
+    cluster.wait_for_job(1, "cancelled")
+    cluster.wait_for_no_shards()
     assert_same_as_embedded(lloyd, cluster)
 
 
-def test_a_killed_worker_fails_its_job_by_name_and_the_rest_carry_on(lloyd, cluster):
-    client = start_long_fit(lloyd, *cluster.option)
-    cluster.workers.pop("birch").status(signal.SIGKILL)
-    assert client.status() == 1, client.log
-    assert "birch" in client.log
-    assert list(lloyd.files()) == ["long.npy"]
+def test_the_rows_of_a_file_last_as_long_as_its_fit(lloyd, cluster):
     assert_same_as_embedded(lloyd, cluster)
+    cluster.wait_for_no_shards()
+    assert cluster.ask("dataset", "list")["datasets"] == []

@@ -2,11 +2,16 @@
 
 import signal
 import socket
+import sqlite3
 import stat
+from contextlib import closing
 
 import pytest
 
-from samples import column, start_long_fit
+from samples import LONG_FIT, ROWS, column, long_rows
+
+STOP_SECONDS = 5
+REASONS = {"tcp": ["tcp", "--key"], "abstract": ["abstract"]}
 
 
 def assert_serves(lloyd, cluster):
@@ -31,10 +36,12 @@ def test_sockets_are_for_the_owner_and_the_group(daemons):
 
 @pytest.mark.parametrize("side", ["clients", "workers"])
 @pytest.mark.parametrize("kind", ["tcp", "abstract"])
-def test_the_master_will_not_listen_without_access_control(lloyd, daemons, side, kind):
-    endpoint = {"tcp": "tcp://127.0.0.1:*", "abstract": f"ipc://@{lloyd.folder}"}[kind]
+def test_the_master_will_not_listen_without_keys(lloyd, daemons, side, kind):
+    endpoint = {"tcp": f"tcp://{daemons.reserve_address()}", "abstract": f"ipc://@{lloyd.folder}"}[
+        kind
+    ]
     arguments = daemons.master_arguments(**{side: endpoint})
-    lloyd.assert_refused(*arguments, program="lloyd-master", words=[kind])
+    lloyd.assert_refused(*arguments, program="lloyd-master", words=REASONS[kind])
 
 
 @pytest.fixture(params=["tcp", "abstract"])
@@ -48,12 +55,13 @@ def open_endpoint(request, lloyd):
             yield "abstract", f"ipc://@{lloyd.folder}"
 
 
-def test_workers_and_clients_will_not_dial_without_access_control(lloyd, daemons, open_endpoint):
+def test_workers_and_clients_will_not_dial_without_keys(lloyd, daemons, open_endpoint):
     kind, endpoint = open_endpoint
+    refusal = {"words": REASONS[kind], "status": 3 if kind == "tcp" else 2}
     arguments = daemons.worker_arguments("ash", master=endpoint)
-    lloyd.assert_refused(*arguments, program="lloyd-worker", words=[kind])
+    lloyd.assert_refused(*arguments, program="lloyd-worker", **refusal)
     data = lloyd.write("rows.npy", column(1, 2))
-    lloyd.assert_refused("fit", data, "-k", 1, "--master", endpoint, words=[kind])
+    lloyd.assert_refused("fit", data, "-k", 1, "--master", endpoint, **refusal)
 
 
 @pytest.mark.parametrize("shared", ["state", "clients", "workers"])
@@ -79,8 +87,58 @@ def test_a_killed_master_leaves_nothing_in_its_successors_way(lloyd, daemons):
     assert_serves(lloyd, daemons)
 
 
-def test_sigterm_in_mid_job_stops_every_daemon_cleanly(lloyd, cluster):
-    client = start_long_fit(lloyd, *cluster.option)
-    cluster.stop()
-    assert client.status() in (1, 3), client.log
-    assert list(lloyd.files()) == ["long.npy"]
+def test_two_workers_cannot_share_a_state_folder(lloyd, cluster):
+    done = lloyd.run(*cluster.worker_arguments("ash"), program="lloyd-worker")
+    assert done.returncode in (1, 2), done.stderr
+    assert str(cluster.state("ash")) in done.stderr
+    assert cluster.worker_states() == dict.fromkeys(cluster.workers, "ready")
+
+
+def test_sigterm_in_mid_job_stops_every_daemon_and_keeps_the_job(cluster):
+    cluster.add("long", long_rows())
+    job = cluster.submit("@long", *LONG_FIT)
+    cluster.wait_for_job(job, "running")
+    for daemon in (cluster.workers["ash"], cluster.master, *cluster.workers.values()):
+        daemon.process.terminate()
+        assert daemon.process.wait(STOP_SECONDS) == 0, daemon.log
+    cluster.start_master()
+    for name in cluster.workers:
+        cluster.restart_worker(name)
+    cluster.wait_for_job(job, "running")
+
+
+def test_a_master_on_an_empty_state_erases_nothing(cluster):
+    clean = cluster.add_with_clean_fit("rows", ROWS)
+    files = cluster.shard_files()
+    cluster.stop_master()
+    cluster.start_master(state="empty")
+    for worker in cluster.workers.values():
+        worker.wait_for("refused.*belongs to cluster")
+    assert cluster.worker_states() == {}
+    assert cluster.shard_files() == files
+    cluster.stop_master()
+    cluster.start_master()
+    assert cluster.fit("rows").bytes() == clean
+
+
+def test_a_database_from_a_newer_version_is_left_alone(lloyd, daemons):
+    daemons.start_master()
+    daemons.stop_master()
+    path = daemons.state("master") / "master.db"
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA user_version = 999")
+    before = path.read_bytes()
+    words = ["master.db", "999", "newer"]
+    lloyd.assert_refused(*daemons.master_arguments(), program="lloyd-master", words=words)
+    assert path.read_bytes() == before
+
+
+def test_a_workers_state_from_a_newer_version_is_left_alone(lloyd, cluster):
+    cluster.add("rows", ROWS)
+    cluster.stop_worker("ash")
+    files = cluster.shard_files("ash")
+    with (cluster.state("ash") / "identity").open("r+b") as identity:
+        identity.write(b"LLOYDWRK" + (999).to_bytes(8, "little"))
+    words = ["identity", "newer"]
+    lloyd.assert_refused(*cluster.worker_arguments("ash"), program="lloyd-worker", words=words)
+    assert cluster.shard_files("ash") == files

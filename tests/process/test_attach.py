@@ -1,0 +1,83 @@
+"""Workers import files themselves, from under --allow-path."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+
+from samples import LAYOUTS, ROWS
+
+PARTS = dict(zip(["part1", "part2", "part10"], np.split(ROWS, [700, 1900]), strict=True))
+
+
+@pytest.fixture
+def allowed(daemons):
+    """A folder that the cluster's two workers share."""
+    folder = daemons.workspace.folder / "allowed"
+    folder.mkdir()
+    daemons.start_master()
+    for name in ("ash", "birch"):
+        daemons.start_worker(name, "--allow-path", folder)
+    daemons.wait_for_workers()
+    return folder
+
+
+@pytest.mark.parametrize("suffix", LAYOUTS.values())
+def test_a_shared_directory_is_read_once_in_natural_order(daemons, allowed, suffix):
+    for name, part in PARTS.items():
+        daemons.workspace.write(f"allowed/{name}{suffix}", part)
+    daemons.ask("dataset", "attach", "rows", allowed)
+    clean = daemons.clean_fit(daemons.workspace.write(f"whole{suffix}", ROWS))
+    assert daemons.fit("rows").bytes() == clean
+
+    daemons.wait_for_replicas("rows")
+    for path in allowed.iterdir():
+        path.unlink()
+    daemons.stop_worker("ash", signal.SIGKILL)
+    assert daemons.fit("rows").bytes() == clean
+
+
+def test_each_worker_brings_its_own_files(daemons):
+    daemons.start_master()
+    paths = [daemons.workspace.write(f"disk-{name}/rows.npy", part) for name, part in PARTS.items()]
+    for name, path in zip(("cedar", "ash", "birch"), paths, strict=True):
+        daemons.start_worker(name, "--allow-path", path.parent)
+    daemons.wait_for_workers()
+    daemons.ask("dataset", "attach", "rows", *paths)
+    assert daemons.fit("rows").bytes() == daemons.clean_fit(*paths)
+
+
+def test_a_link_may_point_within_the_folder(daemons, allowed):
+    path = daemons.workspace.write("allowed/rows.npy", ROWS)
+    (allowed / "link.npy").symlink_to(path)
+    daemons.ask("dataset", "attach", "rows", allowed / "link.npy")
+    assert daemons.dataset("rows")["rows"] == len(ROWS)
+
+
+def assert_not_attached(cluster, path, words):
+    cluster.assert_refuses("dataset", "attach", "rows", path, words=words)
+    assert cluster.ask("dataset", "list")["datasets"] == []
+    cluster.wait_for_no_shards()
+
+
+def test_no_path_leaves_the_folder(daemons, allowed):
+    outside = daemons.workspace.write("allowed-not/rows.npy", ROWS)
+    daemons.workspace.write("allowed/mixed/a.npy", ROWS)
+    (allowed / "mixed/b.npy").symlink_to(outside)
+    (allowed / "file.npy").symlink_to(outside)
+    (allowed / "folder").symlink_to(outside.parent)
+    for path in (outside, "../allowed-not/rows.npy", "file.npy", "folder/rows.npy", "mixed"):
+        assert_not_attached(daemons, allowed / path, ["--allow-path"])
+
+
+def test_nothing_is_allowed_by_default(cluster):
+    assert_not_attached(cluster, cluster.workspace.write("rows.npy", ROWS), ["no --allow-path"])
+
+
+def test_bad_files_are_named_and_leave_nothing(daemons, allowed):
+    daemons.workspace.write("allowed/uneven/a.npy", ROWS)
+    daemons.workspace.write("allowed/uneven/b.npy", ROWS[:, :5])
+    assert_not_attached(daemons, allowed / "uneven", ["b.npy", "columns"])
+    os.mkfifo(allowed / "pipe.csv")
+    assert_not_attached(daemons, allowed / "pipe.csv", ["pipe.csv", "regular file"])

@@ -1,0 +1,138 @@
+"""A dead or frozen daemon costs time, and changes no byte."""
+
+import signal
+import time
+
+import pytest
+
+from driver import RESULT_OPTIONS, assert_mentions
+from samples import INITS, LAYOUTS, ROWS, SHORT_FIT
+
+SILENCE_SECONDS = 10  # after which the master gives up on a worker
+DRAWS = ["step2_local", "step4_local", "step2_local"]
+INIT_STEPS = {"first": [], "random": [], "plusplus": DRAWS, "parallel": DRAWS}
+
+
+def stops_on_the_way(init):
+    """For Gate.expect(), in the order of a fit. Some are the first of their kind, some later."""
+    once = [[step] for step in ("survey", "step1_local", *INIT_STEPS[init], "lloyd_pass")]
+    return [*once, ["lloyd_pass"] * 6, ["measure"], ["fetch_labels"]]
+
+
+def kill_worker(cluster, worker):
+    cluster.wait_for_workers()
+    cluster.stop_worker(worker, signal.SIGKILL)
+    cluster.wait_for_worker(worker, "lost")
+    cluster.restart_worker(worker)
+
+
+def kill_master(cluster, _worker):
+    cluster.stop_master(signal.SIGKILL)
+    cluster.start_master()
+
+
+@pytest.mark.parametrize("suffix", LAYOUTS.values())
+@pytest.mark.parametrize("init", INITS)
+@pytest.mark.parametrize("kill", [kill_worker, kill_master])
+def test_sigkill_at_every_step(lloyd, daemons, gate, kill, init, suffix):
+    path = daemons.add("rows", ROWS, suffix=suffix)
+    options = [*SHORT_FIT, "--init", init]
+    first, *later = stops_on_the_way(init)
+    gate.expect(*first)
+    client = lloyd.start("fit", "@rows", *options, *daemons.option, *RESULT_OPTIONS)
+    for following in [*later, []]:
+        with gate.held() as worker:
+            gate.expect(*following)
+            kill(daemons, worker)
+    assert client.status() == 0, client.log
+    clean = daemons.clean_fit(path, "--init", init)
+    assert tuple(table.tobytes() for table in lloyd.result_tables()) == clean[:2]
+    assert daemons.result(1).bytes() == clean
+
+
+def submit_until(daemons, gate, init, suffix, step):
+    """Returns the job, and the bytes that it must give."""
+    clean = daemons.clean_fit(daemons.add("rows", ROWS, suffix=suffix), "--init", init)
+    gate.expect(step)
+    return daemons.submit("@rows", *SHORT_FIT, "--init", init), clean
+
+
+@pytest.mark.parametrize(
+    ("init", "suffix", "step"),
+    [
+        ("first", ".npy", "lloyd_pass"),
+        ("random", ".svm", "step1_local"),
+        ("plusplus", ".npy", "step4_local"),
+        ("parallel", ".svm", "step2_local"),
+    ],
+)
+def test_a_frozen_worker_is_replaced_and_may_come_back(daemons, gate, init, suffix, step):
+    job, clean = submit_until(daemons, gate, init, suffix, step)
+    with gate.held() as worker:
+        daemons.workers[worker].process.send_signal(signal.SIGSTOP)
+        gate.expect("measure")
+    with gate.held():
+        assert daemons.worker_states()[worker] == "lost"
+        daemons.workers[worker].process.send_signal(signal.SIGCONT)  # with a stale order to answer
+        daemons.wait_for_workers()
+    assert daemons.result(job).bytes() == clean
+
+
+@pytest.mark.parametrize(
+    ("init", "suffix", "step"),
+    [
+        ("first", ".svm", "survey"),
+        ("random", ".npy", "lloyd_pass"),
+        ("plusplus", ".svm", "step2_local"),
+        ("parallel", ".npy", "step4_local"),
+    ],
+)
+def test_a_frozen_master_gives_up_on_nobody(daemons, gate, init, suffix, step):
+    job, clean = submit_until(daemons, gate, init, suffix, step)
+    with gate.held():
+        daemons.master.process.send_signal(signal.SIGSTOP)
+    time.sleep(SILENCE_SECONDS + 2)  # the fault's length, not a wait for anything
+    daemons.master.process.send_signal(signal.SIGCONT)
+    assert daemons.result(job).bytes() == clean
+    assert "was lost" not in daemons.master.log
+
+
+def test_a_fit_of_a_file_outlives_a_worker_and_the_master(lloyd, daemons, gate):
+    path = lloyd.write("rows.npy", ROWS)
+    gate.expect("step2_local")
+    client = lloyd.start("fit", path, *SHORT_FIT, *daemons.option, *RESULT_OPTIONS)
+    with gate.held() as worker:
+        gate.expect("lloyd_pass")
+        kill_worker(daemons, worker)
+    with gate.held() as worker:
+        kill_master(daemons, worker)
+    assert client.status() == 0, client.log
+    assert tuple(table.tobytes() for table in lloyd.result_tables()) == daemons.clean_fit(path)[:2]
+
+
+MISSING_SHARD = [r"shard \d of 2 of dataset rows", r"rows \d+ to \d+"]
+
+
+def test_a_job_waits_for_its_shard_and_says_which(lloyd, daemons, gate):
+    clean = daemons.add_with_clean_fit("rows", ROWS, "--replicas", 1)
+    gate.expect("lloyd_pass")
+    job = daemons.submit("@rows", *SHORT_FIT)
+    with gate.held() as worker:
+        daemons.stop_worker(worker, signal.SIGKILL)
+    assert_mentions(daemons.wait_for_job(job, "waiting")["note"], MISSING_SHARD)
+    assert daemons.dataset("rows")["shards_missing"] == 1
+    lloyd.start("job", "wait", job, *daemons.option).wait_for(MISSING_SHARD[0])
+    daemons.restart_worker(worker)
+    assert daemons.result(job).bytes() == clean
+
+
+def test_a_job_fails_when_patience_runs_out(daemons):
+    daemons.start_master("--patience", 1)
+    for name in ("ash", "birch"):
+        daemons.start_worker(name)
+    daemons.wait_for_workers()
+    daemons.add("rows", ROWS, "--replicas", 1)
+    daemons.stop_worker("ash", signal.SIGKILL)
+    words = ["gave up after 1 s", *MISSING_SHARD]
+    daemons.assert_refuses("fit", "@rows", *SHORT_FIT, *RESULT_OPTIONS, status=1, words=words)
+    assert daemons.job(1)["state"] == "failed"

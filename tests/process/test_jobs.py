@@ -1,0 +1,113 @@
+"""The queue, and what can be done to a job."""
+
+import signal
+
+import pytest
+
+from protocol import raw_client
+from samples import LONG_FIT, ROWS, SHORT_FIT, long_rows
+
+RUNNING_PER_SIZE = 4
+
+
+@pytest.mark.parametrize("data", ["@rows", "rows.npy"])
+def test_a_detached_jobs_result_outlives_the_master(cluster, data):
+    clean = cluster.add_with_clean_fit("rows", ROWS)
+    job = cluster.submit(data, *SHORT_FIT)
+    result = cluster.result(job)
+    assert result.bytes() == clean
+    assert cluster.job(job)["iterations"] == result.summary["iterations"]
+    cluster.master.wait_for(f"job {job} done")
+    cluster.stop_master(signal.SIGKILL)
+    cluster.start_master()
+    assert cluster.job(job)["state"] == "done"
+    assert cluster.result(job).bytes() == clean
+
+
+def test_queued_jobs_outlive_the_master(daemons):
+    daemons.start_master()
+    daemons.start_worker("ash")
+    clean = daemons.add_with_clean_fit("rows", ROWS)
+    daemons.stop_worker("ash")
+    jobs = [daemons.submit("@rows", *SHORT_FIT) for _ in range(RUNNING_PER_SIZE + 2)]
+    assert daemons.job(jobs[-1])["state"] == "queued"
+    daemons.stop_master(signal.SIGKILL)
+    daemons.start_master()
+    daemons.restart_worker("ash")
+    assert [daemons.result(job).bytes() for job in jobs] == [clean] * len(jobs)
+
+
+def test_stop_keeps_the_result_so_far(daemons, gate):
+    path = daemons.add("rows", ROWS)
+    gate.expect(*["lloyd_pass"] * 6)
+    job = daemons.submit("@rows", "-k", 21, "--tol", 0)
+    with gate.held():
+        daemons.ask("job", "stop", job)
+    result = daemons.result(job)
+    assert not result.summary["converged"]
+    iterations = result.summary["iterations"]
+    assert 2 <= iterations <= 4
+    so_far = daemons.workspace.fit(path, "-k", 21, "--tol", 0, "--max-iter", iterations)
+    assert result.bytes() == so_far.bytes()
+
+
+def test_cancel_and_remove(cluster):
+    cluster.add("long", long_rows())
+    job = cluster.submit("@long", *LONG_FIT)
+    cluster.assert_refuses("job", "remove", job, words=["cancel it first"])
+    follower = cluster.workspace.start("job", "wait", job, *cluster.option, terminal=True)
+    follower.wait_for("initialising")
+    cluster.ask("job", "cancel", job)
+    assert follower.status() == 1, follower.log
+    assert "cancelled" in follower.log
+    assert [worker["memory_reserved"] for worker in cluster.ask("status")["workers"]] == [0, 0, 0]
+
+    listed = cluster.ask("job", "list")["jobs"]
+    assert [(entry["job"], entry["state"]) for entry in listed] == [(job, "cancelled")]
+    cluster.ask("job", "remove", job)
+    assert cluster.ask("job", "list")["jobs"] == []
+    for verb in ("show", "wait", "stop", "cancel", "remove"):
+        cluster.assert_refuses("job", verb, job, words=[f"no job {job}"])
+
+
+def test_ctrl_c_on_a_follower_leaves_the_job_running(cluster):
+    cluster.add("long", long_rows())
+    job = cluster.submit("@long", *LONG_FIT)
+    follower = cluster.workspace.start("job", "wait", job, *cluster.option, terminal=True)
+    follower.wait_for("initialising")
+    assert follower.status(signal.SIGINT) == -signal.SIGINT, follower.log
+    assert cluster.job(job)["state"] == "running"
+
+
+def test_removing_a_detached_job_frees_its_rows(cluster):
+    job = cluster.submit(cluster.workspace.write("rows.npy", ROWS), *SHORT_FIT)
+    cluster.wait_for_job(job, "done")
+    assert cluster.shard_files()
+    cluster.ask("job", "remove", job)
+    cluster.wait_for_no_shards()
+
+
+def test_a_small_job_is_not_stuck_behind_large_ones(cluster):
+    clean = cluster.add_with_clean_fit("rows", ROWS)
+    cluster.add("long", long_rows())
+    large = [cluster.submit("@long", *LONG_FIT) for _ in range(RUNNING_PER_SIZE + 1)]
+    assert cluster.fit("rows").bytes() == clean
+    states = [cluster.job(job)["state"] for job in large]
+    assert states == ["running"] * RUNNING_PER_SIZE + ["queued"]
+    cluster.ask("job", "cancel", large[0])
+    cluster.wait_for_job(large[-1], "running")
+
+
+def test_a_repeated_submit_starts_one_job(cluster):
+    cluster.add("rows", ROWS)
+
+    def submit(token):
+        with raw_client(cluster.clients_endpoint) as client:
+            fit = {"dataset": client.ask(show_dataset={"name": "rows"}).dataset.id, "k": 3}
+            request = {"fit": fit | {"init": "FIRST"}, "token": token, "detached": True}
+            return client.ask(submit=request).job.job
+
+    assert [submit(7), submit(7)] == [1, 1]
+    cluster.stop_master(signal.SIGKILL)
+    cluster.start_master()
+    assert [submit(7), submit(8)] == [1, 2]

@@ -1,0 +1,79 @@
+"""Too little memory or disk fails what needed it, and nothing else."""
+
+import signal
+
+import numpy as np
+
+from driver import until
+from namespaces import small_disk
+from samples import ROWS, SHORT_FIT
+
+WIDE = np.random.default_rng(0).random((2000, 500))  # 8 MB
+
+
+def test_a_job_that_can_never_fit_is_refused_with_its_bytes(daemons):
+    daemons.start_master()
+    daemons.start_worker("ash", "--memory", "1M")
+    daemons.add("wide", WIDE)
+    needed = 16 * 2000 + 64 * 100 * 500
+    daemons.assert_refuses("fit", "@wide", "-k", 100, words=[f"needs {needed} bytes", "1048576"])
+    assert daemons.ask("job", "list")["jobs"] == []
+
+
+def test_a_job_queues_until_there_is_memory(daemons, gate):
+    daemons.start_worker("small", "--memory", "1M", master=gate.endpoint_for("small"))
+    for name in ("ash", "birch"):
+        daemons.stop_worker(name)
+    daemons.wait_for_workers()
+    clean = daemons.add_with_clean_fit("wide", WIDE[:200])
+    gate.expect("lloyd_pass")
+    jobs = [daemons.submit("@wide", *SHORT_FIT) for _ in range(2)]
+    with gate.held():
+        shown = daemons.job(jobs[1])
+    assert (shown["state"], shown["note"]) == ("queued", "memory on worker small")
+    assert [daemons.result(job).bytes() for job in jobs] == [clean, clean]
+
+
+def test_a_workers_full_disk_fails_the_upload(daemons):
+    with small_disk(daemons.state("ash"), "2m") as disk:
+        daemons.start_master()
+        daemons.start_worker("ash", within=disk.within)
+        clean = daemons.add_with_clean_fit("rows", ROWS)
+        files = set(disk.folder.iterdir())
+        for number, part in enumerate([WIDE[:100], WIDE[100:]]):  # the first one fits
+            daemons.workspace.write(f"parts/{number}.npy", part)
+        words = ["worker ash", "No space"]
+        daemons.assert_refuses("dataset", "add", "wide", "parts", status=1, words=words)
+        until(lambda: set(disk.folder.iterdir()), files.__eq__)
+        assert daemons.fit("rows").bytes() == clean
+
+
+def test_the_masters_full_disk_fails_what_it_cannot_record(daemons):
+    with small_disk(daemons.state("master"), "2m") as disk:
+        daemons.start_master(within=disk.within)
+        daemons.start_worker("ash")
+        clean = daemons.add_with_clean_fit("rows", ROWS)
+        job = daemons.submit("@rows", *SHORT_FIT)
+        daemons.wait_for_job(job, "done")
+
+        disk.fill()
+        daemons.assert_refuses("fit", "@rows", *SHORT_FIT, status=1, words=["full"])
+        daemons.assert_refuses("dataset", "add", "more", "rows.npy", status=1, words=["full"])
+        assert daemons.result(job).bytes() == clean
+
+        disk.make_room()
+        assert daemons.fit("rows").bytes() == clean
+        daemons.stop_master(signal.SIGKILL)
+        daemons.start_master(within=disk.within)
+        assert daemons.result(job).bytes() == clean
+
+
+def test_a_result_too_large_for_the_masters_disk_fails_its_job(daemons):
+    with small_disk(daemons.state("master"), "2m") as disk:
+        daemons.start_master(within=disk.within)
+        daemons.start_worker("ash")
+        clean = daemons.add_with_clean_fit("wide", WIDE)
+        options = ["-k", 1000, "--init", "first", "--max-iter", 1]
+        daemons.assert_refuses("fit", "@wide", *options, status=1, words=["full"])
+        assert daemons.job(1)["state"] == "failed"
+        assert daemons.fit("wide").bytes() == clean

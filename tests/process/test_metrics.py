@@ -1,0 +1,59 @@
+"""The master's --metrics."""
+
+import http.client
+import shutil
+import signal
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from driver import HANG_SECONDS, until
+from samples import ROWS
+
+
+@pytest.fixture
+def get(daemons):
+    address = daemons.reserve_address()
+    daemons.start_master("--metrics", address)
+    for name in ("ash", "birch"):
+        daemons.start_worker(name)
+    daemons.wait_for_workers()
+
+    def get(path):
+        with closing(http.client.HTTPConnection(address, timeout=HANG_SECONDS)) as connection:
+            connection.request("GET", path)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+    return get
+
+
+def test_promtool_accepts_the_metrics(get):
+    if not shutil.which("promtool"):
+        pytest.skip("promtool is not on PATH")
+    status, text = get("/metrics")
+    assert status == 200
+    done = subprocess.run(
+        ["promtool", "check", "metrics"], input=text, text=True, capture_output=True, check=False
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_metrics_follow_the_cluster(daemons, get):
+    daemons.add("rows", ROWS)
+    daemons.fit("rows")
+    daemons.stop_worker("ash", signal.SIGKILL)
+    expected = {
+        'lloyd_workers{state="ready"} 1',
+        'lloyd_workers{state="lost"} 1',
+        'lloyd_jobs_ended_total{state="done"} 1',
+        "lloyd_datasets 1",
+        "lloyd_shards_short 2",
+        "lloyd_workers_lost_total 1",
+    }
+    until(lambda: get("/metrics")[1].splitlines(), expected.issubset)
+
+
+def test_health_and_no_other_path(get):
+    assert [get(path)[0] for path in ("/health", "/other")] == [200, 404]
