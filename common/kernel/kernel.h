@@ -170,9 +170,10 @@ struct kernel {
      * centres hold -2 x their coordinates, padded with zeros to a multiple of KERNEL_SPARE. */
     void (*distance_above)(struct points rows, const pick_t *picks, size_t count,
                            struct points centres, const int32_t *slots, int16_t *distances);
-    /* From every row of at most SHORT_POINT_WORDS to one point, up to a multiple of PANEL_LANES. */
-    void (*short_distances)(struct points rows, size_t count, const int16_t *point,
-                            int16_t *distances);
+    /* From every row of at most SHORT_POINT_WORDS to point slots[row], or to the first if `slots`
+     * is NULL, up to a multiple of PANEL_LANES. */
+    void (*short_distances)(struct points rows, size_t count, struct points centres,
+                            const int32_t *slots, int16_t *distances);
     /* The dot product of each candidate's row with its slot's centre, padded in the same way. The
      * list's last is repeated to fill a multiple of 4. */
     void (*products)(struct points rows, const struct candidate *candidates, size_t count,

@@ -11,21 +11,26 @@
 #define PREFETCH_PICKS 16
 #define SURVEY_BYTES 4096
 
-/* Compiles a loop for each stored type. */
+/* Compiles a loop for each stored type, and again for rows that fill only half of the lanes. */
 #define BY_TYPE(loop, rows, ...)                                                                   \
-    ((rows).type == VALUE_F32 ? loop(reader_of(rows, VALUE_F32), __VA_ARGS__)                      \
-                              : loop(reader_of(rows, VALUE_F64), __VA_ARGS__))
+    ((rows).type == VALUE_F32 ? BY_WIDTH(loop, rows, VALUE_F32, __VA_ARGS__)                       \
+                              : BY_WIDTH(loop, rows, VALUE_F64, __VA_ARGS__))
+#define BY_WIDTH(loop, rows, type, ...)                                                            \
+    ((rows).columns <= KERNEL_LANES / 2 ? loop(reader_of(rows, type, true), __VA_ARGS__)           \
+                                        : loop(reader_of(rows, type, false), __VA_ARGS__))
 
 struct reader {
     struct dense_rows rows;
     size_t row_bytes, stride, ahead;
+    bool narrow;
+    int vectors; /* of KERNEL_LANES, that are not all padding */
 };
 
 struct cursor {
     const char *row, *later;
 };
 
-INLINE struct reader reader_of(struct dense_rows rows, enum value_type type)
+INLINE struct reader reader_of(struct dense_rows rows, enum value_type type, bool narrow)
 {
     const size_t row_bytes = rows.columns * value_size(type);
     const size_t ahead = divide_up(PREFETCH_BYTES, row_bytes);
@@ -33,8 +38,12 @@ INLINE struct reader reader_of(struct dense_rows rows, enum value_type type)
     for (size_t i = 1; rows.picks && i < MIN(MIN(ahead, PREFETCH_PICKS), rows.count); i++)
         for (size_t byte = 0; byte < row_bytes + CACHE_LINE / 2; byte += CACHE_LINE)
             __builtin_prefetch((const char *)rows.values + rows.picks[i] * row_bytes + byte);
-    return (struct reader){rows, row_bytes, round_up(rows.columns, KERNEL_LANES),
-                           rows.picks ? MIN(ahead, PREFETCH_PICKS) : ahead};
+    return (struct reader){rows,
+                           row_bytes,
+                           narrow ? KERNEL_LANES : round_up(rows.columns, KERNEL_LANES),
+                           rows.picks ? MIN(ahead, PREFETCH_PICKS) : ahead,
+                           narrow,
+                           narrow ? (LANE_VECTORS + 1) / 2 : LANE_VECTORS};
 }
 
 INLINE struct cursor cursor_at(struct reader reader, size_t i)
@@ -54,7 +63,7 @@ INLINE void read_lanes(struct reader reader, struct cursor cursor, size_t j, vf6
     const enum value_type type = reader.rows.type;
     const void *values = cursor.row + j * value_size(type);
     __builtin_prefetch(cursor.later + j * value_size(type));
-    if (j + KERNEL_LANES > reader.rows.columns)
+    if (reader.narrow || j + KERNEL_LANES > reader.rows.columns)
         load_some(type, values, reader.rows.columns % KERNEL_LANES, lanes);
     else
         UNROLLED_FOR (size_t v = 0; v < LANE_VECTORS; v++)
@@ -138,7 +147,7 @@ INLINE double reference_distance(struct reader reader, struct cursor cursor, con
     vf64 sums[LANE_VECTORS] = {0}, lanes[LANE_VECTORS];
     for (size_t j = 0; j < reader.stride; j += KERNEL_LANES) {
         read_lanes(reader, cursor, j, lanes);
-        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
+        UNROLLED_FOR (int v = 0; v < reader.vectors; v++) {
             const vf64 difference = lanes[v] - ((const vf64 *)(centre + j))[v];
             sums[v] += difference * difference;
         }
@@ -164,7 +173,8 @@ static void distances_to_all(const double *row, size_t stride, const double *cen
                              double *out)
 {
     const struct reader reader = {{VALUE_F64, .columns = stride & -KERNEL_LANES},
-                                  .stride = stride & -KERNEL_LANES};
+                                  .stride = stride & -KERNEL_LANES,
+                                  .vectors = LANE_VECTORS};
     const struct cursor cursor = {(const char *)row, (const char *)row};
     for (size_t c = 0; c < count; c++)
         out[c] = reference_distance(reader, cursor, centres + c * stride);
@@ -179,7 +189,7 @@ INLINE void transfer_row(struct reader reader, struct cursor cursor, const doubl
         read_lanes(reader, cursor, j, rest);
         for (size_t limb = limbs; limb--;) {
             const size_t cell = limb * reader.stride + j;
-            UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
+            UNROLLED_FOR (int v = 0; v < reader.vectors; v++) {
                 const vf64 splitter = ((const vf64 *)(splitters + cell))[v];
                 const vf64 shifted = rest[v] + splitter;
                 const vi64 units = (vi64)shifted - (vi64)splitter;
@@ -223,7 +233,7 @@ INLINE double quantise_from(struct reader reader, const double *origin, double s
         vf64 norms[LANE_VECTORS] = {0}, errors[LANE_VECTORS] = {0}, lanes[LANE_VECTORS];
         for (size_t j = 0; j < reader.stride; j += KERNEL_LANES) {
             read_lanes(reader, cursor, j, lanes);
-            UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
+            UNROLLED_FOR (int v = 0; v < reader.vectors; v++) {
                 const vf64 scaled = (lanes[v] - ((const vf64 *)(origin + j))[v]) * scale;
                 lanes[v] = (scaled + rounder) - rounder;
                 norms[v] += lanes[v] * lanes[v];

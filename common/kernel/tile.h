@@ -168,20 +168,50 @@ static void distance_above(struct points rows, const pick_t *picks, size_t count
         distance_above_for(rows, picks, count, centres, slots, 0, out);
 }
 
-/* Points of one or two words fill a vector with rows. */
-static void short_distances(struct points rows, size_t count, const int16_t *point, int16_t *out)
+/* Points of one or two words fill a vector with rows. `step` is 1 if each row has a centre of its
+ * own, and 0 if the one vector of centres serves them all. */
+INLINE void short_run(size_t words, const vi16 *rows, const vi16 *centres, size_t step,
+                      size_t count, int16_t *out)
 {
-    const vi16 centre = (vi16)(rows.words == 1 ? repeat_words(point, 1) : repeat_words(point, 2));
-    const vi16 *next = (const vi16 *)rows.values;
     for (size_t first = 0; first < count; first += I32_LANES) {
         vi32 squares[2] = {0};
-        __builtin_prefetch((const char *)next + KIB);
-        for (size_t v = 0; v < 2 && v < rows.words; v++, next++)
+        __builtin_prefetch((const char *)rows + KIB);
+        UNROLLED_FOR (size_t v = 0; v < words; v++, rows++, centres += step)
             squares[v] =
-                multiply_add_pairs((vi32){0}, (vi32)(*next - centre), (vi32)(*next - centre));
-        const vi32 scores = rows.words == 1 ? squares[0] : add_neighbours(squares[0], squares[1]);
+                multiply_add_pairs((vi32){0}, (vi32)(*rows - *centres), (vi32)(*rows - *centres));
+        const vi32 scores = words == 1 ? squares[0] : add_neighbours(squares[0], squares[1]);
         store_roots(out + first, __builtin_convertvector(scores, vf32));
     }
+}
+
+INLINE void short_distances_of(size_t words, const int16_t *rows, size_t count,
+                               const int16_t *centres, const int32_t *slots, int16_t *out)
+{
+    if (!slots) {
+        const vi16 centre = (vi16)repeat_words(centres, words);
+        short_run(words, (const vi16 *)rows, &centre, 0, count, out);
+        return;
+    }
+    for (size_t first = 0; first < count; first += RUN) {
+        const size_t run = round_up(MIN(RUN, count - first), PANEL_LANES);
+        int16_t own[RUN * 2 * SHORT_POINT_WORDS];
+        for (size_t i = 0; i < run; i += 4)
+            UNROLLED_FOR (size_t r = 0; r < 4; r++)
+                memcpy(own + (i + r) * 2 * words,
+                       centres + (uint32_t)slots[first + i + r] * 2 * words,
+                       words * sizeof(int32_t));
+        short_run(words, (const vi16 *)(rows + first * 2 * words), (const vi16 *)own, 1, run,
+                  out + first);
+    }
+}
+
+static void short_distances(struct points rows, size_t count, struct points centres,
+                            const int32_t *slots, int16_t *out)
+{
+    if (rows.words == 1)
+        short_distances_of(1, rows.values, count, centres.values, slots, out);
+    else
+        short_distances_of(2, rows.values, count, centres.values, slots, out);
 }
 
 static void products(struct points rows, const struct candidate *candidates, size_t count,

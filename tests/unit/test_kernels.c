@@ -132,7 +132,7 @@ static void run_points(const struct kernel *kernel, dice_t *dice, struct results
     kernel->distance_above(rows, picks, count, centres, slots, out->above);
     kernel->distance_above(rows, picks, count, centres, NULL, out->above_first);
     if (rows.words <= SHORT_POINT_WORDS)
-        kernel->short_distances(rows, ROWS, rows.values, out->near);
+        kernel->short_distances(rows, ROWS, rows, slots, out->near);
     run_panels(kernel, dice, rows, picks, count, centres, slots, out);
     run_sketches(kernel, dice, rows, out);
 }

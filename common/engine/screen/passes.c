@@ -75,15 +75,26 @@ static void set_reach(const struct contest *contest)
                                 contest->bounds.places, contest->reach);
 }
 
+/* Very short points are measured anew for less than it takes to pick out those that need it. */
+static bool measures_every_row(const struct roster *roster)
+{
+    return roster->points.words <= SHORT_POINT_WORDS && !roster->any_far;
+}
+
 /* Widens the bounds by the centres' drift, and lists the rows whose bounds then overlap. */
 static size_t follow_drift(const struct contest *contest, const struct history *history)
 {
     const struct roster *roster = contest->roster;
     const struct kernel *kernel = contest->kernel;
     const struct bounds bounds = contest->bounds;
-    int16_t *drifts = contest->least;
-    kernel->look_up(roster->drifts, bounds.own_slots, bounds.places, drifts);
-    kernel->add_bounds(bounds.upper, drifts, 0, bounds.places, bounds.upper);
+    if (measures_every_row(roster)) {
+        kernel->short_distances(contest->rounded->points, bounds.places, roster->points,
+                                bounds.own_slots, bounds.upper);
+        kernel->add_bounds(bounds.upper, NULL, 1, bounds.places, bounds.upper);
+    } else {
+        kernel->look_up(roster->drifts, bounds.own_slots, bounds.places, contest->least);
+        kernel->add_bounds(bounds.upper, contest->least, 0, bounds.places, bounds.upper);
+    }
     set_reach(contest);
 
     memcpy(contest->least, contest->reach, bounds.places * sizeof *contest->least);
@@ -158,8 +169,9 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
     } else {
         /* One distance often restores what the upper bound lost to drift. */
         unsure = follow_drift(contest, screen->history);
-        contest->kernel->distance_above(contest->rounded->points, contest->contested, unsure,
-                                        roster->doubled, bounds.own_slots, bounds.upper);
+        if (!measures_every_row(roster))
+            contest->kernel->distance_above(contest->rounded->points, contest->contested, unsure,
+                                            roster->doubled, bounds.own_slots, bounds.upper);
     }
     set_reach(contest);
 

@@ -113,7 +113,7 @@ static size_t pick_for_one_seed(const struct screen *screen, const struct contes
             sketch_distances(screen->sketch, block, contest->rounded->points, bounds);
         else
             contest->kernel->short_distances(contest->rounded->points, block->rows.rows,
-                                             screen->roster->points.values, bounds);
+                                             screen->roster->points, NULL, bounds);
         set_reach(contest, upper);
         return contest->kernel->select_less(bounds, contest->reach, block->rows.rows, picks);
     }
