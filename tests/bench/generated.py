@@ -36,6 +36,12 @@ def one_outlier(random: Generator) -> Table:
     return table
 
 
+def missing_codes(random: Generator) -> Table:
+    table = blobs(random, 400_000, 12, 40)
+    table[random.random(len(table)) < 0.04, 3] = -99_999
+    return table
+
+
 def many_duplicates(random: Generator) -> Table:
     distinct = random.integers(0, 5, (20_000, 9))
     return distinct[(len(distinct) * random.random(600_000) ** 3).astype(np.int64)]
@@ -60,6 +66,7 @@ GENERAL = [
     generated("scales.npy", 100, unequal_scales),
     generated("tails.npy", 128, lambda random: random.standard_t(2, (400_000, 19))),
     generated("outlier.npy", 64, one_outlier),
+    generated("codes.npy", 100, missing_codes),
     generated("duplicates.npy", 100, many_duplicates),
     generated("bits.npy", 128, lambda random: random.integers(0, 2, (200_000, 67))),
     generated("noise.npy", 50, lambda random: random.normal(size=(100_000, 301))),

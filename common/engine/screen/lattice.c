@@ -15,6 +15,9 @@
  * the median row to the farthest again. */
 #define HEADROOM 0.5
 #define SAMPLE_OUTLIERS 2
+/* But it is no more than this many times as wide as all but an eighth of the sample. Beyond that
+ * lie such things as codes for missing values, which would cost every other row its resolution. */
+#define WIDEST_BALL 48
 /* Keeps one lattice unit, squared, far above the range where reference distances underflow. */
 #define LARGEST_SCALE 1e140
 
@@ -71,20 +74,31 @@ static void recentre(const struct sample *sample, double reach, double *origin)
     qsort(sample->sorted, sample->count, sizeof(double), ascending);
 }
 
+/* Repeats count once, or a heap of equal rows would pass for all of the data. */
+static double radius_of_the_bulk(const struct sample *sample)
+{
+    size_t distinct = 1;
+    for (size_t i = 1; i < sample->count; i++)
+        if (sample->sorted[i] > sample->sorted[distinct - 1])
+            sample->sorted[distinct++] = sample->sorted[i];
+    return sqrt(sample->sorted[distinct - 1 - distinct / 8]);
+}
+
 /* Returns the radius that the ball should have, in the data's units. */
 static double place_ball(const struct view *view, double *origin)
 {
     const struct sample sample = take_sample(view);
     recentre(&sample, INFINITY, origin);
-    recentre(&sample, sample.sorted[sample.count - 1 - sample.count / 64], origin);
+    recentre(&sample, sample.sorted[sample.count - 1 - sample.count / 8], origin);
     const size_t outliers = sample.count >= LEAST_SAMPLE_ROWS ? SAMPLE_OUTLIERS : 0;
     const double farthest = sqrt(sample.sorted[sample.count - 1 - outliers]);
     const double radius =
         farthest * 1.01 + HEADROOM * (farthest - sqrt(sample.sorted[sample.count / 2]));
+    const double widest = WIDEST_BALL * radius_of_the_bulk(&sample);
     free(sample.rows);
     free(sample.distances);
     free(sample.sorted);
-    return radius;
+    return MIN(radius, widest);
 }
 
 double lattice_worst_error(const struct lattice *lattice)
