@@ -39,13 +39,6 @@ bool attach_create(struct master *master, struct caller caller, const Lloyd__Att
 {
     if (!*request->name || request->n_paths == 0)
         return error_set(error, ERROR_INPUT, "an attached dataset needs a name and some paths");
-    /* Its files would be left out, and nobody would know. */
-    TAILQ_FOREACH_SAFE (node, &master->nodes)
-        if (!node->connected && !node->record.draining)
-            return error_set(error, ERROR_FAILED,
-                             "worker %s is lost, and may have some of the files: wait for it, or "
-                             "forget it",
-                             node->record.name);
     struct dataset *dataset =
         dataset_begin(master, caller, request->name, request->replicas, error);
     if (dataset) {
@@ -97,6 +90,7 @@ static void send_import(struct master *master, const struct dataset *dataset)
     import->offset = dataset->shape.rows;
     import->reading = attach->request->reading;
     import->least_shards = (uint32_t)nodes_ready(master);
+    import->memory = attach->importer->record.memory;
     import->files = arena_alloc(&draft.arena, attach->end - attach->first, sizeof *import->files);
     for (size_t s = attach->first; s < attach->end; s++)
         if (attach->sightings[s].node == attach->importer)
@@ -108,6 +102,16 @@ void attach_start(struct master *master, struct dataset *dataset)
 {
     struct attach *attach = dataset->attach;
     size_t capacity = 0;
+    /* Its files would be left out, and nobody would know. */
+    const struct node *missing = node_missing(master);
+    if (missing) {
+        struct error why;
+        error_set(&why, ERROR_FAILED,
+                  "worker %s is lost, and may have some of the files: wait for it, or forget it",
+                  missing->record.name);
+        dataset_abandon(master, dataset, &why);
+        return;
+    }
     TAILQ_FOREACH_SAFE (node, &master->nodes)
         if (node->connected) {
             attach->witnesses = alloc_reserve(attach->witnesses, &capacity,
@@ -119,7 +123,7 @@ void attach_start(struct master *master, struct dataset *dataset)
 
 void attach_tick(struct master *master, struct dataset *dataset)
 {
-    if (retry_is_due(&dataset->attach->retry))
+    if (retry_is_due(&dataset->attach->retry, NULL))
         (dataset->attach->importer ? send_import : send_probes)(master, dataset);
 }
 
@@ -244,17 +248,22 @@ void attach_on_probed(struct master *master, struct node *node, const Lloyd__Pro
 
 /* --- Putting the imports together --- */
 
+static bool same_names(const ProtobufCBinaryData *a, size_t count, const ProtobufCBinaryData *b,
+                       size_t other_count)
+{
+    bool same = count == other_count;
+    for (size_t c = 0; same && c < count; c++)
+        same = a[c].len == b[c].len && (!a[c].len || memcmp(a[c].data, b[c].data, a[c].len) == 0);
+    return same;
+}
+
+/* Without names, only what was left out shows that two imports kept different columns. */
 static bool same_columns(const Lloyd__Schema *a, const Lloyd__Schema *b)
 {
-    bool same = a->counts_from_zero == b->counts_from_zero;
-    if (!a->n_column_names || !b->n_column_names)
-        return same;
-    same &= a->n_column_names == b->n_column_names;
-    for (size_t c = 0; same && c < a->n_column_names; c++)
-        same = a->column_names[c].len == b->column_names[c].len &&
-               (!a->column_names[c].len || memcmp(a->column_names[c].data, b->column_names[c].data,
-                                                  a->column_names[c].len) == 0);
-    return same;
+    if (a->n_column_names && b->n_column_names)
+        return same_names(a->column_names, a->n_column_names, b->column_names, b->n_column_names);
+    return a->counts_from_zero == b->counts_from_zero &&
+           same_names(a->left_out, a->n_left_out, b->left_out, b->n_left_out);
 }
 
 static bool merge_schema(struct dataset *dataset, struct shape shape, const Lloyd__Schema *schema,

@@ -117,6 +117,23 @@ Lloyd__Shard *dataset_wire_shard(const struct dataset *dataset, const struct dat
 
 /* --- Coming into being --- */
 
+/* Each start of the master begins a new run of ids, at the date in milliseconds. One that was
+ * started on an old copy of its state therefore neither reuses nor disowns the ids that it has not
+ * heard of. */
+static uint64_t new_id(struct master *master)
+{
+    Lloyd__ClusterRecord *cluster = &master->cluster;
+    const size_t count = cluster->n_dataset_ids;
+    if (master->issuing)
+        return ++cluster->dataset_ids[count - 1];
+    const uint64_t next = count ? cluster->dataset_ids[count - 1] + 1 : 1;
+    cluster->dataset_ids = alloc_resize(cluster->dataset_ids, count + 2, sizeof next);
+    cluster->n_dataset_ids += 2;
+    master->issuing = true;
+    return cluster->dataset_ids[count] = cluster->dataset_ids[count + 1] =
+               MAX(next, (uint64_t)master->date * 1000);
+}
+
 /* An id is durable before any worker sees it, so that it is never used for other rows. */
 static void on_reserved(struct master *master, const struct entry *entry, const struct error *error)
 {
@@ -143,8 +160,8 @@ struct dataset *dataset_begin(struct master *master, struct caller caller, const
         error_set(error, ERROR_FAILED, "the master has %d datasets already", MOST_DATASETS);
     else {
         struct dataset *dataset =
-            add_dataset(master, ++master->cluster.last_dataset, name,
-                        replicas ? replicas : DEFAULT_REPLICAS, DATASET_RESERVING);
+            add_dataset(master, new_id(master), name, replicas ? replicas : DEFAULT_REPLICAS,
+                        DATASET_RESERVING);
         dataset->owner = caller;
         dataset->owned = true;
         struct entry *entry = entry_new(on_reserved, dataset->id, caller);
@@ -202,8 +219,7 @@ void dataset_abandon(struct master *master, struct dataset *dataset, const struc
 uint64_t master_expect_dataset(struct master *master, struct shape shape, const size_t *shard_rows,
                                size_t shard_count)
 {
-    struct dataset *dataset =
-        add_dataset(master, ++master->cluster.last_dataset, "", 1, DATASET_COMPLETE);
+    struct dataset *dataset = add_dataset(master, new_id(master), "", 1, DATASET_COMPLETE);
     dataset->shape = shape;
     dataset->permanent = true;
     for (size_t s = 0, offset = 0; s < shard_count; offset += shard_rows[s++])

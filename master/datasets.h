@@ -11,6 +11,8 @@ struct dataset_shard {
     /* Connected workers only. There is room for copies that are on their way out. */
     struct node *holders[2 * MOST_REPLICAS];
     unsigned holder_count;
+    const struct node *voucher; /* the holder that last showed its copy to be whole, or NULL */
+    double vouched;             /* and when */
 };
 
 enum dataset_state {

@@ -349,7 +349,10 @@ static struct job *enqueue(struct master *master, struct caller caller,
     struct arena arena = {0};
     Lloyd__JobInfo info = LLOYD__JOB_INFO__INIT;
     info.job = ++master->cluster.last_job;
-    info.fit = request->fit;
+    Lloyd__Fit fit = *request->fit;
+    fit.base =
+        (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&lloyd__fit__descriptor); /* no unknown fields */
+    info.fit = &fit;
     info.dataset = dataset->name;
     info.shape = wire_shape(&arena, dataset->shape);
     info.submitted = master->date;
@@ -399,35 +402,34 @@ static bool is_small(const struct job *job)
 }
 
 /* Runs that only keep a finished job's labels at hand give way to jobs that need their memory. */
-static bool make_room(struct master *master, const struct plan *plan, struct error *error)
+static void end_idle_runs(struct master *master)
 {
-    TAILQ_FOREACH_SAFE (job, &master->jobs) {
-        if (plan_fits(plan, error) || error->kind == ERROR_INPUT)
-            break;
+    TAILQ_FOREACH_SAFE (job, &master->jobs)
         if (job->run && is_finished(job) && job->idle_ticks > 1)
             end_run(master, job);
-    }
-    return plan_fits(plan, error);
 }
 
 static void try_to_start(struct master *master, struct job *job)
 {
-    const Lloyd__JobInfo *info = info_of(job);
-    struct error error;
-    struct plan plan = {0};
-    const struct dataset *dataset = dataset_to_use(master, info->fit->dataset, &error);
-    if (dataset && (!plan_make(&plan, master, dataset, info->fit->k, &error) ||
-                    make_room(master, &plan, &error))) {
+    Lloyd__JobInfo *info = info_of(job);
+    struct error obstacle;
+    struct plan plan;
+    const struct dataset *dataset = dataset_to_use(master, info->fit->dataset, &obstacle);
+    const enum prospect prospect =
+        dataset ? plan_make(&plan, master, dataset, info->fit->k, &obstacle) : PLAN_IMPOSSIBLE;
+    if (prospect == PLAN_READY) {
         outbox_log(master->outbox, "job %" PRIu64 " started: %zu x %zu, k = %" PRIu64, info->job,
                    dataset->shape.rows, dataset->shape.columns, info->fit->k);
         run_start(master, job, &plan);
-        return;
+    } else if (!plan_is_worth_waiting(master, prospect, &job->waited_ticks, &obstacle)) {
+        job_on_failure(master, job, &obstacle, NULL);
+    } else if (prospect == PLAN_LACKS_WORKER) {
+        job_on_waiting(master, job, obstacle.message);
+    } else {
+        info->state = STATE(QUEUED);
+        set_note(master, job, obstacle.message);
+        end_idle_runs(master);
     }
-    plan_free(&plan, false);
-    if (error.kind == ERROR_INPUT)
-        job_on_failure(master, job, &error, NULL);
-    else
-        set_note(master, job, error.message);
 }
 
 void jobs_schedule(struct master *master)
@@ -435,16 +437,41 @@ void jobs_schedule(struct master *master)
     runs_review(master);
     size_t running[2] = {0};
     TAILQ_FOREACH_SAFE (job, &master->jobs)
-        running[is_small(job)] += job->run && !is_finished(job);
+        running[is_small(job)] += info_of(job)->state == STATE(RUNNING);
     TAILQ_FOREACH_SAFE (job, &master->jobs) {
-        if (info_of(job)->state != STATE(QUEUED) || !job->durable)
+        if (is_finished(job) || job->run || job->finishing || !job->durable)
             continue;
-        if (running[is_small(job)] < RUNNING_PER_SIZE)
+        if (running[is_small(job)] < RUNNING_PER_SIZE) {
             try_to_start(master, job);
-        else
+        } else {
+            info_of(job)->state = STATE(QUEUED);
             set_note(master, job, "the jobs ahead of it");
+        }
         running[is_small(job)] += job->run != NULL;
     }
+}
+
+static void on_checkpoint_dropped(struct master *master, const struct entry *entry,
+                                  const struct error *error)
+{
+    struct job *job = find_job(master, entry->subject, NULL);
+    if (job && error)
+        job_on_failure(master, job, error, NULL);
+    else if (job)
+        job->durable = master->due.schedule = true;
+}
+
+void job_start_over(struct master *master, struct job *job)
+{
+    Lloyd__JobInfo *info = info_of(job);
+    outbox_log(master->outbox, "job %" PRIu64 " starts over, since a shard was damaged", info->job);
+    end_run(master, job);
+    info->state = STATE(QUEUED);
+    info->iterations = 0;
+    job->durable = false;
+    struct entry *entry = entry_new(on_checkpoint_dropped, info->job, (struct caller){0});
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_CHECKPOINT, info->job, NULL);
+    journal_add(master, entry);
 }
 
 /* --- Other requests --- */
@@ -476,7 +503,7 @@ bool job_read_labels(struct master *master, struct caller caller, const Lloyd__R
                          "job %" PRIu64 " has no labels, since its rows are gone", request->job);
     job->idle_ticks = 0;
     if (!job->run)
-        run_start(master, job, &(struct plan){0});
+        run_start(master, job, NULL);
     return run_read_labels(master, job->run, caller, request, error);
 }
 
@@ -573,21 +600,31 @@ void jobs_let_go_of(struct master *master, uint64_t dataset)
 
 /* --- Housekeeping --- */
 
+static struct job *first_to_finish(const struct master *master, size_t *finished)
+{
+    struct job *first = NULL;
+    *finished = 0;
+    TAILQ_FOREACH_SAFE (job, &master->jobs)
+        if (is_finished(job) &&
+            (++*finished == 1 || info_of(job)->finished < info_of(first)->finished))
+            first = job;
+    return first;
+}
+
 void jobs_tick(struct master *master)
 {
-    size_t finished = 0;
-    TAILQ_FOREACH_SAFE (job, &master->jobs)
-        finished += is_finished(job);
     TAILQ_FOREACH_SAFE (job, &master->jobs) {
-        if (!is_finished(job))
-            continue;
-        const bool idle = ++job->idle_ticks >= TICKS_FOR_LABELS;
-        if (job->run && idle)
+        job->waited_ticks = info_of(job)->state == STATE(WAITING) ? job->waited_ticks + 1 : 0;
+        if (is_finished(job) && ++job->idle_ticks >= TICKS_FOR_LABELS && job->run)
             end_run(master, job);
+    }
+    size_t finished = 0;
+    for (struct job *job; (job = first_to_finish(master, &finished));) {
         const bool expired =
-            finished-- > MOST_FINISHED || master->date - info_of(job)->finished > RETENTION_SECONDS;
-        if (expired && (idle || job->released))
-            remove_job(master, job, entry_new(NULL, 0, (struct caller){0}));
+            finished > MOST_FINISHED || master->date - info_of(job)->finished > RETENTION_SECONDS;
+        if (!expired || (job->idle_ticks < TICKS_FOR_LABELS && !job->released))
+            break;
+        remove_job(master, job, entry_new(NULL, 0, (struct caller){0}));
     }
 }
 

@@ -6,12 +6,13 @@
 struct job {
     struct arena arena;
     Lloyd__JobRecord *record; /* in the arena; its state may be ahead of the store's */
-    bool durable;             /* its submit has been committed */
+    bool durable;             /* the store has what a run would start from */
     bool finishing;           /* its result is being committed */
     bool released;
     char *note;
     struct run *run;
-    unsigned idle_ticks; /* since it finished, or its labels were last read */
+    unsigned waited_ticks; /* for a worker, before it has a run */
+    unsigned idle_ticks;   /* since it finished, or its labels were last read */
     TAILQ_ENTRY(job) link;
 };
 
@@ -39,6 +40,9 @@ void job_on_progress(struct master *master, struct job *job, const Lloyd__Progre
 void job_on_checkpoint(struct master *master, const struct job *job, struct buffer *checkpoint);
 void job_on_result(struct master *master, struct job *job, Lloyd__FitDone *done,
                    struct buffer *tables);
+
+/* Ends the run, and queues the job again with no checkpoint. */
+void job_start_over(struct master *master, struct job *job);
 
 /* Ends the run. A job that has its result keeps it. `place` may be NULL. */
 void job_on_failure(struct master *master, struct job *job, const struct error *error,

@@ -107,6 +107,7 @@ static void hear(struct master *master, struct node *node, const Lloyd__WorkerMe
         outbox_log(master->outbox, "worker %s lost a shard of dataset %" PRIu64, node->record.name,
                    head->shard_lost->dataset);
         placement_disclaim(master, node, head->shard_lost->dataset, head->shard_lost->offset);
+        runs_on_damage(master, node, head->shard_lost->dataset);
         break;
     case FROM_WORKER(STEP_REPLY):
         run_on_reply(master, node, head->step_reply, body);
@@ -222,7 +223,9 @@ static bool load_cluster(void *context, const struct record *record, struct erro
     if (stored) {
         master->cluster.cluster = stored->cluster;
         master->cluster.starts = stored->starts;
-        master->cluster.last_dataset = stored->last_dataset;
+        master->cluster.n_dataset_ids = stored->n_dataset_ids;
+        master->cluster.dataset_ids =
+            alloc_copy(stored->dataset_ids, stored->n_dataset_ids, sizeof *stored->dataset_ids);
         master->cluster.last_job = stored->last_job;
     }
     arena_free(&arena);
@@ -277,6 +280,7 @@ void master_free(struct master *master)
     jobs_free(master);
     datasets_free(master);
     nodes_free(master);
+    free(master->cluster.dataset_ids);
     free(master);
 }
 

@@ -35,12 +35,26 @@ size_t nodes_ready(const struct master *master)
     return count;
 }
 
-bool nodes_are_settled(const struct master *master)
+struct node *node_missing(const struct master *master)
+{
+    TAILQ_FOREACH_SAFE (node, &master->nodes)
+        if (!node->connected)
+            return node;
+    return NULL;
+}
+
+static bool is_anyone_expected(const struct master *master)
 {
     TAILQ_FOREACH_SAFE (node, &master->nodes)
         if (!node->connected && node->silent_ticks < SETTLING_TICKS)
-            return false;
-    return true;
+            return true;
+    return false;
+}
+
+/* Not for ever, since one that keeps coming and going would hold everything up. */
+bool nodes_are_settled(const struct master *master)
+{
+    return !is_anyone_expected(master) || master->unsettled_ticks > 2 * SETTLING_TICKS;
 }
 
 struct node *node_at(const struct master *master, struct peer peer)
@@ -220,7 +234,7 @@ bool node_forget(struct master *master, struct caller caller, const char *name, 
     struct node *node = node_asked_for(master, name, error);
     if (!node)
         return false;
-    if (node->connected && !node->record.draining)
+    if (node->connected && (!node->record.draining || placement_holdings(master, node).shards))
         return error_set(error, ERROR_INPUT, "worker %s is in use: drain it or stop it first",
                          name);
     if (node->connected)
@@ -233,6 +247,7 @@ bool node_forget(struct master *master, struct caller caller, const char *name, 
 
 void nodes_tick(struct master *master)
 {
+    master->unsettled_ticks = is_anyone_expected(master) ? master->unsettled_ticks + 1 : 0;
     TAILQ_FOREACH_SAFE (node, &master->nodes) {
         node->resting_ticks -= node->resting_ticks > 0;
         if (++node->silent_ticks > SILENCE_TICKS && node->connected)
@@ -240,10 +255,12 @@ void nodes_tick(struct master *master)
     }
 }
 
-static Lloyd__RollCall__Living *new_living(struct arena *arena, uint64_t last)
+static Lloyd__RollCall__Living *new_living(struct arena *arena, const uint64_t *issued,
+                                           size_t count)
 {
     Lloyd__RollCall__Living *living = wire_new(arena, &lloyd__roll_call__living__descriptor);
-    living->last = last;
+    living->issued = arena_adopt(arena, alloc_copy(issued, count, sizeof *issued));
+    living->n_issued = count;
     return living;
 }
 
@@ -253,8 +270,9 @@ void nodes_call_roll(struct master *master)
     struct draft draft;
     Lloyd__RollCall *roll = order_draft(&draft, LLOYD__MASTER_MESSAGE__KIND_ROLL_CALL);
     roll->cluster = master->cluster.cluster;
-    roll->datasets = new_living(&draft.arena, master->cluster.last_dataset);
-    roll->runs = new_living(&draft.arena, master->last_run);
+    roll->datasets =
+        new_living(&draft.arena, master->cluster.dataset_ids, master->cluster.n_dataset_ids);
+    roll->runs = new_living(&draft.arena, (uint64_t[]){0, master->last_run}, 2);
     roll->datasets->ids =
         arena_adopt(&draft.arena, datasets_living(master, &roll->datasets->n_ids));
     roll->runs->ids = arena_adopt(&draft.arena, runs_living(master, &roll->runs->n_ids));

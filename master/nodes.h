@@ -30,6 +30,9 @@ size_t nodes_ready(const struct master *master);
 /* False while a worker that went missing may still be on its way back. */
 bool nodes_are_settled(const struct master *master);
 
+/* A known worker that is not connected, or NULL. */
+struct node *node_missing(const struct master *master);
+
 /* The connected worker at a peer, or NULL. */
 struct node *node_at(const struct master *master, struct peer peer);
 

@@ -5,6 +5,7 @@
 
 /* At a time, so that copying never starves the jobs. */
 #define MOST_COPIES 4
+#define VOUCHER_SECONDS 30
 
 bool shard_is_held_by(const struct dataset_shard *shard, const struct node *node)
 {
@@ -16,6 +17,7 @@ bool shard_is_held_by(const struct dataset_shard *shard, const struct node *node
 
 static void remove_holder(struct dataset_shard *shard, const struct node *node)
 {
+    shard->voucher = shard->voucher == node ? NULL : shard->voucher;
     for (unsigned h = 0; h < shard->holder_count; h++)
         if (shard->holders[h] == node)
             shard->holders[h] = shard->holders[--shard->holder_count];
@@ -101,11 +103,23 @@ static void drop_replica(struct master *master, const struct dataset *dataset,
     node->load -= shard->rows;
 }
 
-static void drop_surplus(struct master *master, const struct dataset *dataset,
+/* A copy goes only when one that stays has just been checked: the others might all be damaged. */
+static void drop_surplus(struct master *master, struct dataset *dataset,
                          struct dataset_shard *shard, unsigned wanted)
 {
-    while (shard->holder_count > wanted && ready_holders(shard) >= wanted)
-        drop_replica(master, dataset, shard, most_burdened(shard));
+    while (shard->holder_count > wanted && ready_holders(shard) >= wanted) {
+        struct node *leaving = most_burdened(shard), **staying = shard->holders;
+        if (shard->voucher && shard->voucher != leaving &&
+            master->now < shard->vouched + VOUCHER_SECONDS) {
+            drop_replica(master, dataset, shard, leaving);
+            continue;
+        }
+        while (*staying == leaving || !node_is_ready(*staying))
+            staying++;
+        if (transfers_copying(master) < MOST_COPIES)
+            transfer_check(master, dataset, shard, *staying);
+        return;
+    }
 }
 
 /* A move is a copy too many, after which the most burdened holder drops its own. */
@@ -131,7 +145,8 @@ static void review_dataset(struct master *master, struct dataset *dataset, unsig
         if (shard->holder_count == 0 || transfers_count(master, dataset, shard, NULL))
             continue;
         drop_surplus(master, dataset, shard, wanted);
-        if (transfers_copying(master) < MOST_COPIES)
+        if (transfers_copying(master) < MOST_COPIES &&
+            !transfers_count(master, dataset, shard, NULL))
             copy_if_needed(master, dataset, shard, wanted, to_balance);
     }
 }

@@ -6,6 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
 #include "common/engine/search.h"
+#include "master/transfers.h"
 
 #define BYTES_PER_ROW 16
 /* The centres, their sums in two limbs, and both in transit. */
@@ -63,12 +64,9 @@ static bool check_holders(const struct dataset *dataset, struct error *error)
     return true;
 }
 
-bool plan_make(struct plan *plan, const struct master *master, const struct dataset *dataset,
-               uint64_t k, struct error *error)
+static void share_out(struct plan *plan, const struct master *master, const struct dataset *dataset,
+                      uint64_t k)
 {
-    *plan = (struct plan){0};
-    if (!check_holders(dataset, error))
-        return false;
     TAILQ_FOREACH_SAFE (node, &master->nodes)
         node->load = 0;
     plan->shards = alloc_array(dataset->shard_count, sizeof *plan->shards);
@@ -93,7 +91,6 @@ bool plan_make(struct plan *plan, const struct master *master, const struct data
         plan->assignees[p].for_speed =
             search_default_memory(rows, dataset->shape.sparse ? 0 : rows * dataset->shape.columns);
     }
-    return true;
 }
 
 static bool refuse(struct error *error, uint64_t needed, const char *whose, uint64_t memory)
@@ -104,7 +101,7 @@ static bool refuse(struct error *error, uint64_t needed, const char *whose, uint
                      needed, divide_up(needed, MIB), whose, memory);
 }
 
-bool plan_fits(const struct plan *plan, struct error *error)
+static bool fits(const struct plan *plan, struct error *error)
 {
     for (size_t p = 0; p < plan->part_count; p++) {
         const struct assignee *assignee = &plan->assignees[p];
@@ -115,6 +112,31 @@ bool plan_fits(const struct plan *plan, struct error *error)
             return error_set(error, ERROR_FAILED, "memory on worker %s", node->record.name);
     }
     return true;
+}
+
+enum prospect plan_make(struct plan *plan, const struct master *master,
+                        const struct dataset *dataset, uint64_t k, struct error *obstacle)
+{
+    *plan = (struct plan){0};
+    if (!check_holders(dataset, obstacle))
+        return PLAN_LACKS_WORKER;
+    share_out(plan, master, dataset, k);
+    if (fits(plan, obstacle))
+        return PLAN_READY;
+    plan_free(plan, false);
+    if (obstacle->kind != ERROR_INPUT)
+        return PLAN_LACKS_MEMORY;
+    return node_missing(master) || transfers_copying(master) ? PLAN_LACKS_WORKER : PLAN_IMPOSSIBLE;
+}
+
+bool plan_is_worth_waiting(const struct master *master, enum prospect prospect,
+                           unsigned *waited_ticks, struct error *obstacle)
+{
+    if (prospect == PLAN_LACKS_MEMORY)
+        *waited_ticks = 0;
+    return prospect != PLAN_IMPOSSIBLE &&
+           (*waited_ticks <= master->options.patience ||
+            error_prefix(obstacle, "gave up after %u s", master->options.patience));
 }
 
 /* For speed it takes only three quarters of what is left, so that small jobs can still start. */

@@ -18,12 +18,21 @@ struct plan {
     struct placed_shard *shards; /* until a round takes them over */
 };
 
-/* Shares the shards out among their holders, by threads. Fails, naming it, if a shard has none. */
-bool plan_make(struct plan *plan, const struct master *master, const struct dataset *dataset,
-               uint64_t k, struct error *error);
+enum prospect {
+    PLAN_READY,
+    PLAN_LACKS_MEMORY, /* until other runs end */
+    PLAN_LACKS_WORKER, /* for a shard, or to share the load */
+    PLAN_IMPOSSIBLE,
+};
 
-/* Fails with ERROR_INPUT if the memory can never be had, and otherwise if it is taken for now. */
-bool plan_fits(const struct plan *plan, struct error *error);
+/* Shares the shards out among their holders, by threads. Unless the plan is ready it is left empty,
+ * and `obstacle` says why. */
+enum prospect plan_make(struct plan *plan, const struct master *master,
+                        const struct dataset *dataset, uint64_t k, struct error *obstacle);
+
+/* Only the wait for a worker counts against the master's patience. */
+bool plan_is_worth_waiting(const struct master *master, enum prospect prospect,
+                           unsigned *waited_ticks, struct error *obstacle);
 
 void plan_reserve(struct plan *plan);
 

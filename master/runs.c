@@ -159,15 +159,15 @@ static void fail(struct master *master, struct run *run, const struct error *err
 static void find_plan(struct master *master, struct run *run)
 {
     struct plan plan;
-    struct error missing;
-    if (plan_make(&plan, master, run->dataset, run->fit.request.k, &missing)) {
+    struct error obstacle;
+    const enum prospect prospect =
+        plan_make(&plan, master, run->dataset, run->fit.request.k, &obstacle);
+    if (prospect == PLAN_READY)
         adopt_plan(master, run, &plan);
-    } else if (run->waited_ticks <= master->options.patience) {
-        job_on_waiting(master, run->job, missing.message);
-    } else {
-        error_prefix(&missing, "gave up after %u s", master->options.patience);
-        fail(master, run, &missing);
-    }
+    else if (plan_is_worth_waiting(master, prospect, &run->waited_ticks, &obstacle))
+        job_on_waiting(master, run->job, obstacle.message);
+    else
+        fail(master, run, &obstacle);
 }
 
 void runs_review(struct master *master)
@@ -177,7 +177,7 @@ void runs_review(struct master *master)
             find_plan(master, run);
 }
 
-bool run_is_waiting(const struct run *run)
+static bool is_waiting(const struct run *run)
 {
     return run->plan.part_count == 0;
 }
@@ -188,6 +188,18 @@ static struct assignee *assignee_of(const struct run *run, const struct node *no
         if (run->plan.assignees[p].node == node)
             return &run->plan.assignees[p];
     return NULL;
+}
+
+void runs_on_damage(struct master *master, const struct node *node, uint64_t dataset)
+{
+    TAILQ_FOREACH_SAFE (run, &master->runs) {
+        if (!assignee_of(run, node) || run->dataset->id != dataset)
+            continue;
+        if (run->labels_only)
+            drop_plan(master, run);
+        else
+            job_start_over(master, run->job);
+    }
 }
 
 void runs_on_node_lost(struct master *master, const struct node *node)
@@ -215,10 +227,10 @@ void run_start(struct master *master, struct job *job, struct plan *plan)
     engine.stop = &run->ended;
     fit_init(&run->fit, info->fit, &engine, master->options.memory, &run->stopped);
     TAILQ_INSERT_TAIL(&master->runs, run, link);
-    if (plan->part_count)
+    if (plan)
         adopt_plan(master, run, plan);
     else
-        find_plan(master, run);
+        master->due.schedule = true;
 }
 
 static void free_run(struct master *master, struct run *run)
@@ -341,6 +353,11 @@ void run_on_reply(struct master *master, const struct node *node, const Lloyd__S
     struct assignee *assignee = assignee_of(run, node);
     if (!assignee || !assignee->awaited || reply->number != run->step_number)
         return;
+    if (reply->outcome == LLOYD__STEP_REPLY__OUTCOME__DAMAGED_SHARD) {
+        placement_disclaim(master, node, run->dataset->id, reply->lacking);
+        runs_on_damage(master, node, run->dataset->id);
+        return;
+    }
     if (reply->outcome == LLOYD__STEP_REPLY__OUTCOME__LACKS_SHARD) {
         placement_disclaim(master, node, run->dataset->id, reply->lacking);
         drop_plan(master, run);
@@ -370,11 +387,12 @@ void run_on_busy(struct master *master, const struct node *node, uint64_t id)
 void runs_tick(struct master *master)
 {
     TAILQ_FOREACH_SAFE (run, &master->runs) {
-        run->waited_ticks += run_is_waiting(run);
+        run->waited_ticks += is_waiting(run);
         if (run->job && run->reader_count)
             run->job->idle_ticks = 0;
         for (size_t p = 0; p < run->plan.part_count; p++)
-            if (run->plan.assignees[p].awaited && retry_is_due(&run->plan.assignees[p].retry))
+            if (run->plan.assignees[p].awaited &&
+                retry_is_due(&run->plan.assignees[p].retry, run->request))
                 send_request(master, run, p);
     }
 }
@@ -434,7 +452,7 @@ void run_on_task_done(struct master *master, struct task *task)
     }
     if (run->answer)
         pass_on_answer(master, run);
-    if (run_is_waiting(run))
+    if (is_waiting(run))
         master->due.schedule = true;
     else if (run->request)
         ask_parts(master, run);

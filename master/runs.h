@@ -7,7 +7,7 @@
 #include "master/jobs.h"
 #include "master/plan.h"
 
-/* Takes over a plan that is not yet reserved. With an empty one, the run waits for its shards. A
+/* Takes over a plan that is not yet reserved. With none, the run looks for its own. A
  * job that is done gets a run that only serves labels. */
 void run_start(struct master *master, struct job *job, struct plan *plan);
 
@@ -17,7 +17,6 @@ void run_end(struct master *master, struct run *run);
 /* Ends it after the current iteration. */
 void run_stop(struct run *run);
 
-bool run_is_waiting(const struct run *run);
 bool run_read_labels(struct master *master, struct run *run, struct caller caller,
                      const Lloyd__ReadLabels *request, struct error *error);
 
@@ -27,6 +26,8 @@ void run_on_reply(struct master *master, const struct node *node, const Lloyd__S
 /* A worker says that it is busy with a run's step. */
 void run_on_busy(struct master *master, const struct node *node, uint64_t id);
 void run_on_task_done(struct master *master, struct task *task);
+/* What a worker has computed from a damaged shard cannot be trusted, so those fits start over. */
+void runs_on_damage(struct master *master, const struct node *node, uint64_t dataset);
 void runs_on_node_lost(struct master *master, const struct node *node);
 
 /* Lets those that lack a plan try for one. */

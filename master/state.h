@@ -30,9 +30,11 @@ struct retry {
     unsigned waited, sent;
 };
 
-static inline bool retry_is_due(struct retry *retry)
+/* A large `body`, which may be NULL, gets time to cross a slow link, and so does its answer. */
+static inline bool retry_is_due(struct retry *retry, const struct buffer *body)
 {
-    if (++retry->waited < 3U << (retry->sent < 4 ? retry->sent : 4))
+    const size_t in_transit = body ? body->size / (2 * MIB) : 0;
+    if (++retry->waited < (3 + in_transit) << MIN(retry->sent, 4))
         return false;
     *retry = (struct retry){.sent = retry->sent + 1};
     return true;
@@ -41,8 +43,10 @@ static inline bool retry_is_due(struct retry *retry)
 struct master {
     struct core core;
     struct master_options options;
-    Lloyd__ClusterRecord cluster;
+    Lloyd__ClusterRecord cluster; /* which owns its array */
+    bool issuing;                 /* it has given out a dataset id since it started */
     uint64_t last_run;
+    unsigned unsettled_ticks;
 
     TAILQ_HEAD(, client) clients;
     TAILQ_HEAD(, node) nodes;

@@ -12,7 +12,7 @@
 struct transfer {
     struct dataset *dataset;
     uint64_t offset;
-    struct node *from; /* NULL in an upload */
+    struct node *from; /* NULL in an upload, and the same as `to` in a check */
     struct node *to;
     struct buffer *rows; /* NULL until `from` has sent them */
     struct caller caller;
@@ -30,7 +30,9 @@ static void push(struct master *master, const struct transfer *transfer)
     struct draft draft;
     const struct dataset_shard *shard = shard_of(transfer);
     if (!transfer->rows) {
-        Lloyd__Shard *order = order_draft(&draft, LLOYD__MASTER_MESSAGE__KIND_SEND_SHARD);
+        Lloyd__Shard *order = order_draft(&draft, transfer->from == transfer->to
+                                                      ? LLOYD__MASTER_MESSAGE__KIND_CHECK_SHARD
+                                                      : LLOYD__MASTER_MESSAGE__KIND_SEND_SHARD);
         *order = *dataset_wire_shard(transfer->dataset, shard, &draft.arena);
         order_send(master, transfer->from->peer, &draft, NULL);
         return;
@@ -71,6 +73,12 @@ void transfer_copy(struct master *master, struct dataset *dataset,
     start(master, (struct transfer){dataset, shard->offset, from, .to = to});
 }
 
+void transfer_check(struct master *master, struct dataset *dataset,
+                    const struct dataset_shard *shard, struct node *holder)
+{
+    transfer_copy(master, dataset, shard, holder, holder);
+}
+
 static bool is_about(const struct transfer *transfer, const Lloyd__ShardReply *reply)
 {
     return reply->shard && transfer->dataset->id == reply->shard->dataset &&
@@ -81,7 +89,8 @@ void transfer_on_sent(struct master *master, const struct node *from,
                       const Lloyd__ShardReply *reply, struct buffer *rows)
 {
     TAILQ_FOREACH_SAFE (transfer, &master->transfers) {
-        if (transfer->from != from || transfer->rows || !is_about(transfer, reply))
+        if (transfer->from != from || transfer->to == from || transfer->rows ||
+            !is_about(transfer, reply))
             continue;
         if (reply->failure || !rows) {
             placement_disclaim(master, from, transfer->dataset->id, transfer->offset);
@@ -105,9 +114,11 @@ static bool accept_replica(struct master *master, struct node *to, struct datase
         shard->bytes = reply->shard->bytes;
     }
     placement_claim(master, to, reply->shard);
-    master->due.schedule = true;
-    return shard_is_held_by(shard, to) ||
-           error_set(error, ERROR_FAILED, "it stored other rows than it was sent");
+    if (!shard_is_held_by(shard, to))
+        return error_set(error, ERROR_FAILED, "it stored other rows than it was sent");
+    shard->voucher = to;
+    shard->vouched = master->now;
+    return master->due.schedule = true;
 }
 
 void transfer_on_stored(struct master *master, struct node *to, const Lloyd__ShardReply *reply)
@@ -121,13 +132,15 @@ void transfer_on_stored(struct master *master, struct node *to, const Lloyd__Sha
     end(master, transfer);
     struct error error;
     if (accept_replica(master, to, shard_of(&ended), reply, &error)) {
-        master->counts.shards_copied += ended.from != NULL;
+        master->counts.shards_copied += ended.from && ended.from != to;
         if (!ended.from)
             upload_on_replica(master, ended.dataset, shard_of(&ended), ended.caller);
         return;
     }
     error_prefix(&error, "worker %s", to->record.name);
-    if (ended.from) {
+    if (ended.from == to) {
+        placement_disclaim(master, to, ended.dataset->id, ended.offset);
+    } else if (ended.from) {
         outbox_log(master->outbox, "a shard of dataset %" PRIu64 " was not copied: %s",
                    ended.dataset->id, error.message);
         to->resting_ticks = RESTING_TICKS;
@@ -151,7 +164,9 @@ uint64_t transfers_rows_to(const struct master *master, const struct dataset *da
 {
     uint64_t rows = 0;
     TAILQ_FOREACH_SAFE (transfer, &master->transfers)
-        rows += transfer->dataset == dataset && transfer->to == to ? shard_of(transfer)->rows : 0;
+        rows += transfer->dataset == dataset && transfer->to == to && transfer->from != to
+                    ? shard_of(transfer)->rows
+                    : 0;
     return rows;
 }
 
@@ -186,10 +201,11 @@ static void redirect_upload(struct master *master, struct transfer *transfer)
     dataset_abandon(master, lost.dataset, &why);
 }
 
+/* A copy whose rows have left their source goes on without it: they may be the last. */
 static struct transfer *first_involving(const struct master *master, const struct node *node)
 {
     TAILQ_FOREACH_SAFE (transfer, &master->transfers)
-        if (transfer->to == node || transfer->from == node)
+        if (transfer->to == node || (transfer->from == node && !transfer->rows))
             return transfer;
     return NULL;
 }
@@ -211,6 +227,6 @@ void transfers_end_of_dataset(struct master *master, const struct dataset *datas
 void transfers_tick(struct master *master)
 {
     TAILQ_FOREACH_SAFE (transfer, &master->transfers)
-        if (retry_is_due(&transfer->retry))
+        if (retry_is_due(&transfer->retry, transfer->rows))
             push(master, transfer);
 }

@@ -11,6 +11,10 @@ void transfer_upload(struct master *master, struct dataset *dataset,
 void transfer_copy(struct master *master, struct dataset *dataset,
                    const struct dataset_shard *shard, struct node *from, struct node *to);
 
+/* Has a holder check its copy, and answer as if it had just stored it. */
+void transfer_check(struct master *master, struct dataset *dataset,
+                    const struct dataset_shard *shard, struct node *holder);
+
 void transfer_on_sent(struct master *master, const struct node *from,
                       const Lloyd__ShardReply *reply, struct buffer *rows);
 void transfer_on_stored(struct master *master, struct node *to, const Lloyd__ShardReply *reply);

@@ -16,7 +16,7 @@ static bool is_queued(const struct lane *lane, const struct chore *like)
         if (chore->label.dataset == like->label.dataset &&
             chore->label.offset == like->label.offset)
             latest = chore;
-    return latest && latest->task.run == like->task.run;
+    return latest && latest->done == like->done;
 }
 
 void chore_add(struct worker *worker, struct lane *lane, struct chore settings, const void *request)
@@ -202,11 +202,29 @@ static void packed(struct worker *worker, struct chore *chore)
         report_shard(worker, LLOYD__WORKER_MESSAGE__KIND_SHARD_SENT, chore, chore->body);
 }
 
+static struct shard_label label_of(const Lloyd__Shard *shard)
+{
+    return (struct shard_label){shard->dataset, shard->offset, shard->rows, shard->bytes,
+                                shard->checksum};
+}
+
 void chore_send(struct worker *worker, const Lloyd__Shard *shard)
 {
-    const struct shard_label label = {shard->dataset, shard->offset, .checksum = shard->checksum};
     chore_add(worker, &worker->shard_lane,
-              (struct chore){.task.run = pack, .done = packed, .label = label}, NULL);
+              (struct chore){.task.run = pack, .done = packed, .label = label_of(shard)}, NULL);
+}
+
+static void vouched(struct worker *worker, struct chore *chore)
+{
+    checked(worker, chore);
+    if (chore->opening != SHARD_UNAVAILABLE)
+        report_shard(worker, LLOYD__WORKER_MESSAGE__KIND_SHARD_STORED, chore, NULL);
+}
+
+void chore_check(struct worker *worker, const Lloyd__Shard *shard)
+{
+    chore_add(worker, &worker->shard_lane,
+              (struct chore){.task.run = check, .done = vouched, .label = label_of(shard)}, NULL);
 }
 
 void chores_scrub(struct worker *worker)

@@ -61,6 +61,7 @@ static bool make_session(struct worker *worker, struct visit *visit, const Lloyd
         const struct held_shard *held =
             shard_index_find(&worker->shards, head->dataset, head->shards[s]);
         if (!held || held->damaged) {
+            visit->result.outcome = held ? OUTCOME(DAMAGED_SHARD) : OUTCOME(LACKS_SHARD);
             visit->result.lacking.offset = head->shards[s];
             free(labels);
             return false;
@@ -82,7 +83,7 @@ static void start_step(struct worker *worker, struct visit *visit)
     const Lloyd__StepRequest *head = visit->waiting.head;
     const bool has_session = visit->session && session_serves(visit->session, head);
     buffer_release(visit->result.output);
-    visit->result = (struct step_result){.outcome = OUTCOME(LACKS_SHARD)};
+    visit->result = (struct step_result){0};
     visit->answered = head->number;
     if (!has_session && !make_session(worker, visit, head)) {
         send_result(worker, visit);
@@ -149,7 +150,7 @@ bool request_on_task_done(struct worker *worker, const struct task *task)
     if (task->run != perform)
         return false;
     struct visit *visit = (struct visit *)task;
-    if (visit->result.outcome == OUTCOME(LACKS_SHARD))
+    if (visit->result.outcome == OUTCOME(DAMAGED_SHARD))
         shard_report_lost(worker, &visit->result.lacking, &visit->result.error);
     else if (visit->result.outcome == OUTCOME(FAILED) && !visit->ended)
         outbox_log(worker->outbox, "job %" PRIu64 ": %s", visit->running.head->job,

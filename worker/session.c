@@ -36,10 +36,36 @@ static void open_shard(void *context, size_t s, unsigned thread)
                                                             &session->shards[s], &error);
     if (outcome != SHARD_OPENED && !atomic_exchange(&opening->failed, true))
         *opening->result = (struct step_result){
-            .outcome = outcome == SHARD_LOST ? LLOYD__STEP_REPLY__OUTCOME__LACKS_SHARD
+            .outcome = outcome == SHARD_LOST ? LLOYD__STEP_REPLY__OUTCOME__DAMAGED_SHARD
                                              : LLOYD__STEP_REPLY__OUTCOME__FAILED,
             .lacking = session->labels[s],
             .error = error};
+}
+
+static void check_shard(void *context, size_t s, unsigned thread)
+{
+    (void)thread;
+    struct opening_shards *checking = context;
+    const struct shard_label *label = &checking->session->labels[s];
+    const struct table *rows = &checking->session->shards[s].rows;
+    if (label->checksum &&
+        shard_label(label->dataset, label->offset, rows).checksum != label->checksum &&
+        !atomic_exchange(&checking->failed, true))
+        *checking->result =
+            (struct step_result){LLOYD__STEP_REPLY__OUTCOME__DAMAGED_SHARD, .lacking = *label,
+                                 .error = {ERROR_FAILED, "it changed during a job"}};
+}
+
+/* A file can be damaged while it is mapped, so the rows are checked again before a fit's last step.
+ */
+static bool shards_are_whole(const struct session *session, const Lloyd__StepInput *input,
+                             struct step_result *result)
+{
+    struct opening_shards checking = {session, false, result};
+    if (input && input->step_case == LLOYD__STEP_INPUT__STEP_MEASURE &&
+        input->measure->farthest == 0)
+        pool_for(session->engine.pool, session->shard_count, check_shard, &checking);
+    return !checking.failed;
 }
 
 static bool follows(const struct shard *shard, const struct shard *before)
@@ -139,7 +165,9 @@ struct step_result session_run(struct session *session, const struct buffer *inp
     const Lloyd__StepInput *unpacked =
         wire_unpack(&step.arena, &lloyd__step_input__descriptor, input, &step.error);
 
-    if (unpacked && run_step(&step, unpacked) && wire_fits(step.output, &step.error)) {
+    if (!shards_are_whole(session, unpacked, &result)) {
+        drop_state(session);
+    } else if (unpacked && run_step(&step, unpacked) && wire_fits(step.output, &step.error)) {
         result.outcome = LLOYD__STEP_REPLY__OUTCOME__DONE;
         result.output = wire_pack(step.output);
     } else {

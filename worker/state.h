@@ -39,12 +39,13 @@ bool is_living(const Lloyd__RollCall__Living *living, uint64_t id);
 
 /* Takes over the arena that the head is in. */
 void request_take(struct worker *worker, const Lloyd__StepRequest *head, struct arena *arena,
-                    struct buffer *input);
+                  struct buffer *input);
 
 /* Returns false if the task is not a step. */
 bool request_on_task_done(struct worker *worker, const struct task *task);
 void requests_keep(struct worker *worker, const Lloyd__RollCall__Living *living);
-void requests_list_busy(const struct worker *worker, Lloyd__Heartbeat *heartbeat, struct arena *arena);
+void requests_list_busy(const struct worker *worker, Lloyd__Heartbeat *heartbeat,
+                        struct arena *arena);
 void requests_free(struct worker *worker);
 
 /* --- chores.c --- */
@@ -74,6 +75,7 @@ void chores_free(struct worker *worker);
 void chore_save_identity(struct worker *worker, uint64_t cluster);
 void chore_store(struct worker *worker, const Lloyd__StoreShard *order, struct buffer *rows);
 void chore_send(struct worker *worker, const Lloyd__Shard *shard);
+void chore_check(struct worker *worker, const Lloyd__Shard *shard);
 void chore_remove(struct worker *worker, uint64_t dataset, uint64_t offset);
 
 /* Checks another shard now and then, so that damage is found while a good copy is left. */

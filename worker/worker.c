@@ -27,7 +27,10 @@ bool is_living(const Lloyd__RollCall__Living *living, uint64_t id)
     for (size_t i = 0; living && i < living->n_ids; i++)
         if (living->ids[i] == id)
             return true;
-    return living && id > living->last;
+    for (size_t i = 0; living && i + 1 < living->n_issued; i += 2)
+        if (living->issued[i] <= id && id <= living->issued[i + 1])
+            return false;
+    return living != NULL;
 }
 
 static void say_hello(struct worker *worker)
@@ -120,6 +123,9 @@ static void obey(struct worker *worker, const Lloyd__MasterMessage *head, struct
         break;
     case ORDER(SEND_SHARD):
         chore_send(worker, head->send_shard);
+        break;
+    case ORDER(CHECK_SHARD):
+        chore_check(worker, head->check_shard);
         break;
     case ORDER(DROP_SHARD):
         chore_remove(worker, head->drop_shard->dataset, head->drop_shard->offset);

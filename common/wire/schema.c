@@ -29,6 +29,10 @@ Lloyd__Schema *schema_of_input(const struct input *input, struct arena *arena)
     schema->column_names = arena_alloc(arena, schema->n_column_names, sizeof *schema->column_names);
     for (size_t c = 0; c < schema->n_column_names; c++)
         schema->column_names[c] = wire_text(input->column_names.items[c]);
+    schema->n_left_out = input->left_out_count;
+    schema->left_out = arena_alloc(arena, schema->n_left_out, sizeof *schema->left_out);
+    for (size_t c = 0; c < schema->n_left_out; c++)
+        schema->left_out[c] = wire_text(input->left_out[c].name);
     schema->n_sources = input->file_count;
     schema->sources = arena_alloc(arena, input->file_count, sizeof(Lloyd__Schema__Source *));
     for (size_t f = 0; f < input->file_count; f++) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -75,7 +76,11 @@ static bool probe_path(const struct allowed_files *allowed, const char *path, ui
                        struct error *error)
 {
     struct string_list found = {0};
-    const bool listed = resolve(allowed, path, arena, error) && path_expand(path, &found, error);
+    bool listed = resolve(allowed, path, arena, error);
+    if (listed && access(path, R_OK) != 0)
+        string_list_add(&found, alloc_printf("%s", path));
+    else
+        listed = listed && path_expand(path, &found, error);
     for (size_t f = 0; listed && f < found.count; f++) {
         Lloyd__Probed__File *file = wire_new(arena, &lloyd__probed__file__descriptor);
         file->path = position;
@@ -105,6 +110,22 @@ static void probe(const struct files *files, const Lloyd__Probe *request, Lloyd_
     arena_adopt(arena, reply->files);
 }
 
+/* Text is parsed into memory, where a number can take twice the room that it does in the file. */
+static bool check_memory(const char *const *paths, size_t count, uint64_t memory,
+                         struct error *error)
+{
+    uint64_t needed = 0;
+    struct stat status;
+    for (size_t f = 0; f < count; f++)
+        if (!path_has_extension(paths[f], ".npy") && stat(paths[f], &status) == 0)
+            needed += 2 * (uint64_t)status.st_size;
+    return needed <= memory || error_set(error, ERROR_FAILED,
+                                         "parsing its files needs about %" PRIu64
+                                         " bytes of memory, and there are %" PRIu64
+                                         ": save them as .npy, or spread them over more workers",
+                                         needed, memory);
+}
+
 static bool read_files(const struct files *files, const Lloyd__Import *request,
                        Lloyd__Imported *reply, struct arena *arena, rows_fn *take, void *context,
                        struct error *error)
@@ -118,6 +139,7 @@ static bool read_files(const struct files *files, const Lloyd__Import *request,
     }
     struct input input = {0};
     const bool read =
+        check_memory(paths, request->n_files, request->memory, error) &&
         schema_read_input(&input, paths, request->n_files, request->reading, allowed->pool, error);
     if (read) {
         reply->shape = wire_shape(arena, tables_shape(input.parts, input.part_count));
