@@ -90,7 +90,7 @@ static struct table new_sparse_row(const struct tally *tally, enum value_type ty
 
 #define FOR_EACH_TOUCHED(cell, tally)                                                              \
     for (size_t word = 0, words = touched_words(tally); word < words; word++)                      \
-        for (uint64_t bits = (tally)->touched[word], cell = 0;                                     \
+        for (uint64_t bits = (tally)->touched[word], (cell) = 0;                                   \
              bits && ((cell) = 64 * word + (uint64_t)__builtin_ctzll(bits), true);                 \
              bits &= bits - 1)
 
