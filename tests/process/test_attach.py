@@ -81,3 +81,30 @@ def test_bad_files_are_named_and_leave_nothing(daemons, allowed):
     assert_not_attached(daemons, allowed / "uneven", ["b.npy", "columns"])
     os.mkfifo(allowed / "pipe.csv")
     assert_not_attached(daemons, allowed / "pipe.csv", ["pipe.csv", "regular file"])
+
+
+def test_workers_may_not_keep_different_columns(daemons):
+    daemons.start_master()
+    paths = [
+        daemons.workspace.write("disk-ash/rows.csv", "1,red,2\n3,blue,4\n"),
+        daemons.workspace.write("disk-birch/rows.csv", "1,2,red\n3,4,blue\n"),
+    ]
+    for name, path in zip(("ash", "birch"), paths, strict=True):
+        daemons.start_worker(name, "--allow-path", path.parent)
+    daemons.wait_for_workers()
+    daemons.assert_refuses("dataset", "attach", "rows", *paths, "--no-header", words=["columns"])
+
+
+def test_text_too_large_to_parse_is_refused_with_its_bytes(daemons):
+    path = daemons.workspace.write("allowed/rows.csv", "1,2\n" * 300_000)
+    daemons.start_master()
+    daemons.start_worker("ash", "--allow-path", path.parent, "--memory", "2M")
+    daemons.wait_for_workers()
+    daemons.assert_refuses("dataset", "attach", "rows", path, status=1, words=["2400000 bytes"])
+
+
+def test_a_lost_workers_files_are_not_left_out(daemons, allowed):
+    daemons.workspace.write("allowed/rows.npy", ROWS)
+    daemons.stop_worker("ash", signal.SIGKILL)
+    daemons.wait_for_worker("ash", "lost")
+    daemons.assert_refuses("dataset", "attach", "rows", allowed, status=1, words=["ash is lost"])

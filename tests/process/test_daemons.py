@@ -1,9 +1,11 @@
 """Starting and stopping the master and the workers."""
 
+import shutil
 import signal
 import socket
 import sqlite3
 import stat
+import time
 from contextlib import closing
 
 import pytest
@@ -119,6 +121,26 @@ def test_a_master_on_an_empty_state_erases_nothing(cluster):
     cluster.stop_master()
     cluster.start_master()
     assert cluster.fit("rows").bytes() == clean
+
+
+def test_a_master_on_a_backup_erases_nothing_newer(cluster):
+    cluster.add("early", ROWS)
+    cluster.stop_master()
+    shutil.copytree(cluster.state("master"), cluster.state("backup"))
+    cluster.start_master()
+    cluster.wait_for_workers()
+    clean = cluster.add_with_clean_fit("late", ROWS[:2000])
+    cluster.stop_master()
+    time.sleep(1)  # a dataset's id comes from the date, in seconds
+
+    cluster.start_master(state="backup")
+    cluster.wait_for_workers()
+    cluster.add("other", ROWS[1000:])
+    cluster.ask("dataset", "remove", "other")
+    cluster.fit("early")
+    cluster.stop_master()
+    cluster.start_master()
+    assert cluster.fit("late").bytes() == clean
 
 
 def test_a_database_from_a_newer_version_is_left_alone(lloyd, daemons):

@@ -24,17 +24,29 @@ def test_a_detached_jobs_result_outlives_the_master(cluster, data):
     assert cluster.result(job).bytes() == clean
 
 
-def test_queued_jobs_outlive_the_master(daemons):
+def test_unfinished_jobs_outlive_the_master(daemons):
     daemons.start_master()
     daemons.start_worker("ash")
     clean = daemons.add_with_clean_fit("rows", ROWS)
     daemons.stop_worker("ash")
     jobs = [daemons.submit("@rows", *SHORT_FIT) for _ in range(RUNNING_PER_SIZE + 2)]
-    assert daemons.job(jobs[-1])["state"] == "queued"
+    assert {daemons.job(job)["state"] for job in jobs} == {"waiting"}
     daemons.stop_master(signal.SIGKILL)
     daemons.start_master()
     daemons.restart_worker("ash")
     assert [daemons.result(job).bytes() for job in jobs] == [clean] * len(jobs)
+
+
+def test_waiting_jobs_keep_no_other_from_running(daemons):
+    daemons.start_master()
+    daemons.start_worker("ash")
+    daemons.add("away", ROWS)
+    daemons.stop_worker("ash")
+    for _ in range(RUNNING_PER_SIZE):
+        daemons.submit("@away", *SHORT_FIT)
+    daemons.start_worker("birch")
+    clean = daemons.add_with_clean_fit("rows", ROWS)
+    assert daemons.fit("rows").bytes() == clean
 
 
 def test_stop_keeps_the_result_so_far(daemons, gate):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from driver import until
-from samples import LAYOUTS, ROWS
+from samples import LAYOUTS, ROWS, SHORT_FIT
 
 
 def flip_a_bit(path):
@@ -35,6 +35,18 @@ def test_damaged_shards_are_made_again(daemons, gate, damage, suffix):
     daemons.wait_for_replicas("rows")
     daemons.stop_worker("birch")
     assert daemons.fit("rows").bytes() == clean
+
+
+def test_damage_in_mid_job_changes_no_byte(daemons, gate):
+    clean = daemons.add_with_clean_fit("rows", ROWS)
+    gate.expect(*["lloyd_pass"] * 3)
+    job = daemons.submit("@rows", *SHORT_FIT)
+    with gate.held() as worker:
+        for path in daemons.shard_files(worker):
+            with path.open("r+b") as file:  # in place, so that the worker's mapping changes
+                file.seek(64)
+                file.write(bytes(4096))
+    assert daemons.result(job).bytes() == clean
 
 
 def test_a_second_worker_gets_the_second_replica(daemons):
