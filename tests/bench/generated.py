@@ -66,7 +66,8 @@ GENERAL = [
     generated("scales.npy", 100, unequal_scales),
     generated("tails.npy", 128, lambda random: random.standard_t(2, (400_000, 19))),
     generated("outlier.npy", 64, one_outlier),
-    generated("codes.npy", 100, missing_codes),
+    # In float32 the peers' arithmetic loses the other columns, and no cost could be compared.
+    generated("codes.npy", 100, missing_codes, dtype="float64"),
     generated("duplicates.npy", 100, many_duplicates),
     generated("bits.npy", 128, lambda random: random.integers(0, 2, (200_000, 67))),
     generated("noise.npy", 50, lambda random: random.normal(size=(100_000, 301))),
