@@ -15,7 +15,7 @@ void attach_on_probed(struct master *master, struct node *node, const Lloyd__Pro
 void attach_on_imported(struct master *master, struct node *node, const Lloyd__Imported *reply);
 
 /* A worker says that it is busy importing. */
-void attach_on_busy(struct master *master, uint64_t dataset);
+void attach_on_busy(struct master *master, uint64_t id);
 void attach_on_node_lost(struct master *master, const struct node *node);
 void attach_tick(struct master *master, struct dataset *dataset);
 

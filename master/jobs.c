@@ -11,7 +11,7 @@
 
 #define MOST_UNFINISHED 10000
 /* Finished jobs are kept this long, and only the newest of them. */
-#define RETENTION_SECONDS (7 * 24 * 3600)
+#define RETENTION_SECONDS (7L * 24 * 3600)
 #define MOST_FINISHED 1000
 /* Small jobs have places of their own, so that they are never stuck behind large ones. */
 #define RUNNING_PER_SIZE 4

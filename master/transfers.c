@@ -29,7 +29,7 @@ static void push(struct master *master, const struct transfer *transfer)
 {
     struct draft draft;
     const struct dataset_shard *shard = shard_of(transfer);
-    if (!transfer->rows) {
+    if (transfer->from && !transfer->rows) {
         Lloyd__Shard *order = order_draft(&draft, transfer->from == transfer->to
                                                       ? LLOYD__MASTER_MESSAGE__KIND_CHECK_SHARD
                                                       : LLOYD__MASTER_MESSAGE__KIND_SEND_SHARD);

@@ -59,7 +59,7 @@ static bool check_range(const struct master *master, const struct dataset *datas
     if (!rows || (rows->size > MOST_SHARD_BYTES && request->rows > 1))
         return error_set(error, ERROR_INPUT, "a range of rows must be a table of up to %zu MiB",
                          MOST_SHARD_BYTES / MIB);
-    if (transfers_count(master, dataset, NULL, NULL) >= MOST_IN_FLIGHT * dataset->replicas)
+    if (transfers_count(master, dataset, NULL, NULL) >= (size_t)MOST_IN_FLIGHT * dataset->replicas)
         return error_set(error, ERROR_INPUT, "too many ranges of rows were sent at once");
     return nodes_ready(master) || error_set(error, ERROR_FAILED, "the master has no workers");
 }

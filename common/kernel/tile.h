@@ -198,7 +198,7 @@ INLINE void short_distances_of(size_t words, const int16_t *rows, size_t count,
         for (size_t i = 0; i < run; i += 4)
             UNROLLED_FOR (size_t r = 0; r < 4; r++)
                 memcpy(own + (i + r) * 2 * words,
-                       centres + (uint32_t)slots[first + i + r] * 2 * words,
+                       centres + (uint32_t)slots[first + i + r] * (2 * words),
                        words * sizeof(int32_t));
         short_run(words, (const vi16 *)(rows + first * 2 * words), (const vi16 *)own, 1, run,
                   out + first);
