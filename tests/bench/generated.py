@@ -42,6 +42,12 @@ def missing_codes(random: Generator) -> Table:
     return table
 
 
+def two_islands(random: Generator) -> Table:
+    table = random.normal(size=(400_000, 12))
+    table[::2, 3] += 10_000
+    return table
+
+
 def many_duplicates(random: Generator) -> Table:
     distinct = random.integers(0, 5, (20_000, 9))
     return distinct[(len(distinct) * random.random(600_000) ** 3).astype(np.int64)]
@@ -68,6 +74,7 @@ GENERAL = [
     generated("outlier.npy", 64, one_outlier),
     # In float32 the peers' arithmetic loses the other columns, and no cost could be compared.
     generated("codes.npy", 100, missing_codes, dtype="float64"),
+    generated("islands.npy", 100, two_islands, dtype="float64"),
     generated("duplicates.npy", 100, many_duplicates),
     generated("bits.npy", 128, lambda random: random.integers(0, 2, (200_000, 67))),
     generated("noise.npy", 50, lambda random: random.normal(size=(100_000, 301))),
