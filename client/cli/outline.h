@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/format/input.h"
+#include "proto/schema.pb-c.h"
 #include "proto/table.pb-c.h"
 
 /* `schema` may be NULL. The outline borrows nothing, and is freed with input_free(). */

@@ -4,6 +4,7 @@
 
 #include "common/format/input.h"
 #include "common/wire/wire.h"
+#include "proto/schema.pb-c.h"
 
 /* input_read(), and then the conversion that `reading`, which may be NULL, asks for. */
 bool schema_read_input(struct input *input, const char *const *paths, size_t count,
