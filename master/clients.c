@@ -53,7 +53,11 @@ void reply_send(struct master *master, struct caller caller, struct draft *draft
                 struct buffer *body)
 {
     ((Lloyd__ClientReply *)draft->message)->id = caller.request;
-    outbox_send(master->outbox, caller.peer, draft_finish(draft), body);
+    struct buffer *head = draft_finish(draft);
+    if (is_nobody(caller))
+        buffer_release(head);
+    else
+        outbox_send(master->outbox, caller.peer, head, body);
 }
 
 void reply_with(struct master *master, struct caller caller, Lloyd__ClientReply__KindCase kind,

@@ -15,7 +15,8 @@
 #define DEFAULT_REPLICAS 2
 #define MOST_DATASETS 20000
 #define TICKS_FOR_A_WORKER 10
-/* After a restart, the time that a temporary dataset's client has to submit its job. */
+/* The time that a temporary dataset's client has to come back, after a restart or a lost
+ * connection. */
 #define TICKS_FOR_AN_OWNER 60
 
 static struct dataset *add_dataset(struct master *master, uint64_t id, const char *name,
@@ -308,8 +309,7 @@ uint64_t *datasets_living(const struct master *master, size_t *count)
 static void on_removed(struct master *master, const struct entry *entry, const struct error *error)
 {
     struct dataset *dataset = dataset_by_id(master, entry->subject);
-    if (*dataset->name)
-        entry_answer(master, entry, error);
+    entry_answer(master, entry, error);
     if (error)
         dataset->state = DATASET_COMPLETE;
     else
@@ -352,12 +352,29 @@ static bool is_unneeded(const struct master *master, const struct dataset *datas
     return !kept && !jobs_need_dataset(master, dataset->id);
 }
 
+void datasets_on_client_lost(struct master *master, struct peer client)
+{
+    TAILQ_FOREACH_SAFE (dataset, &master->datasets)
+        if (dataset->state == DATASET_COMPLETE && !dataset->claimed &&
+            peer_equal(dataset->owner.peer, client)) {
+            dataset->owned = false;
+            dataset->waited_ticks = 0;
+        }
+}
+
+void dataset_claim(struct dataset *dataset, struct caller caller)
+{
+    if (!dataset->owned)
+        dataset->owner = caller;
+    dataset->owned = dataset->claimed = true;
+}
+
 void datasets_review(struct master *master)
 {
     TAILQ_FOREACH_SAFE (dataset, &master->datasets) {
         struct error why;
         if (dataset->state == DATASET_COMPLETE && is_unneeded(master, dataset)) {
-            remove_complete(master, dataset, (struct caller){0});
+            remove_complete(master, dataset, NOBODY);
         } else if (dataset->state > DATASET_FILLING) {
             continue;
         } else if (!client_find(master, dataset->owner.peer)) {

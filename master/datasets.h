@@ -36,7 +36,8 @@ struct dataset {
     size_t shard_count, shard_capacity;
 
     struct caller owner;   /* who made it, and waits for it until it is complete */
-    bool owned, permanent; /* one read from the store has no owner */
+    bool owned, permanent; /* it has no owner after a restart or a lost connection */
+    bool claimed;          /* by a job */
     unsigned waited_ticks;
     uint64_t rows_stored;  /* while it is uploaded */
     struct attach *attach; /* while it is attached */
@@ -78,6 +79,11 @@ bool dataset_show(struct master *master, struct caller caller, const char *name,
                   struct error *error);
 bool dataset_remove(struct master *master, struct caller caller, const char *name,
                     struct error *error);
+
+/* A temporary dataset that has had no job yet waits a while for a client that left without a
+ * goodbye. It belongs again to the first that submits one. */
+void datasets_on_client_lost(struct master *master, struct peer client);
+void dataset_claim(struct dataset *dataset, struct caller caller);
 
 /* Starts those that were waiting for a worker, and drops the temporary ones that nothing needs. */
 void datasets_review(struct master *master);

@@ -1,13 +1,21 @@
-/* Jobs: their records, the queue, and the clients that follow them. */
+/* The jobs on record: keeping them in the store, what they hold on to, and their retention.
+ *
+ * queue.h admits and starts them, outcomes.h ends them, followers.h tells clients of them, and
+ * job_requests.h serves the other requests about them. */
 #pragma once
 
 #include "master/journal.h"
+
+#define JOB_STATE(name) LLOYD__JOB_INFO__STATE__##name
 
 struct job {
     struct arena arena;
     Lloyd__JobRecord *record; /* in the arena; its state may be ahead of the store's */
     bool durable;             /* the store has what a run would start from */
     bool finishing;           /* its result is being committed */
+    bool removing;            /* its removal is */
+    bool unsaved;             /* the store refused its record, which will be offered again */
+    bool interrupted;         /* by a restart, so it may have a checkpoint from an earlier run */
     bool released;
     char *note;
     struct run *run;
@@ -16,37 +24,36 @@ struct job {
     TAILQ_ENTRY(job) link;
 };
 
-/* --- Requests --- */
+static inline Lloyd__JobInfo *job_info(const struct job *job)
+{
+    return job->record->info;
+}
 
-bool job_submit(struct master *master, struct caller caller, const Lloyd__Submit *request,
-                struct buffer *start, struct error *error);
-bool job_read_labels(struct master *master, struct caller caller, const Lloyd__ReadLabels *request,
-                     struct error *error);
-bool job_wait(struct master *master, struct caller caller, const Lloyd__Wait *request,
-              struct error *error);
-void jobs_list(struct master *master, struct caller caller);
+static inline bool job_is_finished(const struct job *job)
+{
+    return job_info(job)->state >= JOB_STATE(DONE);
+}
 
-/* Serves any of the requests that name only a job. */
-bool job_command(struct master *master, struct caller caller, Lloyd__ClientRequest__KindCase kind,
-                 uint64_t id, struct error *error);
+/* `error` may be NULL. */
+struct job *job_find(const struct master *master, uint64_t id, struct error *error);
 
-/* --- From its run --- */
+/* Both take a packed JobRecord. */
+struct job *job_add(struct master *master, const struct buffer *packed, struct error *error);
+bool job_set_record(struct job *job, const struct buffer *packed, struct error *error);
+record_fn job_load;
 
-/* `note` says for what, or is NULL when the wait is over. */
-void job_on_waiting(struct master *master, struct job *job, const char *note);
-void job_on_progress(struct master *master, struct job *job, const Lloyd__Progress *report);
+/* Adds the record to the entry, and for a finished job deletes what only a run needs. */
+void entry_put_job(struct entry *entry, const Lloyd__JobRecord *record);
 
-/* Takes over the checkpoint. */
-void job_on_checkpoint(struct master *master, const struct job *job, struct buffer *checkpoint);
-void job_on_result(struct master *master, struct job *job, Lloyd__FitDone *done,
-                   struct buffer *tables);
+/* Commits its record, again and again if need be. The caller, if any, hears how the first try went.
+ */
+void job_save(struct master *master, const struct job *job, struct caller caller);
 
-/* Ends the run, and queues the job again with no checkpoint. */
-void job_start_over(struct master *master, struct job *job);
+/* It stays on record unless the store lets it go. */
+void job_remove(struct master *master, struct job *job, struct caller caller);
 
-/* Ends the run. A job that has its result keeps it. `place` may be NULL. */
-void job_on_failure(struct master *master, struct job *job, const struct error *error,
-                    Lloyd__Failure__Place *place);
+/* Does nothing if it has none. */
+void job_end_run(struct master *master, const struct job *job);
 
 /* --- Datasets --- */
 
@@ -59,10 +66,9 @@ void jobs_let_go_of(struct master *master, uint64_t dataset);
 
 /* --- Housekeeping --- */
 
-void jobs_schedule(struct master *master);
 void jobs_tick(struct master *master);
 
 /* Ends every run. The jobs go on after a restart. */
 void jobs_shut_down(struct master *master);
-record_fn job_load;
+void job_free(struct master *master, struct job *job);
 void jobs_free(struct master *master);

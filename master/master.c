@@ -5,7 +5,9 @@
 #include "common/base/alloc.h"
 #include "master/attach.h"
 #include "master/clients.h"
+#include "master/job_requests.h"
 #include "master/placement.h"
+#include "master/queue.h"
 #include "master/runs.h"
 #include "master/status.h"
 #include "master/transfers.h"
@@ -43,19 +45,22 @@ static bool serve(struct master *master, struct caller caller, const Lloyd__Clie
     case REQUEST(SUBMIT):
         return job_submit(master, caller, request->submit, body, error);
     case REQUEST(WAIT):
-        return job_wait(master, caller, request->wait, error);
+        return serve_wait(master, caller, request->wait, error);
     case REQUEST(READ_LABELS):
-        return job_read_labels(master, caller, request->read_labels, error);
+        return serve_read_labels(master, caller, request->read_labels, error);
     case REQUEST(LIST_JOBS):
-        jobs_list(master, caller);
+        serve_list_jobs(master, caller);
         return true;
-    case REQUEST(RELEASE_JOB):
     case REQUEST(SHOW_JOB):
+        return serve_show_job(master, caller, request->show_job->job, error);
+    case REQUEST(RELEASE_JOB):
+        return serve_release_job(master, caller, request->release_job->job, error);
     case REQUEST(STOP_JOB):
+        return serve_stop_job(master, caller, request->stop_job->job, error);
     case REQUEST(CANCEL_JOB):
+        return serve_cancel_job(master, caller, request->cancel_job->job, error);
     case REQUEST(REMOVE_JOB):
-        /* These members of the oneof are all a JobId. */
-        return job_command(master, caller, request->kind_case, request->show_job->job, error);
+        return serve_remove_job(master, caller, request->remove_job->job, error);
     case REQUEST(DRAIN_WORKER):
         return node_drain(master, caller, request->drain_worker->name, error);
     case REQUEST(FORGET_WORKER):
@@ -107,7 +112,7 @@ static void hear(struct master *master, struct node *node, const Lloyd__WorkerMe
         outbox_log(master->outbox, "worker %s lost a shard of dataset %" PRIu64, node->record.name,
                    head->shard_lost->dataset);
         placement_disclaim(master, node, head->shard_lost->dataset, head->shard_lost->offset);
-        runs_on_damage(master, node, head->shard_lost->dataset);
+        runs_on_damage(master, node, head->shard_lost->dataset, head->shard_lost->offset);
         break;
     case FROM_WORKER(STEP_REPLY):
         run_on_reply(master, node, head->step_reply, body);
@@ -144,8 +149,10 @@ static void on_peer_gone(struct master *master, struct peer peer)
 {
     struct client *client = client_find(master, peer);
     struct node *node = node_at(master, peer);
-    if (client)
+    if (client) {
+        datasets_on_client_lost(master, peer);
         client_remove(master, client);
+    }
     if (node)
         node_lose(master, node, "its connection closed");
 }

@@ -94,10 +94,26 @@ static void free_node(struct master *master, struct node *node)
     free(node);
 }
 
-static void save(struct master *master, struct entry *entry, const struct node *node, bool keep)
+static struct node *node_by_id(const struct master *master, uint64_t id)
 {
-    entry_put(entry, LLOYD__RECORD_KIND__RECORD_WORKER, node->id,
-              keep ? wire_pack(&node->record) : NULL);
+    TAILQ_FOREACH_SAFE (node, &master->nodes)
+        if (node->id == id)
+            return node;
+    return NULL;
+}
+
+static void on_saved(struct master *master, const struct entry *entry, const struct error *error)
+{
+    struct node *node = node_by_id(master, entry->subject);
+    if (node)
+        node->unsaved = error != NULL;
+    entry_answer(master, entry, error);
+}
+
+static void save(struct master *master, const struct node *node, struct caller caller)
+{
+    struct entry *entry = entry_new(on_saved, node->id, caller);
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_WORKER, node->id, wire_pack(&node->record));
     journal_add(master, entry);
 }
 
@@ -155,9 +171,7 @@ static struct node *enrol(struct master *master, const struct message *message,
 
 void node_on_hello(struct master *master, const struct message *message, const Lloyd__Hello *hello)
 {
-    struct node *node = NULL, *here = node_at(master, message->peer);
-    TAILQ_FOREACH_SAFE (known, &master->nodes)
-        node = known->id == hello->worker ? known : node;
+    struct node *node = node_by_id(master, hello->worker), *here = node_at(master, message->peer);
     master->due.roll_call = true;
     if (here && here != node)
         node_lose(master, here, "another worker took its connection");
@@ -182,7 +196,7 @@ void node_on_hello(struct master *master, const struct message *message, const L
     node->connected = true;
     node->silent_ticks = 0;
     if (changed)
-        save(master, entry_new(NULL, 0, (struct caller){0}), node, true);
+        save(master, node, NOBODY);
     outbox_log(master->outbox, "worker %s joined, with %zu shards", node->record.name,
                hello->n_shards);
     for (size_t s = 0; s < hello->n_shards; s++)
@@ -224,8 +238,21 @@ bool node_drain(struct master *master, struct caller caller, const char *name, s
     outbox_log(master->outbox, "worker %s is draining", name);
     node->record.draining = true;
     master->due.placement = true;
-    save(master, entry_new(entry_answer, 0, caller), node, true);
+    save(master, node, caller);
     return true;
+}
+
+static void on_forgotten(struct master *master, const struct entry *entry,
+                         const struct error *error)
+{
+    struct node *node = node_by_id(master, entry->subject);
+    entry_answer(master, entry, error);
+    if (error || !node)
+        return;
+    if (node->connected)
+        node_lose(master, node, "it was forgotten");
+    free_node(master, node);
+    master->due.placement = true;
 }
 
 /* If it is still running, it joins again as a new worker. That is also how a drain is undone. */
@@ -237,11 +264,9 @@ bool node_forget(struct master *master, struct caller caller, const char *name, 
     if (node->connected && (!node->record.draining || placement_holdings(master, node).shards))
         return error_set(error, ERROR_INPUT, "worker %s is in use: drain it or stop it first",
                          name);
-    if (node->connected)
-        node_lose(master, node, "it was forgotten");
-    save(master, entry_new(entry_answer, 0, caller), node, false);
-    free_node(master, node);
-    master->due.placement = true;
+    struct entry *entry = entry_new(on_forgotten, node->id, caller);
+    entry_put(entry, LLOYD__RECORD_KIND__RECORD_WORKER, node->id, NULL);
+    journal_add(master, entry);
     return true;
 }
 
@@ -250,6 +275,8 @@ void nodes_tick(struct master *master)
     master->unsettled_ticks = is_anyone_expected(master) ? master->unsettled_ticks + 1 : 0;
     TAILQ_FOREACH_SAFE (node, &master->nodes) {
         node->resting_ticks -= node->resting_ticks > 0;
+        if (node->unsaved && TAILQ_EMPTY(&master->journal))
+            save(master, node, NOBODY);
         if (++node->silent_ticks > SILENCE_TICKS && node->connected)
             node_lose(master, node, "it stopped answering");
     }

@@ -11,6 +11,7 @@ struct node {
     unsigned threads;
 
     bool connected;
+    bool unsaved; /* the store refused its record, which will be offered again */
     struct peer peer;
     unsigned silent_ticks;  /* since it was last heard, connected or not */
     unsigned resting_ticks; /* it failed to store a copy, and gets none for so long */

@@ -7,7 +7,7 @@
 struct assignee {
     struct node *node;
     uint64_t needed, for_speed; /* bytes */
-    bool awaited;
+    bool awaited, has_replied;
     struct retry retry;
 };
 

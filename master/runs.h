@@ -26,12 +26,15 @@ void run_on_reply(struct master *master, const struct node *node, const Lloyd__S
 /* A worker says that it is busy with a run's step. */
 void run_on_busy(struct master *master, const struct node *node, uint64_t id);
 void run_on_task_done(struct master *master, struct task *task);
-/* What a worker has computed from a damaged shard cannot be trusted, so those fits start over. */
-void runs_on_damage(struct master *master, const struct node *node, uint64_t dataset);
+
+/* What was computed from a damaged copy cannot be trusted, so a fit that has used it starts over.
+ * One that was only about to use it makes a new plan. */
+void runs_on_damage(struct master *master, const struct node *node, uint64_t dataset,
+                    uint64_t offset);
 void runs_on_node_lost(struct master *master, const struct node *node);
 
-/* Lets those that lack a plan try for one. */
-void runs_review(struct master *master);
+/* Lets those that lack a plan try for one. Returns whether any must wait for memory. */
+bool runs_review(struct master *master);
 void runs_tick(struct master *master);
 
 /* The caller frees the ids. */

@@ -4,6 +4,7 @@
  * otherwise sees to the answer itself. */
 #pragma once
 
+#include <limits.h>
 #include <string.h>
 #include <sys/queue.h>
 
@@ -24,6 +25,14 @@ struct caller {
     struct peer peer;
     uint64_t request;
 };
+
+/* For what the master does unasked. */
+#define NOBODY ((struct caller){.peer.port = UINT_MAX})
+
+static inline bool is_nobody(struct caller caller)
+{
+    return peer_equal(caller.peer, NOBODY.peer);
+}
 
 /* Counts down to sending a request again, and waits twice as long each time. */
 struct retry {
