@@ -276,8 +276,7 @@ static bool merge_schema(struct dataset *dataset, struct shape shape, const Lloy
         *whole = shape;
         return true;
     }
-    if (shape.type != whole->type || shape.sparse != whole->sparse ||
-        (!shape.sparse && shape.columns != whole->columns) || !same_columns(all, added))
+    if (!shapes_of_a_kind(shape, *whole) || !same_columns(all, added))
         return error_set(error, ERROR_INPUT,
                          "%s does not have the columns, type or index base of the files before it",
                          dataset->attach->sightings[dataset->attach->first].name);

@@ -196,7 +196,7 @@ bool step_require_finished(struct step *step, bool finished)
 bool step_read_centres(struct step *step, Lloyd__Table *wire, size_t rows, struct table *centres)
 {
     const struct view *view = step->session->view;
-    const struct shape shape = {VALUE_F64, rows, view->columns, view->sparse};
+    const struct shape shape = bare_shape(VALUE_F64, rows, view->columns, view->sparse);
     if (!wire_read_table(wire, shape, centres, &step->error))
         return false;
     return !survey_first_bad(centres, survey_limit(1, view->columns)).found ||

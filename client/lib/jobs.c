@@ -29,8 +29,8 @@ static bool read_result(const struct reply *reply, struct fit_result *result, st
     const Lloyd__DataCollection *tables =
         wire_unpack(&result->arena, &lloyd__data_collection__descriptor, reply->body, error);
     Lloyd__Table *centroids = wire_item(tables, LLOYD__FIT_DONE__RESULT__CENTROIDS);
-    const struct shape any = {VALUE_F64, ANY_SIZE, ANY_SIZE,
-                              centroids && centroids->shape && centroids->shape->sparse};
+    const struct shape any = bare_shape(VALUE_F64, ANY_SIZE, ANY_SIZE,
+                                        centroids && centroids->shape && centroids->shape->sparse);
     struct table sizes;
     if (!wire_read_table(centroids, any, &result->centroids, error) ||
         !wire_read_table(wire_item(tables, LLOYD__FIT_DONE__RESULT__SIZES),

@@ -6,6 +6,12 @@
 
 #include "common/base/alloc.h"
 
+bool value_suits_data(enum value_type type, bool sparse)
+{
+    return type == VALUE_F32 || type == VALUE_F64 ||
+           (!sparse && (type == VALUE_F16 || type == VALUE_U8 || type == VALUE_I8));
+}
+
 bool rows_equal(enum value_type type, struct row a, struct row b)
 {
     return a.count == b.count && memcmp(a.values, b.values, a.count * value_size(type)) == 0 &&
@@ -44,7 +50,45 @@ struct table table_slice(const struct table *table, size_t first, size_t count)
         slice.offsets += first;
     else if (first)
         slice.values = (void *)table_row(table, first).values;
+    if (table_has_ids(table))
+        slice.ids.offsets += first;
+    if (table->weights)
+        slice.weights += first;
     return slice;
+}
+
+struct table table_bare(const struct table *table)
+{
+    struct table bare = table_slice(table, 0, table->rows);
+    bare.ids = (struct ids){0};
+    bare.weights = NULL;
+    return bare;
+}
+
+/* Ends the table's annexes, which so far cover `first` rows, with those of `rows`. */
+static void put_annexes(struct table *table, size_t first, const struct table *rows)
+{
+    if (rows->weights) {
+        table->weights = alloc_resize(table->weights, table->rows, sizeof *table->weights);
+        memcpy(table->weights + first, rows->weights, rows->rows * sizeof *rows->weights);
+    }
+    if (!table_has_ids(rows))
+        return;
+    struct ids *ids = &table->ids;
+    size_t size = 0;
+    const char *bytes = table_ids(rows, 0, rows->rows, &size);
+    const uint64_t start = first ? ids->offsets[first] : 0;
+    ids->bytes = alloc_resize(ids->bytes, start + size, 1);
+    ids->offsets = alloc_resize(ids->offsets, table->rows + 1, sizeof *ids->offsets);
+    memcpy(ids->bytes + start, bytes, size);
+    for (size_t r = 0; r <= rows->rows; r++)
+        ids->offsets[first + r] = start + rows->ids.offsets[r] - rows->ids.offsets[0];
+}
+
+void table_copy_annexes(struct table *table, const struct table *from)
+{
+    assert(table->owned && table->rows == from->rows);
+    put_annexes(table, 0, from);
 }
 
 /* The rows of a sparse table must be put in order. */
@@ -82,6 +126,7 @@ struct table table_copy(const struct table *table)
     struct table copy = new_like(table, table->rows, table_stored(table));
     for (size_t r = 0; r < table->rows; r++)
         put_row(&copy, r, table_row(table, r));
+    table_copy_annexes(&copy, table);
     return copy;
 }
 
@@ -129,7 +174,9 @@ static struct table convert_to_sparse(const struct table *table, enum value_type
 struct table table_convert(const struct table *table, enum value_type type, bool sparse)
 {
     assert(type == VALUE_F32 || type == VALUE_F64);
-    return sparse ? convert_to_sparse(table, type) : convert_to_dense(table, type);
+    struct table copy = sparse ? convert_to_sparse(table, type) : convert_to_dense(table, type);
+    table_copy_annexes(&copy, table);
+    return copy;
 }
 
 void table_replace_rows(struct table *table, const int32_t *ids, const struct table *rows)
@@ -163,6 +210,7 @@ void table_append(struct table *table, const struct table *rows)
     }
     for (size_t r = 0; r < rows->rows; r++)
         put_row(table, first + r, table_row(rows, r));
+    put_annexes(table, first, rows);
 }
 
 size_t table_stored(const struct table *table)
@@ -173,10 +221,13 @@ size_t table_stored(const struct table *table)
 
 size_t table_bytes(const struct table *table)
 {
-    const size_t stored = table_stored(table), values = stored * value_size(table->type);
-    if (!table_is_sparse(table))
-        return values;
-    return values + stored * sizeof *table->indices + table->rows * sizeof *table->offsets;
+    const size_t stored = table_stored(table), rows = table->rows;
+    size_t bytes = stored * value_size(table->type);
+    if (table_is_sparse(table))
+        bytes += stored * sizeof *table->indices + rows * sizeof *table->offsets;
+    if (table_has_ids(table))
+        bytes += table->ids.offsets[rows] - table->ids.offsets[0] + rows * sizeof(uint64_t);
+    return bytes + (table->weights ? rows * sizeof *table->weights : 0);
 }
 
 void table_free(struct table *table)
@@ -185,6 +236,9 @@ void table_free(struct table *table)
         free(table->values);
         free(table->offsets);
         free(table->indices);
+        free(table->ids.offsets);
+        free(table->ids.bytes);
+        free(table->weights);
     }
     *table = (struct table){0};
 }

@@ -17,6 +17,17 @@ enum value_type {
     VALUE_F64,
     VALUE_I32,
     VALUE_I64,
+    /* The narrow types, which only dense rows of data have. */
+    VALUE_F16, /* IEEE half precision */
+    VALUE_U8,
+    VALUE_I8,
+};
+
+/* A byte string for each row: row r's is bytes[offsets[r]] up to bytes[offsets[r + 1]]. A slice's
+ * offsets need not start at 0. */
+struct ids {
+    uint64_t *offsets;
+    char *bytes;
 };
 
 struct table {
@@ -27,6 +38,10 @@ struct table {
      * has their columns, from 0 and strictly ascending. A slice's offsets need not start at 0. */
     uint64_t *offsets;
     uint32_t *indices;
+    /* The annexes, which only rows of data have. Each is NULL if absent, and is owned or borrowed
+     * with the rest. */
+    struct ids ids;
+    double *weights;
     bool owned;
 };
 
@@ -39,7 +54,27 @@ struct row {
 
 static inline size_t value_size(enum value_type type)
 {
-    return type == VALUE_F32 || type == VALUE_I32 ? 4 : 8;
+    static const uint8_t sizes[] = {
+        [VALUE_F32] = 4, [VALUE_F64] = 8, [VALUE_I32] = 4, [VALUE_I64] = 8,
+        [VALUE_F16] = 2, [VALUE_U8] = 1,  [VALUE_I8] = 1};
+    return sizes[type];
+}
+
+static inline bool value_is_narrow(enum value_type type)
+{
+    return value_size(type) < sizeof(float);
+}
+
+static inline float half_to_float(uint16_t half)
+{
+    union {
+        uint32_t bits;
+        float value;
+    } wide = {(half & 0x7fffU) << 13};
+    wide.value *= 0x1p112F; /* moves the exponent's bias, and is right for subnormals too */
+    const bool finite = (half & 0x7c00U) != 0x7c00U;
+    wide.bits |= (half & 0x8000U) << 16 | (finite ? 0 : 0x7f800000U);
+    return wide.value;
 }
 
 static inline double value_at(enum value_type type, const void *values, size_t i)
@@ -51,6 +86,12 @@ static inline double value_at(enum value_type type, const void *values, size_t i
         return ((const double *)values)[i];
     case VALUE_I32:
         return ((const int32_t *)values)[i];
+    case VALUE_F16:
+        return half_to_float(((const uint16_t *)values)[i]);
+    case VALUE_U8:
+        return ((const uint8_t *)values)[i];
+    case VALUE_I8:
+        return ((const int8_t *)values)[i];
     default:
         return (double)((const int64_t *)values)[i];
     }
@@ -72,6 +113,22 @@ static inline struct row table_row(const struct table *table, size_t row)
     };
 }
 
+static inline bool table_has_ids(const struct table *table)
+{
+    return table->ids.offsets != NULL;
+}
+
+/* Borrows the ids of a range of rows, one after another. They have no terminator. */
+static inline const char *table_ids(const struct table *table, size_t first, size_t count,
+                                    size_t *size)
+{
+    *size = table->ids.offsets[first + count] - table->ids.offsets[first];
+    return table->ids.bytes + table->ids.offsets[first];
+}
+
+/* Whether rows of data may be kept in this way. */
+bool value_suits_data(enum value_type type, bool sparse);
+
 /* Bit for bit. */
 bool rows_equal(enum value_type type, struct row a, struct row b);
 
@@ -85,13 +142,19 @@ struct table table_over(enum value_type type, size_t rows, size_t columns, const
 /* Borrows a range of rows. */
 struct table table_slice(const struct table *table, size_t first, size_t count);
 
+/* Borrows a table without its annexes. */
+struct table table_bare(const struct table *table);
+
 struct table table_copy(const struct table *table);
 
-/* Copies rows into a table with the type, columns and layout of `like`. */
+/* Copies rows into a table with the type, columns and layout of `like`, and no annexes. */
 struct table table_from_rows(const struct table *like, const struct row *rows, size_t count);
 
 /* Copies a table, as VALUE_F32 or VALUE_F64 and in either layout. Making it sparse drops zeros. */
 struct table table_convert(const struct table *table, enum value_type type, bool sparse);
+
+/* Gives an owning table copies of the annexes of another with as many rows. */
+void table_copy_annexes(struct table *table, const struct table *from);
 
 /* Row i of `rows` takes the place of row ids[i] of an owning table of the same kind. */
 void table_replace_rows(struct table *table, const int32_t *ids, const struct table *rows);
@@ -101,6 +164,7 @@ void table_append(struct table *table, const struct table *rows);
 
 /* How many values the table holds. */
 size_t table_stored(const struct table *table);
+/* Of all its arrays. */
 size_t table_bytes(const struct table *table);
 
 void table_free(struct table *table);

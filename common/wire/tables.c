@@ -9,12 +9,23 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays go on the wire
 _Static_assert((int)LLOYD__VALUE_TYPE__FLOAT32 == VALUE_F32 &&
                    (int)LLOYD__VALUE_TYPE__FLOAT64 == VALUE_F64 &&
                    (int)LLOYD__VALUE_TYPE__INT32 == VALUE_I32 &&
-                   (int)LLOYD__VALUE_TYPE__INT64 == VALUE_I64,
+                   (int)LLOYD__VALUE_TYPE__INT64 == VALUE_I64 &&
+                   (int)LLOYD__VALUE_TYPE__FLOAT16 == VALUE_F16 &&
+                   (int)LLOYD__VALUE_TYPE__UINT8 == VALUE_U8 &&
+                   (int)LLOYD__VALUE_TYPE__INT8 == VALUE_I8,
                "value types go on the wire as they are");
+
+bool shapes_of_a_kind(struct shape a, struct shape b)
+{
+    return a.type == b.type && a.sparse == b.sparse && (a.sparse || a.columns == b.columns) &&
+           a.has_ids == b.has_ids && a.has_weights == b.has_weights;
+}
 
 struct shape table_shape(const struct table *table)
 {
-    return (struct shape){table->type, table->rows, table->columns, table_is_sparse(table)};
+    return (struct shape){table->type,          table->rows,
+                          table->columns,       table_is_sparse(table),
+                          table_has_ids(table), table->weights != NULL};
 }
 
 struct shape tables_shape(const struct table *tables, size_t count)
@@ -32,20 +43,32 @@ Lloyd__Shape *wire_shape(struct arena *arena, struct shape shape)
     wire->rows = shape.rows;
     wire->columns = shape.columns;
     wire->sparse = shape.sparse;
+    wire->has_ids = shape.has_ids;
+    wire->has_weights = shape.has_weights;
     return wire;
+}
+
+static struct shape shape_of(const Lloyd__Shape *wire)
+{
+    return (struct shape){(enum value_type)wire->type,
+                          wire->rows,
+                          wire->columns,
+                          wire->sparse,
+                          wire->has_ids,
+                          wire->has_weights};
 }
 
 bool wire_read_data_shape(const Lloyd__Shape *wire, struct shape *shape, struct error *error)
 {
-    if (!wire ||
-        (wire->type != LLOYD__VALUE_TYPE__FLOAT32 && wire->type != LLOYD__VALUE_TYPE__FLOAT64))
-        return error_set(error, ERROR_INPUT, "rows must be floats or doubles");
+    if (!wire || !value_suits_data((enum value_type)wire->type, wire->sparse))
+        return error_set(error, ERROR_INPUT,
+                         "rows must be floats or doubles, or if dense halves or bytes");
     if (wire->rows == 0 || wire->rows == ANY_SIZE)
         return error_set(error, ERROR_INPUT, "there are no rows");
     if (wire->columns == 0 || wire->columns > TABLE_MAX_COLUMNS)
         return error_set(error, ERROR_INPUT, "rows must have 1 to %zu columns, not %zu",
                          TABLE_MAX_COLUMNS, (size_t)wire->columns);
-    *shape = (struct shape){(enum value_type)wire->type, wire->rows, wire->columns, wire->sparse};
+    *shape = shape_of(wire);
     return true;
 }
 
@@ -65,6 +88,12 @@ Lloyd__Table *wire_table(struct arena *arena, const struct table *table)
         wire->row_offsets = array_bytes(table->offsets, table->rows + 1, sizeof *table->offsets);
         wire->column_indices = array_bytes(first.indices, stored, sizeof *table->indices);
     }
+    if (table_has_ids(table)) {
+        wire->id_offsets = array_bytes(table->ids.offsets, table->rows + 1, sizeof(uint64_t));
+        wire->ids.data = (uint8_t *)table_ids(table, 0, table->rows, &wire->ids.len);
+    }
+    if (table->weights)
+        wire->weights = array_bytes(table->weights, table->rows, sizeof *table->weights);
     return wire;
 }
 
@@ -73,6 +102,9 @@ Lloyd__Table *wire_table_adopt(struct arena *arena, struct table table)
     arena_adopt(arena, table.values);
     arena_adopt(arena, table.offsets);
     arena_adopt(arena, table.indices);
+    arena_adopt(arena, table.ids.offsets);
+    arena_adopt(arena, table.ids.bytes);
+    arena_adopt(arena, table.weights);
     return wire_table(arena, &table);
 }
 
@@ -89,27 +121,47 @@ static void *array_of(ProtobufCBinaryData bytes)
     return bytes.data ? (void *)bytes.data : &nothing;
 }
 
+/* Makes them start at 0. Returns NULL unless they cut `total` items into `rows` ranges. */
+static uint64_t *read_offsets(ProtobufCBinaryData bytes, size_t rows, size_t total)
+{
+    if (rows == SIZE_MAX || !holds(bytes, rows + 1, sizeof(uint64_t)))
+        return NULL;
+    uint64_t *offsets = array_of(bytes);
+    for (size_t r = rows + 1; r--;)
+        offsets[r] -= offsets[0];
+    bool valid = offsets[rows] == total;
+    for (size_t r = 0; r < rows; r++)
+        valid &= offsets[r] <= offsets[r + 1];
+    return valid ? offsets : NULL;
+}
+
 static bool read_sparse(const Lloyd__Table *wire, struct table *table)
 {
     const size_t stored = wire->column_indices.len / sizeof *table->indices;
-    if (table->rows == SIZE_MAX || !holds(wire->row_offsets, table->rows + 1, sizeof(uint64_t)) ||
-        !holds(wire->values, stored, value_size(table->type)))
-        return false;
-    uint64_t *offsets = table->offsets = array_of(wire->row_offsets);
+    const uint64_t *offsets = table->offsets = read_offsets(wire->row_offsets, table->rows, stored);
     const uint32_t *indices = table->indices = array_of(wire->column_indices);
-    for (size_t r = table->rows + 1; r--;)
-        offsets[r] -= offsets[0];
+    if (!offsets || !holds(wire->values, stored, value_size(table->type)))
+        return false;
+    bool disordered = false;
     for (size_t r = 0; r < table->rows; r++) {
         const size_t first = offsets[r], end = offsets[r + 1];
-        if (end < first || end > stored)
-            return false;
-        bool disordered = end > first && indices[end - 1] >= table->columns;
+        disordered |= end > first && indices[end - 1] >= table->columns;
         for (size_t i = first + 1; i < end; i++)
             disordered |= indices[i - 1] >= indices[i];
-        if (disordered)
+    }
+    return !disordered;
+}
+
+static bool read_annexes(const Lloyd__Table *wire, struct table *table)
+{
+    if (wire->shape->has_ids) {
+        table->ids.offsets = read_offsets(wire->id_offsets, table->rows, wire->ids.len);
+        table->ids.bytes = array_of(wire->ids);
+        if (!table->ids.offsets)
             return false;
     }
-    return offsets[table->rows] == stored;
+    table->weights = wire->shape->has_weights ? array_of(wire->weights) : NULL;
+    return !table->weights || holds(wire->weights, table->rows, sizeof *table->weights);
 }
 
 static bool read_dense(const Lloyd__Table *wire, const struct table *table)
@@ -123,11 +175,13 @@ bool wire_read_table(Lloyd__Table *wire, struct shape expected, struct table *ta
 {
     const Lloyd__Shape *shape = wire ? wire->shape : NULL;
     if (!shape || (int)shape->type != (int)expected.type || !shape->sparse != !expected.sparse ||
+        !shape->has_ids != !expected.has_ids || !shape->has_weights != !expected.has_weights ||
         (expected.rows != ANY_SIZE && shape->rows != expected.rows) ||
         (expected.columns != ANY_SIZE && shape->columns != expected.columns))
         return error_set(error, ERROR_FAILED, "a table is missing or has the wrong shape");
     *table = table_over(expected.type, shape->rows, shape->columns, array_of(wire->values));
-    if (!(shape->sparse ? read_sparse(wire, table) : read_dense(wire, table)))
+    if (!(shape->sparse ? read_sparse(wire, table) : read_dense(wire, table)) ||
+        !read_annexes(wire, table))
         return error_set(error, ERROR_FAILED, "a table's arrays do not fit its shape");
     return true;
 }

@@ -11,13 +11,23 @@
 struct shape {
     enum value_type type;
     size_t rows, columns; /* where a shape is expected, either may be ANY_SIZE */
-    bool sparse;
+    bool sparse, has_ids, has_weights;
 };
+
+/* Of a table with no annexes. */
+static inline struct shape bare_shape(enum value_type type, size_t rows, size_t columns,
+                                      bool sparse)
+{
+    return (struct shape){.type = type, .rows = rows, .columns = columns, .sparse = sparse};
+}
 
 static inline struct shape dense_shape(enum value_type type, size_t rows, size_t columns)
 {
-    return (struct shape){type, rows, columns, false};
+    return bare_shape(type, rows, columns, false);
 }
+
+/* Whether such tables can be parts of one: sparse ones may differ in width. */
+bool shapes_of_a_kind(struct shape a, struct shape b);
 
 struct shape table_shape(const struct table *table);
 
@@ -26,7 +36,7 @@ struct shape tables_shape(const struct table *tables, size_t count);
 
 Lloyd__Shape *wire_shape(struct arena *arena, struct shape shape);
 
-/* The shape of rows of data: floats or doubles, and of a width that a table may have. */
+/* The shape of rows of data: of a type and a width that they may have. */
 bool wire_read_data_shape(const Lloyd__Shape *wire, struct shape *shape, struct error *error);
 
 Lloyd__Table *wire_table(struct arena *arena, const struct table *table);

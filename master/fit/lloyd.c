@@ -89,8 +89,8 @@ static bool take_sums(struct lloyd *lloyd, const struct round *round, size_t par
             wire_item(round->parts[part].output->results, LLOYD__LLOYD_PASS__RESULT__CLUSTERS),
             lloyd->centres.rows, &sums.ids, error))
         return false;
-    const struct shape shape = {VALUE_I64, sums.ids.rows, grid_cells(lloyd->grid),
-                                round->shape.sparse};
+    const struct shape shape =
+        bare_shape(VALUE_I64, sums.ids.rows, grid_cells(lloyd->grid), round->shape.sparse);
     if (!round_result(round, part, LLOYD__LLOYD_PASS__RESULT__SUMS, shape, &sums.rows, error))
         return false;
     const uint64_t *changed_and_whole = counts.values;

@@ -83,7 +83,7 @@ Lloyd__Progress *round_report(struct round *round, Lloyd__Progress__Phase phase,
 
 struct shape round_centres_shape(const struct round *round, size_t rows)
 {
-    return (struct shape){VALUE_F64, rows, round->shape.columns, round->shape.sparse};
+    return bare_shape(VALUE_F64, rows, round->shape.columns, round->shape.sparse);
 }
 
 bool round_result(const struct round *round, size_t part, size_t position, struct shape shape,

@@ -79,8 +79,8 @@ static void append_first_table(struct table *table, const struct buffer *body, s
     struct error error;
     Lloyd__Table *wire =
         wire_item(wire_unpack(arena, &lloyd__data_collection__descriptor, body, &error), 0);
-    const struct shape any = {(enum value_type)wire->shape->type, ANY_SIZE, ANY_SIZE,
-                              wire->shape->sparse};
+    const struct shape any =
+        bare_shape((enum value_type)wire->shape->type, ANY_SIZE, ANY_SIZE, wire->shape->sparse);
     struct table rows;
     const bool valid = wire_read_table(wire, any, &rows, &error);
     assert(valid);

@@ -1,4 +1,5 @@
 /* Tables in messages, and large messages in chunks. */
+#include <math.h>
 #include <string.h>
 
 #include "common/net/transfers.h"
@@ -49,10 +50,51 @@ START_TEST(a_damaged_sparse_table_is_refused)
     wire->shape->rows += _i == 5 ? 1ULL << 61 : 0;
     wire->shape->type = _i == 6 ? LLOYD__VALUE_TYPE__INT64 : wire->shape->type;
     wire->shape = _i == 7 ? NULL : wire->shape;
-    const struct shape expected = {VALUE_F64, ANY_SIZE, 3, true};
+    const struct shape expected = bare_shape(VALUE_F64, ANY_SIZE, 3, true);
     ck_assert_int_eq(wire_read_table(wire, expected, &back, &(struct error){0}), _i == DAMAGES);
     arena_free(&arena);
     table_free(&table);
+}
+END_TEST
+
+START_TEST(annexes_follow_their_rows)
+{
+    struct arena arena = {0};
+    struct table table = table_over(VALUE_I8, 3, 1, (int8_t[]){1, -2, 3}), joined = {0}, back;
+    table.ids = (struct ids){(uint64_t[]){0, 3, 3, 6}, "007a,b"};
+    table.weights = (double[]){0.5, 0, 2};
+    const struct table tail = table_slice(&table, 1, 2);
+    Lloyd__Table *wire = over_the_wire(&arena, &tail);
+    ck_assert(!wire_read_table(wire, dense_shape(VALUE_I8, 2, 1), &back, &(struct error){0}));
+    ck_assert(wire_read_table(wire, table_shape(&tail), &back, &(struct error){0}));
+    table_append(&joined, &back);
+    table_append(&joined, &table);
+    struct table wide = table_convert(&joined, VALUE_F64, false);
+    ck_assert_mem_eq(wide.values, ((double[]){-2, 3, 1, -2, 3}), 5 * sizeof(double));
+    ck_assert_mem_eq(wide.weights, ((double[]){0, 2, 0.5, 0, 2}), 5 * sizeof(double));
+    ck_assert_mem_eq(wide.ids.offsets, ((uint64_t[]){0, 0, 3, 6, 6, 9}), 6 * sizeof(uint64_t));
+    ck_assert_mem_eq(wide.ids.bytes, "a,b007a,b", 9);
+
+    ((uint64_t *)wire->id_offsets.data)[1] = 4;
+    ck_assert(!wire_read_table(wire, table_shape(&tail), &back, &(struct error){0}));
+    table_free(&wide);
+    table_free(&joined);
+    arena_free(&arena);
+}
+END_TEST
+
+START_TEST(every_half_has_its_value)
+{
+    for (unsigned bits = 0; bits <= UINT16_MAX; bits++) {
+        const int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
+        const double value = value_at(VALUE_F16, &(uint16_t){(uint16_t)bits}, 0);
+        const double finite =
+            exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
+        if (exponent == 31 && fraction ? !isnan(value)
+                                       : fabs(value) != (exponent == 31 ? INFINITY : finite) ||
+                                             !signbit(value) != !(bits >> 15))
+            ck_abort_msg("%#x is not %g", bits, value);
+    }
 }
 END_TEST
 
@@ -114,6 +156,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, any_slice_of_a_table_survives, 0, 30);
     tcase_add_loop_test(tests, a_damaged_sparse_table_is_refused, 0, DAMAGES + 1);
     tcase_add_test(tests, a_size_that_overflows_is_refused);
+    tcase_add_test(tests, annexes_follow_their_rows);
+    tcase_add_test(tests, every_half_has_its_value);
     tcase_add_test(tests, the_window_bounds_what_is_unacknowledged);
     tcase_add_test(tests, a_body_gets_its_memory_as_it_arrives);
 }

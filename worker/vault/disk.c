@@ -24,11 +24,22 @@
 #define PARTIAL_SUFFIX ".partial"
 #define NAME_BYTES 64
 
-/* Then the values and, if it is sparse, the row offsets and the column indices, each from a
- * multiple of 8 bytes. */
+/* A shard's file has its header, and then these, each from a multiple of 8 bytes. */
+enum array {
+    ARRAY_VALUES,
+    ARRAY_OFFSETS,
+    ARRAY_INDICES,
+    ARRAY_ID_OFFSETS,
+    ARRAY_IDS,
+    ARRAY_WEIGHTS,
+    ARRAY_COUNT,
+};
+
 struct shard_header {
     char magic[8];
     uint64_t version, type, sparse, rows, stored, bytes, checksum;
+    uint64_t has_ids, id_bytes, has_weights;
+    uint64_t padding[5]; /* starts the values on a cache line */
 };
 
 struct identity_file {
@@ -58,11 +69,27 @@ static bool fail(const struct disk_vault *disk, const char *name, struct error *
     return error_set(error, ERROR_FAILED, "%s/%s: %s", disk->path, name, strerror(errno));
 }
 
+static size_t array_size(const struct shard_header *header, enum array array)
+{
+    const size_t offsets = (header->rows + 1) * sizeof(uint64_t);
+    const size_t sizes[ARRAY_COUNT] = {
+        [ARRAY_VALUES] = header->stored * value_size((enum value_type)header->type),
+        [ARRAY_OFFSETS] = header->sparse ? offsets : 0,
+        [ARRAY_INDICES] = header->sparse ? header->stored * sizeof(uint32_t) : 0,
+        [ARRAY_ID_OFFSETS] = header->has_ids ? offsets : 0,
+        [ARRAY_IDS] = header->id_bytes,
+        [ARRAY_WEIGHTS] = header->has_weights ? header->rows * sizeof(double) : 0,
+    };
+    return sizes[array];
+}
+
 /* --- Writing --- */
 
 static bool write_pieces(FILE *file, const struct piece *pieces, size_t count)
 {
     for (size_t p = 0; p < count; p++) {
+        if (pieces[p].size == 0)
+            continue;
         fwrite(pieces[p].bytes, 1, pieces[p].size, file);
         fwrite(&(uint64_t){0}, 1, round_up(pieces[p].size, 8) - pieces[p].size, file);
     }
@@ -93,26 +120,44 @@ static bool set_identity(struct vault *vault, struct identity identity, struct e
                          &(struct piece){&file, sizeof file}, 1, error);
 }
 
+static uint64_t *offsets_from_zero(const uint64_t *offsets, size_t rows)
+{
+    uint64_t *copy = offsets ? alloc_array(rows + 1, sizeof *copy) : NULL;
+    for (size_t r = 0; copy && r <= rows; r++)
+        copy[r] = offsets[r] - offsets[0];
+    return copy;
+}
+
 static bool store(struct vault *vault, const struct shard_label *label, const struct table *rows,
                   struct error *error)
 {
-    const bool sparse = table_is_sparse(rows);
-    const size_t stored = table_stored(rows);
+    size_t id_bytes = 0;
+    const char *ids = table_has_ids(rows) ? table_ids(rows, 0, rows->rows, &id_bytes) : NULL;
+    const struct shard_header header = {.magic = SHARD_MAGIC,
+                                        .version = FORMAT_VERSION,
+                                        .type = rows->type,
+                                        .sparse = table_is_sparse(rows),
+                                        .rows = rows->rows,
+                                        .stored = table_stored(rows),
+                                        .bytes = label->bytes,
+                                        .checksum = label->checksum,
+                                        .has_ids = table_has_ids(rows),
+                                        .id_bytes = id_bytes,
+                                        .has_weights = rows->weights != NULL};
+    uint64_t *offsets = offsets_from_zero(rows->offsets, rows->rows);
+    uint64_t *id_offsets = offsets_from_zero(rows->ids.offsets, rows->rows);
     const struct row first = table_row(rows, 0);
-    const struct shard_header header = {SHARD_MAGIC, FORMAT_VERSION, rows->type,   sparse,
-                                        rows->rows,  stored,         label->bytes, label->checksum};
-    uint64_t *offsets = alloc_array(sparse ? rows->rows + 1 : 0, sizeof *offsets);
-    for (size_t r = 0; sparse && r <= rows->rows; r++)
-        offsets[r] = rows->offsets[r] - rows->offsets[0];
-    const struct piece pieces[] = {{&header, sizeof header},
-                                   {first.values, stored * value_size(rows->type)},
-                                   {offsets, (rows->rows + 1) * sizeof *offsets},
-                                   {first.indices, stored * sizeof *first.indices}};
+    const void *arrays[ARRAY_COUNT] = {first.values, offsets, first.indices,
+                                       id_offsets,   ids,     rows->weights};
+    struct piece pieces[1 + ARRAY_COUNT] = {{&header, sizeof header}};
+    for (enum array a = 0; a < ARRAY_COUNT; a++)
+        pieces[1 + a] = (struct piece){arrays[a], array_size(&header, a)};
     char name[NAME_BYTES];
     name_shard(label, name);
     const bool written =
-        write_durably((struct disk_vault *)vault, name, pieces, sparse ? 4 : 2, error);
+        write_durably((struct disk_vault *)vault, name, pieces, COUNT_OF(pieces), error);
     free(offsets);
+    free(id_offsets);
     return written;
 }
 
@@ -131,31 +176,49 @@ static void unmap(void *mapping)
     free(mapping);
 }
 
+static bool is_sound(const struct shard_header *header, size_t size)
+{
+    return size >= sizeof *header &&
+           memcmp(header->magic, SHARD_MAGIC, sizeof header->magic) == 0 &&
+           header->version == FORMAT_VERSION && header->type <= UINT8_MAX &&
+           value_suits_data((enum value_type)header->type, header->sparse) && header->rows &&
+           header->rows <= size && header->stored <= size && header->id_bytes <= size;
+}
+
+static bool spans(const uint64_t *offsets, size_t rows, size_t total)
+{
+    return !offsets || (offsets[0] == 0 && offsets[rows] == total);
+}
+
 /* Makes sure only that the arrays are within the file. The checksum vouches for the rest. */
 static bool lay_out(struct piece file, struct table *rows)
 {
     const struct shard_header *header = file.bytes;
-    if (file.size < sizeof *header ||
-        memcmp(header->magic, SHARD_MAGIC, sizeof header->magic) != 0 ||
-        header->version != FORMAT_VERSION || header->type > VALUE_F64 || header->rows == 0 ||
-        header->rows > file.size || header->stored > file.size)
+    if (!is_sound(header, file.size))
         return false;
-    const enum value_type type = (enum value_type)header->type;
-    const size_t values = round_up(header->stored * value_size(type), 8);
-    const size_t offsets = header->sparse ? (header->rows + 1) * sizeof *rows->offsets : 0;
-    const size_t indices = header->sparse ? round_up(header->stored * sizeof *rows->indices, 8) : 0;
-    if (file.size != sizeof *header + values + offsets + indices)
+    void *arrays[ARRAY_COUNT];
+    size_t end = sizeof *header;
+    for (enum array a = 0; a < ARRAY_COUNT; a++) {
+        arrays[a] = (char *)file.bytes + MIN(end, file.size);
+        end += round_up(array_size(header, a), 8);
+    }
+    if (end != file.size)
         return false;
-    char *arrays = (char *)(header + 1);
-    *rows = table_over(type, header->rows, header->stored / header->rows, arrays);
-    if (!header->sparse)
-        return true;
-    rows->offsets = (uint64_t *)(arrays + values);
-    rows->indices = (uint32_t *)(arrays + values + offsets);
-    rows->columns = 1;
-    for (size_t i = 0; i < header->stored; i++)
-        rows->columns = MAX(rows->indices[i] + (size_t)1, rows->columns);
-    return rows->offsets[0] == 0 && rows->offsets[rows->rows] == header->stored;
+    *rows = table_over((enum value_type)header->type, header->rows, header->stored / header->rows,
+                       arrays[ARRAY_VALUES]);
+    if (header->sparse) {
+        rows->offsets = arrays[ARRAY_OFFSETS];
+        rows->indices = arrays[ARRAY_INDICES];
+        rows->columns = 1;
+        for (size_t i = 0; i < header->stored; i++)
+            rows->columns = MAX(rows->indices[i] + (size_t)1, rows->columns);
+    }
+    if (header->has_ids)
+        rows->ids = (struct ids){arrays[ARRAY_ID_OFFSETS], arrays[ARRAY_IDS]};
+    if (header->has_weights)
+        rows->weights = arrays[ARRAY_WEIGHTS];
+    return spans(rows->offsets, rows->rows, header->stored) &&
+           spans(rows->ids.offsets, rows->rows, header->id_bytes);
 }
 
 static enum opening open_shard(struct vault *vault, const struct shard_label *label,
