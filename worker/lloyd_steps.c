@@ -118,13 +118,29 @@ bool measure_local(struct step *step, const Lloyd__Measure *input)
     return step_require_finished(step, finished);
 }
 
+/* Copies the rows' ids, if they have any, from the shard that holds them all. */
+static void add_ids(const struct session *session, uint64_t first_row, struct table *labels)
+{
+    for (size_t s = 0; s < session->shard_count; s++) {
+        const struct table *rows = &session->shards[s].rows;
+        const uint64_t skipped = first_row - session->labels[s].offset;
+        if (skipped < rows->rows && labels->rows <= rows->rows - skipped) {
+            struct table range = table_slice(rows, skipped, labels->rows);
+            range.weights = NULL;
+            table_copy_annexes(labels, &range);
+        }
+    }
+}
+
 bool fetch_labels(struct step *step, const Lloyd__FetchLabels *input)
 {
     uint64_t changed = 0;
     if (!assign(step, input->centres, NULL, &changed))
         return false;
     const size_t count = MIN(input->count, step->session->view->rows);
-    const struct table labels = table_new_dense(VALUE_I32, count, 1);
+    struct table labels = table_new_dense(VALUE_I32, count, 1);
+    if (input->distances)
+        add_ids(step->session, input->first_row, &labels);
     const struct table distances = table_new_dense(VALUE_F64, input->distances ? count : 0, 1);
     step_give(step, labels);
     step_give(step, distances);

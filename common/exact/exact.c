@@ -1,6 +1,7 @@
 #include "common/exact/exact.h"
 
 #include <assert.h>
+#include <math.h>
 
 #define TOP (EXACT_DIGITS - 1)
 
@@ -74,4 +75,13 @@ double exact_round(const struct exact *sum)
         lost |= settled.digits[i] != 0;
     return round_to_double((uint64_t)(leading >> cut) | lost,
                            32 * (top - 2) + cut + DOUBLE_LOWEST_BIT);
+}
+
+size_t exact_split(const struct exact *sum, double *terms)
+{
+    size_t count = 0;
+    for (int i = 0; i < EXACT_DIGITS; i++)
+        if (sum->digits[i])
+            terms[count++] = ldexp((double)sum->digits[i], 32 * i + DOUBLE_LOWEST_BIT);
+    return count;
 }

@@ -44,3 +44,6 @@ bool exact_is_settled(const struct exact *sum);
 
 /* The nearest double to a sum that is not negative. */
 double exact_round(const struct exact *sum);
+
+/* Writes at most EXACT_DIGITS doubles that add up to a settled sum exactly. Returns how many. */
+size_t exact_split(const struct exact *sum, double *terms);

@@ -111,9 +111,11 @@ static bool after_labels(const struct fit *fit, struct round *round, struct buff
                          struct error *error)
 {
     const size_t count = fit->labels.count;
+    struct shape shape = dense_shape(VALUE_I32, count, 1);
+    shape.has_ids = fit->labels.distances && round->shape.has_ids;
     struct table labels, distances;
-    return round_result(round, fit->labels_part, LLOYD__FETCH_LABELS__RESULT__LABELS,
-                        dense_shape(VALUE_I32, count, 1), &labels, error) &&
+    return round_result(round, fit->labels_part, LLOYD__FETCH_LABELS__RESULT__LABELS, shape,
+                        &labels, error) &&
            round_result(round, fit->labels_part, LLOYD__FETCH_LABELS__RESULT__DISTANCES,
                         dense_shape(VALUE_F64, fit->labels.distances ? count : 0, 1), &distances,
                         error) &&
@@ -218,7 +220,9 @@ void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDo
     const struct lloyd *lloyd = &fit->lloyd;
     const size_t k = lloyd->centres.rows, empty = lloyd_empty_clusters(lloyd);
     done->rows = round->shape.rows;
-    done->cost = lloyd->cost;
+    done->cost = exact_round(&lloyd->cost);
+    done->cost_terms = arena_alloc(arena, EXACT_DIGITS, sizeof *done->cost_terms);
+    done->n_cost_terms = exact_split(&lloyd->cost, done->cost_terms);
     done->iterations = lloyd->iterations;
     done->converged = lloyd->converged;
     done->method = (char *)(fit->start ? "given" : init_method_name(&fit->init));

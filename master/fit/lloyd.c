@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/exact/exact.h"
 #include "proto/records.pb-c.h"
 
 static Lloyd__Progress *report(const struct lloyd *lloyd, struct round *round, const char *step)
@@ -192,7 +191,8 @@ static bool take_cost(struct lloyd *lloyd, struct round *round, struct error *er
             return false;
         exact_merge(&total, &cost);
     }
-    report(lloyd, round, "measure")->cost = lloyd->cost = exact_round(&total);
+    lloyd->cost = total;
+    report(lloyd, round, "measure")->cost = exact_round(&total);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Lloyd's iterations, from given centres to the last assignment. */
 #pragma once
 
+#include "common/exact/exact.h"
 #include "master/fit/refill.h"
 
 struct lloyd {
@@ -12,7 +13,7 @@ struct lloyd {
 
     /* The result, once no step is asked for: */
     struct table centres, sizes;
-    double cost;
+    struct exact cost;
     uint64_t iterations;
     bool converged;
 
