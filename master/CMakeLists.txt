@@ -3,8 +3,9 @@ add_library(master STATIC
   attach.c clients.c datasets.c followers.c job_requests.c jobs.c journal.c master.c nodes.c
   outcomes.c placement.c plan.c queue.c run_steps.c run_tasks.c runs.c status.c
   transfers.c uploads.c store/memory.c
-  fit/admission.c fit/fit.c fit/init.c fit/lloyd.c fit/refill.c fit/round.c fit/step3.c fit/step5.c)
-target_link_libraries(master PUBLIC engine wire)
+  fit/admission.c fit/fit.c fit/init.c fit/lloyd.c fit/refill.c fit/round.c
+  fit/averages.c fit/ends.c fit/sight.c fit/step3.c fit/step5.c)
+target_link_libraries(master PUBLIC engine wire_views)
 
 add_library(database STATIC store/database.c)
 target_link_libraries(database PUBLIC base proto PRIVATE PkgConfig::sqlite3)

@@ -53,10 +53,11 @@ void run_fail(struct master *master, struct run *run, const struct error *error)
     for (size_t r = 0; r < run->reader_count; r++)
         reply_failure(master, run->readers[r].caller, error);
     run->reader_count = 0;
-    const bool blames_a_value = !run->task_out && run->fit.bad.found && error->kind == ERROR_INPUT;
+    const bool blames_a_value =
+        !run->task_out && run->fit.sight.bad.found && error->kind == ERROR_INPUT;
     Lloyd__Failure__Place place = LLOYD__FAILURE__PLACE__INIT;
-    place.row = blames_a_value ? run->fit.bad.row : 0;
-    place.column = blames_a_value ? run->fit.bad.column : 0;
+    place.row = blames_a_value ? run->fit.sight.bad.row : 0;
+    place.column = blames_a_value ? run->fit.sight.bad.column : 0;
     job_on_failure(master, run->job, error, blames_a_value ? &place : NULL);
 }
 

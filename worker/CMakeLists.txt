@@ -1,8 +1,8 @@
 # The core links neither ZeroMQ nor libuv, nor anything that reads files.
 add_library(worker STATIC
-  chores.c imports.c init_steps.c lloyd_steps.c requests.c session.c shards.c worker.c
-  vault/checksum.c vault/memory.c)
-target_link_libraries(worker PUBLIC engine wire PRIVATE PkgConfig::libxxhash)
+  chores.c imports.c init_steps.c lloyd_steps.c requests.c scene.c session.c shards.c
+  survey_steps.c worker.c vault/checksum.c vault/memory.c)
+target_link_libraries(worker PUBLIC engine wire_views PRIVATE PkgConfig::libxxhash)
 
 add_library(vault_on_disk STATIC vault/disk.c vault/files.c)
 target_link_libraries(vault_on_disk PUBLIC worker schema PRIVATE PkgConfig::libxxhash)

@@ -1,32 +1,19 @@
-/* The survey, and oneDAL's local initialisation steps. */
+/* oneDAL's local initialisation steps. */
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/engine/survey.h"
+#include "common/engine/lottery.h"
 #include "common/exact/random.h"
 #include "worker/steps.h"
 
 #define DRAW_COLUMNS (1 + EXACT_DIGITS)
-
-bool survey_local(struct step *step, const Lloyd__Survey *input)
-{
-    const struct view *view = step->session->view;
-    const double limit = survey_limit(MAX(input->n_rows_total, view->rows), view->columns);
-    struct table extremes;
-    struct bad_value bad;
-    const bool finished = survey_run(view, limit, &extremes, &bad);
-    step_give(step, extremes);
-    step_give_copy(step, VALUE_I64, bad.found, 2, (uint64_t[]){bad.row, bad.column});
-    step_give_copy(step, VALUE_F64, bad.found, 1, &bad.value);
-    return step_require_finished(step, finished);
-}
 
 /* Gives those of the global rows that are here, as PickedRows. Without `positions`, a row's
  * position is its place in the list. */
 static void give_rows(struct step *step, const uint64_t *rows, const int32_t *positions,
                       size_t count)
 {
-    const struct view *view = step->session->view;
+    const struct view *view = step_view(step);
     uint64_t *found = arena_alloc(&step->arena, count, sizeof *found);
     struct table found_positions = table_new_dense(VALUE_I32, count, 1);
     found_positions.rows = 0;
@@ -38,6 +25,24 @@ static void give_rows(struct step *step, const uint64_t *rows, const int32_t *po
         }
     step_give(step, found_positions);
     step_give(step, view_copy_rows(view, found, found_positions.rows));
+
+    const struct table weights =
+        table_new_dense(VALUE_F64, view->weighted ? found_positions.rows : 0, 1);
+    for (size_t i = 0; i < weights.rows; i++) {
+        const struct block *block = view_find(view, found[i]);
+        ((double *)weights.values)[i] = block_weight(block, found[i] - block->offset);
+    }
+    step_give(step, weights);
+}
+
+bool lottery_local(struct step *step, const Lloyd__Lottery *input)
+{
+    const struct view *view = step_view(step);
+    struct shortlist winners;
+    const bool finished = lottery_draw(view, input->seed, MIN(input->count, view->rows), &winners);
+    step_give_shortlist(step, &winners);
+    shortlist_free(&winners);
+    return step_require_finished(step, finished);
 }
 
 bool fetch_rows(struct step *step, const Lloyd__FetchRows *input)
@@ -52,6 +57,10 @@ bool step1_local(struct step *step, const Lloyd__Step1Local *input)
     if (!parameter || parameter->n_clusters == 0 || parameter->n_clusters > MOST_CENTRES ||
         parameter->n_clusters > parameter->n_rows_total || parameter->n_rows_total > GRID_MAX_ROWS)
         return error_set(&step->error, ERROR_FAILED, "step1Local has impossible parameters");
+    if (input->n_drawn) {
+        give_rows(step, input->drawn, NULL, input->n_drawn);
+        return true;
+    }
 
     const struct random_stream stream = {parameter->seed, RANDOM_STEP1_ROWS};
     size_t count = parameter->n_clusters;
@@ -100,7 +109,7 @@ bool step2_local(struct step *step, const Lloyd__Step2Local *input)
                                input->input_of_step2))
         return false;
     const struct session *session = step->session;
-    const size_t shards = session->view->shard_count;
+    const size_t shards = session->shard_count;
     struct exact *errors = arena_alloc(&step->arena, shards, sizeof *errors);
     step->output->by_shard = wire_keyed(&step->arena, shards);
     for (size_t s = 0; s < shards; s++) {
@@ -110,7 +119,8 @@ bool step2_local(struct step *step, const Lloyd__Step2Local *input)
                        wire_table(&step->arena, &error));
     }
     if (input->output_for_step5_required)
-        step_give(step, seeding_ratings(session->seeding));
+        step_give(step, seeding_ratings(session->seeding,
+                                        input->rating_unit > 0 ? input->rating_unit : 1));
     return true;
 }
 
@@ -138,7 +148,7 @@ static bool read_draws(struct step *step, const Lloyd__KeyValueDataCollection *k
                        struct finding *finding)
 {
     const struct session *session = step->session;
-    for (size_t s = 0; s < session->view->shard_count; s++) {
+    for (size_t s = 0; s < session->shard_count; s++) {
         Lloyd__Table *wire = wire_keyed_item(keyed, session->labels[s].offset);
         const struct exact error = seeding_error(session->seeding, s);
         struct table draws = {0};
@@ -177,7 +187,7 @@ bool step4_local(struct step *step, const Lloyd__Step4Local *input)
     if (valid) {
         finding.rows = arena_alloc(&step->arena, finding.count, sizeof *finding.rows);
         finding.positions = arena_alloc(&step->arena, finding.count, sizeof *finding.positions);
-        pool_for(step->session->view->engine.pool, finding.count, find_row, &finding);
+        pool_for(step_view(step)->engine.pool, finding.count, find_row, &finding);
         give_rows(step, finding.rows, finding.positions, finding.count);
     }
     free(finding.draws);

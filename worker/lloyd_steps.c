@@ -3,22 +3,8 @@
 
 #include "common/base/alloc.h"
 #include "common/engine/measure.h"
+#include "common/wire/views.h"
 #include "worker/steps.h"
-
-static bool read_grid(struct step *step, const Lloyd__Grid *wire)
-{
-    struct session *session = step->session;
-    struct table low;
-    if (!wire_read_table(wire->low, dense_shape(VALUE_I32, 1, session->view->columns), &low,
-                         &step->error))
-        return false;
-    session->grid = (struct grid){.columns = low.columns,
-                                  .limbs = wire->limbs,
-                                  .limb_bits = wire->limb_bits,
-                                  .low = alloc_copy(low.values, low.columns, sizeof(int32_t))};
-    return grid_is_valid(&session->grid) ||
-           error_set(&step->error, ERROR_FAILED, "the grid of the sums is not valid");
-}
 
 /* With the previous centres it repeats the previous pass first, so that it counts the same changes
  * as a worker that never lost its state. */
@@ -29,7 +15,7 @@ static bool assign_afresh(struct step *step, const Lloyd__Centres *wire, const L
     struct cluster_rows current = {0};
     struct table previous = {0};
     step_start_afresh(step);
-    if ((grid && !read_grid(step, grid)) ||
+    if ((grid && !wire_read_grid(grid, step_view(step), &session->grid, &step->error)) ||
         !step_read_centres(step, wire->rows, ANY_SIZE, &current.rows) ||
         (wire->previous && !step_read_centres(step, wire->previous, current.rows.rows, &previous)))
         return false;
@@ -89,19 +75,6 @@ bool lloyd_pass(struct step *step, const Lloyd__LloydPass *input)
     return true;
 }
 
-static void give_far_rows(struct step *step, const struct far_row *rows, size_t count)
-{
-    const struct table places = table_new_dense(VALUE_I64, count, 2);
-    const struct table distances = table_new_dense(VALUE_F64, count, 1);
-    for (size_t i = 0; i < count; i++) {
-        ((uint64_t *)places.values)[2 * i] = rows[i].row;
-        ((int64_t *)places.values)[2 * i + 1] = rows[i].cluster;
-        ((double *)distances.values)[i] = rows[i].distance;
-    }
-    step_give(step, places);
-    step_give(step, distances);
-}
-
 bool measure_local(struct step *step, const Lloyd__Measure *input)
 {
     uint64_t changed = 0;
@@ -113,23 +86,9 @@ bool measure_local(struct step *step, const Lloyd__Measure *input)
         measure(assignment, MIN(input->farthest, assignment->view->rows), &measurement);
     step_give_copy(step, VALUE_I64, 1, EXACT_DIGITS, &measurement.cost);
     step_give_copy(step, VALUE_I64, 1, assignment->centres->count, measurement.sizes);
-    give_far_rows(step, measurement.farthest, measurement.farthest_count);
+    step_give_shortlist(step, &measurement.farthest);
     measurement_free(&measurement);
     return step_require_finished(step, finished);
-}
-
-/* Copies the rows' ids, if they have any, from the shard that holds them all. */
-static void add_ids(const struct session *session, uint64_t first_row, struct table *labels)
-{
-    for (size_t s = 0; s < session->shard_count; s++) {
-        const struct table *rows = &session->shards[s].rows;
-        const uint64_t skipped = first_row - session->labels[s].offset;
-        if (skipped < rows->rows && labels->rows <= rows->rows - skipped) {
-            struct table range = table_slice(rows, skipped, labels->rows);
-            range.weights = NULL;
-            table_copy_annexes(labels, &range);
-        }
-    }
 }
 
 bool fetch_labels(struct step *step, const Lloyd__FetchLabels *input)
@@ -137,14 +96,20 @@ bool fetch_labels(struct step *step, const Lloyd__FetchLabels *input)
     uint64_t changed = 0;
     if (!assign(step, input->centres, NULL, &changed))
         return false;
-    const size_t count = MIN(input->count, step->session->view->rows);
+    const struct scene *scene = step->session->scene;
+    const size_t count = input->count, shard = scene_shard_of(scene, input->first_row, count);
+    if (shard == scene->shard_count)
+        return error_set(&step->error, ERROR_FAILED, "it does not hold those rows");
     struct table labels = table_new_dense(VALUE_I32, count, 1);
+    const size_t first = input->first_row - scene->stored[shard].offset;
+    struct table rows = table_slice(&scene->stored[shard].rows, first, count);
+    rows.weights = NULL;
     if (input->distances)
-        add_ids(step->session, input->first_row, &labels);
+        table_copy_annexes(&labels, &rows);
     const struct table distances = table_new_dense(VALUE_F64, input->distances ? count : 0, 1);
     step_give(step, labels);
     step_give(step, distances);
-    return measure_rows(step->session->assignment, input->first_row, count, labels.values,
-                        input->distances ? distances.values : NULL) ||
-           error_set(&step->error, ERROR_FAILED, "it does not hold those rows");
+    measure_rows(step->session->assignment, shard, first, count, labels.values,
+                 input->distances ? distances.values : NULL);
+    return true;
 }

@@ -6,7 +6,7 @@
 #include "common/engine/survey.h"
 #include "worker/steps.h"
 
-#define MOST_RESULTS 4
+#define MOST_RESULTS 8
 
 struct session *session_new(const struct engine *engine, struct vault *vault,
                             struct shard_label *labels, size_t count, size_t columns)
@@ -71,10 +71,11 @@ static bool shards_are_whole(const struct session *session, const Lloyd__StepInp
 static bool follows(const struct shard *shard, const struct shard *before)
 {
     const struct shape a = table_shape(&shard->rows), b = table_shape(&before->rows);
-    return shard->offset >= before->offset + b.rows && a.type == b.type && a.sparse == b.sparse;
+    return shard->offset >= before->offset + b.rows && a.type == b.type && a.sparse == b.sparse &&
+           !shard->weights == !before->weights;
 }
 
-static bool make_view(struct session *session, struct step_result *result)
+static bool make_scene(struct session *session, struct step_result *result)
 {
     struct opening_shards opening = {session, false, result};
     pool_for(session->engine.pool, session->shard_count, open_shard, &opening);
@@ -86,13 +87,14 @@ static bool make_view(struct session *session, struct step_result *result)
         struct table rows = session->shards[s].rows;
         if (table_is_sparse(&rows))
             rows.columns = MAX(rows.columns, session->columns);
-        shards[s] = (struct shard){session->labels[s].offset, rows, NULL};
+        shards[s] = (struct shard){session->labels[s].offset, rows, .weights = rows.weights};
         alike &=
             rows.columns == session->columns && (s == 0 || follows(&shards[s], &shards[s - 1]));
     }
     if (alike)
-        session->view = view_new(&session->engine, shards, session->shard_count);
-    free(shards);
+        session->scene = scene_new(&session->engine, shards, session->shard_count);
+    else
+        free(shards);
     result->outcome = LLOYD__STEP_REPLY__OUTCOME__FAILED;
     return alike || error_set(&result->error, ERROR_FAILED, "those shards do not belong together");
 }
@@ -112,9 +114,9 @@ void session_free(struct session *session)
         return;
     drop_state(session);
     search_free(session->search);
+    scene_free(session->scene);
     for (size_t s = 0; s < session->shard_count; s++)
         buffer_release(session->shards[s].memory);
-    view_free(session->view);
     free(session->labels);
     free(session->shards);
     free(session);
@@ -122,18 +124,39 @@ void session_free(struct session *session)
 
 bool session_serves(const struct session *session, const Lloyd__StepRequest *request)
 {
-    bool same = session->view && request->n_shards == session->shard_count;
+    bool same = session->scene && request->n_shards == session->shard_count;
     for (size_t s = 0; same && s < request->n_shards; s++)
         same = request->dataset == session->labels[s].dataset &&
                request->shards[s] == session->labels[s].offset;
     return same;
 }
 
+static bool look(struct step *step, const Lloyd__Sight *sight)
+{
+    struct session *session = step->session;
+    Lloyd__Sight as_stored = LLOYD__SIGHT__INIT;
+    as_stored.view = wire_new(&step->arena, &lloyd__view__descriptor);
+    sight = sight ? sight : &as_stored;
+    if (session->scene->view && session->scene->version == sight->version)
+        return true;
+    drop_state(session);
+    search_free(session->search);
+    session->search = NULL;
+    return step_require_state(step, sight->view != NULL) &&
+           scene_look(session->scene, sight, &step->error);
+}
+
 static bool run_step(struct step *step, const Lloyd__StepInput *input)
 {
+    if (!look(step, input->sight))
+        return false;
     switch (input->step_case) {
     case LLOYD__STEP_INPUT__STEP_SURVEY:
         return survey_local(step, input->survey);
+    case LLOYD__STEP_INPUT__STEP_TOTAL:
+        return total_local(step, input->total);
+    case LLOYD__STEP_INPUT__STEP_LOTTERY:
+        return lottery_local(step, input->lottery);
     case LLOYD__STEP_INPUT__STEP_STEP1_LOCAL:
         return step1_local(step, input->step1_local);
     case LLOYD__STEP_INPUT__STEP_STEP2_LOCAL:
@@ -156,7 +179,7 @@ static bool run_step(struct step *step, const Lloyd__StepInput *input)
 struct step_result session_run(struct session *session, const struct buffer *input)
 {
     struct step_result result = {0};
-    if (!session->view && !make_view(session, &result))
+    if (!session->scene && !make_scene(session, &result))
         return result;
     struct step step = {.session = session};
     step.output = wire_new(&step.arena, &lloyd__step_output__descriptor);
@@ -185,7 +208,7 @@ void step_start_afresh(struct step *step)
     struct session *session = step->session;
     drop_state(session);
     if (!session->search)
-        session->search = search_new(session->view);
+        session->search = search_new(step_view(step));
 }
 
 bool step_require_finished(struct step *step, bool finished)
@@ -195,7 +218,7 @@ bool step_require_finished(struct step *step, bool finished)
 
 bool step_read_centres(struct step *step, Lloyd__Table *wire, size_t rows, struct table *centres)
 {
-    const struct view *view = step->session->view;
+    const struct view *view = step_view(step);
     const struct shape shape = bare_shape(VALUE_F64, rows, view->columns, view->sparse);
     if (!wire_read_table(wire, shape, centres, &step->error))
         return false;
@@ -214,4 +237,17 @@ void step_give_copy(struct step *step, enum value_type type, size_t rows, size_t
 {
     const struct table borrowed = table_over(type, rows, columns, values);
     step_give(step, table_copy(&borrowed));
+}
+
+void step_give_shortlist(struct step *step, const struct shortlist *list)
+{
+    const struct table places = table_new_dense(VALUE_I64, list->count, 2);
+    const struct table scores = table_new_dense(VALUE_F64, list->count, 1);
+    for (size_t i = 0; i < list->count; i++) {
+        ((uint64_t *)places.values)[2 * i] = list->rows[i].row;
+        ((int64_t *)places.values)[2 * i + 1] = list->rows[i].cluster;
+        ((double *)scores.values)[i] = list->rows[i].score;
+    }
+    step_give(step, places);
+    step_give(step, scores);
 }

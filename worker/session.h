@@ -6,8 +6,10 @@
 
 #include "common/engine/assignment.h"
 #include "common/engine/seeding.h"
+#include "common/engine/shortlist.h"
 #include "common/wire/tables.h"
 #include "proto/steps.pb-c.h"
+#include "worker/scene.h"
 #include "worker/vault/vault.h"
 
 struct session {
@@ -16,7 +18,7 @@ struct session {
     struct shard_label *labels;
     struct open_shard *shards;
     size_t shard_count, columns;
-    struct view *view;
+    struct scene *scene;   /* once the shards are open */
     struct search *search; /* made when it is first needed */
 
     /* At most one of these, since they share the search: */
@@ -74,3 +76,11 @@ bool step_read_centres(struct step *step, Lloyd__Table *wire, size_t rows, struc
 void step_give(struct step *step, struct table table);
 void step_give_copy(struct step *step, enum value_type type, size_t rows, size_t columns,
                     const void *values);
+
+/* As two tables: the rows with their clusters, and the scores. */
+void step_give_shortlist(struct step *step, const struct shortlist *list);
+
+static inline const struct view *step_view(const struct step *step)
+{
+    return step->session->scene->view;
+}

@@ -4,8 +4,12 @@
 
 #include "worker/session.h"
 
-/* init_steps.c */
+/* survey_steps.c */
 bool survey_local(struct step *step, const Lloyd__Survey *input);
+bool total_local(struct step *step, const Lloyd__Total *input);
+
+/* init_steps.c */
+bool lottery_local(struct step *step, const Lloyd__Lottery *input);
 bool step1_local(struct step *step, const Lloyd__Step1Local *input);
 bool step2_local(struct step *step, const Lloyd__Step2Local *input);
 bool step4_local(struct step *step, const Lloyd__Step4Local *input);

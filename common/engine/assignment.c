@@ -17,8 +17,7 @@ struct assignment *assignment_new(struct search *search, const struct table *cen
     assignment->moves = pairs_new(view->threads, 2 * view->block_rows); /* to, and then from */
     assignment->unread = alloc_zeroed(centres->rows, sizeof *assignment->unread);
     if (grid)
-        assignment->sums =
-            (view->sparse ? sums_new_sparse : sums_new_dense)(view, grid, centres->rows);
+        assignment->sums = sums_new(view, grid, centres->rows);
     return assignment;
 }
 

@@ -105,7 +105,10 @@ static void set_centre(struct centres *centres, size_t id, struct row row)
     const struct view *view = centres->view;
     centres->moved[id] = true;
     if (view->sparse) {
-        centres->norms[id] = sparse_norm(VALUE_F64, row);
+        double norm = 0;
+        for (size_t i = 0; i < row.count; i++)
+            norm = fold_in(view->metric->fold, norm, ((const double *)row.values)[i]);
+        centres->norms[id] = norm;
     } else {
         double *centre = centres->dense + id * view->stride;
         memset(centre + view->stride - KERNEL_LANES, 0, KERNEL_LANES * sizeof *centre);
@@ -113,36 +116,40 @@ static void set_centre(struct centres *centres, size_t id, struct row row)
     }
 }
 
-struct centres *centres_new(const struct view *view, const struct table *rows)
+struct centres *centres_new(const struct view *view, const struct table *addends)
 {
+    struct table rows = view_scale(view, addends);
     struct centres *centres = alloc_zeroed(1, sizeof *centres);
     centres->view = view;
-    centres->count = rows->rows;
-    centres->padded_count = round_up(rows->rows, KERNEL_LANES);
-    centres->moved = alloc_array(rows->rows, sizeof *centres->moved);
+    centres->count = rows.rows;
+    centres->padded_count = round_up(rows.rows, KERNEL_LANES);
+    centres->moved = alloc_array(rows.rows, sizeof *centres->moved);
     if (view->sparse) {
         centres->norms = alloc_array(centres->padded_count, sizeof *centres->norms);
         for (size_t c = centres->count; c < centres->padded_count; c++)
             centres->norms[c] = INFINITY;
-        centres->sparse = table_copy(rows);
+        centres->sparse = table_copy(&rows);
         lay_out_sparse(centres);
     } else {
-        centres->dense = alloc_array(rows->rows, view->stride * sizeof *centres->dense);
+        centres->dense = alloc_array(rows.rows, view->stride * sizeof *centres->dense);
     }
-    for (size_t c = 0; c < rows->rows; c++)
-        set_centre(centres, c, table_row(rows, c));
+    for (size_t c = 0; c < rows.rows; c++)
+        set_centre(centres, c, table_row(&rows, c));
+    table_free(&rows);
     return centres;
 }
 
-void centres_move(struct centres *centres, const int32_t *ids, const struct table *rows)
+void centres_move(struct centres *centres, const int32_t *ids, const struct table *addends)
 {
+    struct table rows = view_scale(centres->view, addends);
     memset(centres->moved, false, centres->count * sizeof *centres->moved);
-    for (size_t i = 0; i < rows->rows; i++)
-        set_centre(centres, (size_t)ids[i], table_row(rows, i));
-    if (centres->view->sparse && rows->rows) {
-        table_replace_rows(&centres->sparse, ids, rows);
+    for (size_t i = 0; i < rows.rows; i++)
+        set_centre(centres, (size_t)ids[i], table_row(&rows, i));
+    if (centres->view->sparse && rows.rows) {
+        table_replace_rows(&centres->sparse, ids, &rows);
         lay_out_sparse(centres);
     }
+    table_free(&rows);
 }
 
 void centres_free(struct centres *centres)

@@ -1,5 +1,5 @@
-/* A set of centres, laid out for measuring a view's rows against. It copies what it is given,
- * which is doubles in the view's layout and width. */
+/* A set of centres, laid out for measuring a view's rows against. It is given addends, as doubles
+ * in the view's layout and width, and keeps a copy of them as measured. */
 #pragma once
 
 #include "common/engine/view.h"
@@ -21,15 +21,15 @@ struct centres {
     bool *moved;   /* by the latest change; all of them at first */
     double *dense; /* rows of the view's stride */
     struct table sparse;
-    double *norms;             /* squared, of sparse centres; infinite in the padding */
+    double *norms;             /* sparse centres' distances from 0; infinite in the padding */
     struct column_index index; /* of several */
     double *only;              /* a single sparse centre, written out */
 };
 
-struct centres *centres_new(const struct view *view, const struct table *rows);
+struct centres *centres_new(const struct view *view, const struct table *addends);
 
-/* Row i of `rows` becomes centre ids[i]. */
-void centres_move(struct centres *centres, const int32_t *ids, const struct table *rows);
+/* Row i becomes centre ids[i]. */
+void centres_move(struct centres *centres, const int32_t *ids, const struct table *addends);
 
 void centres_free(struct centres *centres);
 
@@ -64,7 +64,7 @@ static inline bool row_merge_next(struct row_merge *m)
     m->column = in_row < in_centre ? in_row : in_centre;
     if (m->column == UINT32_MAX)
         return false;
-    m->first = in_row == m->column ? value_at(m->type, m->row.values, m->i++) : 0;
+    m->first = in_row == m->column ? real_at(m->type, m->row.values, m->i++) : 0;
     m->second = in_centre == m->column ? ((const double *)m->centre.values)[m->j++] : 0;
     return true;
 }
@@ -74,6 +74,6 @@ static inline double sparse_norm(enum value_type type, struct row row)
 {
     double norm = 0;
     for (size_t i = 0; i < row.count; i++)
-        norm += value_at(type, row.values, i) * value_at(type, row.values, i);
+        norm += real_at(type, row.values, i) * real_at(type, row.values, i);
     return norm;
 }

@@ -8,11 +8,12 @@
 /* Below this share of |x|^2 + |c|^2, the expanded form has lost more than 12 of its bits. */
 #define TRUSTED_SHARE 0x1p-12
 
-static double direct_distance(enum value_type type, struct row row, struct row centre)
+static double direct_distance(enum fold fold, enum value_type type, struct row row,
+                              struct row centre)
 {
     double sum = 0;
     for (struct row_merge m = row_merge(type, row, centre); row_merge_next(&m);)
-        sum += (m.first - m.second) * (m.first - m.second);
+        sum = fold_in(fold, sum, m.first - m.second);
     return sum;
 }
 
@@ -20,7 +21,7 @@ static double trusted_or_direct(const struct centres *centres, size_t id, enum v
                                 struct row row, double norm, double expanded)
 {
     if (expanded < (norm + centres->norms[id]) * TRUSTED_SHARE)
-        return direct_distance(type, row, table_row(&centres->sparse, id));
+        return direct_distance(FOLD_SQUARES, type, row, table_row(&centres->sparse, id));
     return expanded;
 }
 
@@ -41,12 +42,31 @@ static inline double sparse_distance(const struct centres *centres, size_t id, e
 {
     double product = 0, norm = 0;
     for (size_t i = 0; i < row.count; i++) {
-        const double x = value_at(type, row.values, i);
+        const double x = real_at(type, row.values, i);
         product += x * coordinate(centres, id, row.indices[i]);
         norm += x * x;
     }
     return trusted_or_direct(centres, id, type, row, norm,
                              (norm + centres->norms[id]) - (product + product));
+}
+
+/* Not in squares. The centre's norm speaks for the columns that the row lacks, where it can. */
+static double sparse_magnitudes(const struct centres *centres, size_t id, enum value_type type,
+                                struct row row)
+{
+    const enum fold fold = centres->view->metric->fold;
+    const double norm = centres->norms[id];
+    double inside = 0, covered = 0;
+    for (size_t i = 0; i < row.count; i++) {
+        const double c = coordinate(centres, id, row.indices[i]);
+        inside = fold_in(fold, inside, real_at(type, row.values, i) - c);
+        covered = fold_in(fold, covered, c);
+    }
+    if (fold == FOLD_LARGEST && (covered < norm || inside >= norm))
+        return MAX(inside, norm);
+    if (fold == FOLD_MAGNITUDES && inside + (norm - covered) >= norm * TRUSTED_SHARE)
+        return inside + (norm - covered);
+    return direct_distance(fold, type, row, table_row(&centres->sparse, id));
 }
 
 /* A zero term changes no sum, so these have the same bits as sparse_distance(). */
@@ -57,7 +77,7 @@ static void sparse_distances(const struct centres *centres, enum value_type type
     const struct column_index *index = &centres->index;
     double *products = memset(distances, 0, centres->padded_count * sizeof *distances);
     for (size_t i = 0; i < row.count; i++) {
-        const double x = value_at(type, row.values, i);
+        const double x = real_at(type, row.values, i);
         const size_t first = index->starts[row.indices[i]], end = index->starts[row.indices[i] + 1];
         if (end - first == centres->padded_count)
             kernel->add_scaled(products, index->values + first, x, centres->padded_count);
@@ -75,13 +95,18 @@ void distance_of_pairs(const struct centres *centres, const struct block *block,
                        const pick_t *picks, const int32_t *ids, size_t count, double *distances)
 {
     const struct view *view = centres->view;
-    if (view->sparse) {
-        for (size_t i = 0; i < count; i++)
-            distances[i] = sparse_distance(centres, (size_t)ids[i], block->rows.type,
-                                           table_row(&block->rows, picks ? picks[i] : i));
+    const enum fold fold = view->metric->fold;
+    if (!view->sparse) {
+        view->engine.kernel->distances(block_rows(block, picks, count), fold, centres->dense, ids,
+                                       distances);
         return;
     }
-    view->engine.kernel->distances(block_rows(block, picks, count), centres->dense, ids, distances);
+    for (size_t i = 0; i < count; i++) {
+        const struct row row = table_row(&block->rows, picks ? picks[i] : i);
+        distances[i] = fold == FOLD_SQUARES
+                           ? sparse_distance(centres, (size_t)ids[i], block->rows.type, row)
+                           : sparse_magnitudes(centres, (size_t)ids[i], block->rows.type, row);
+    }
 }
 
 /* Most rows share no column with the centre. Looking for those that do runs straight through the
@@ -108,15 +133,16 @@ void distance_to_all(const struct centres *centres, const struct block *block, p
                      double *distances)
 {
     const struct view *view = centres->view;
-    if (centres->count == 1) {
-        distance_of_pairs(centres, block, &row, &(int32_t){0}, 1, distances);
+    if (centres->count == 1 || (view->sparse && view->metric->fold != FOLD_SQUARES)) {
+        for (int32_t c = 0; c < (int32_t)centres->count; c++)
+            distance_of_pairs(centres, block, &row, &c, 1, distances + c);
     } else if (view->sparse) {
         sparse_distances(centres, block->rows.type, table_row(&block->rows, row), distances);
     } else {
         double *widened = distances + centres->padded_count;
         view->engine.kernel->widen(block_rows(block, &row, 1), widened);
-        view->engine.kernel->distances_to_all(widened, view->stride, centres->dense, centres->count,
-                                              distances);
+        view->engine.kernel->distances_to_all(widened, view->stride, view->metric->fold,
+                                              centres->dense, centres->count, distances);
     }
     for (size_t c = centres->count; c < centres->padded_count; c++)
         distances[c] = INFINITY;

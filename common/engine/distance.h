@@ -1,9 +1,10 @@
-/* The reference distance, which defines every result. It is squared Euclidean, in doubles, with no
- * fused operations. A row belongs to the centre with the least, and a tie to the lowest index.
+/* The reference distance, which defines every result. It is in doubles, with no fused operations. A
+ * row belongs to the centre with the least, and a tie to the lowest index.
  *
- * Dense: the squared differences, added in eight interleaved lanes (see kernel/rows.h).
- * Sparse: (|x|^2 + |c|^2) - 2 x.c, each added up in column order, and the squared differences in
- * column order where cancellation would show. */
+ * Dense: the differences, folded in eight interleaved lanes (see kernel/reference.h).
+ * Sparse, in squares: (|x|^2 + |c|^2) - 2 x.c, each added up in column order. In magnitudes: those
+ * of the row's columns, and the rest of |c|. Where cancellation would show, either is the
+ * differences folded in column order. */
 #pragma once
 
 #include "common/engine/centres.h"

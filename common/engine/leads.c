@@ -101,7 +101,7 @@ static size_t list_unsure(const struct leads *leads, const struct block *block,
     for (size_t r = 0; r < rows.rows; r++) {
         double loss = leads->losses[labels[r]], size = norms[labels[r]];
         for (size_t i = rows.offsets[r]; i < rows.offsets[r + 1]; i++) {
-            const double x = value_at(rows.type, rows.values, i);
+            const double x = real_at(rows.type, rows.values, i);
             loss += fabs(x) * spreads[rows.indices[i]];
             size += x * x;
         }
@@ -117,7 +117,7 @@ static void reassign(struct search *search, const struct block *block, unsigned 
 {
     const struct leads *leads = (struct leads *)search;
     pick_t *unsure = leads->unsure[thread].rows;
-    size_t count = block->rows.rows;
+    size_t count = block->count;
     if (search->aim == AIM_NEXT_PASS)
         count = list_unsure(leads, block, labels, unsure);
     else
@@ -141,18 +141,14 @@ static void challenge(struct search *search, const struct block *block, unsigned
                       struct standing standing, struct pairs *hits)
 {
     double *norms = ((struct leads *)search)->norms + block->first;
-    for (size_t r = 0; search->aim == AIM_FIRST_SEEDS && r < block->rows.rows; r++)
+    for (size_t r = 0; search->aim == AIM_FIRST_SEEDS && r < block->count; r++)
         norms[r] = sparse_norm(block->rows.type, table_row(&block->rows, r));
     if (search->centres->count > 1) {
         plain_challenge(search, block, thread, standing, hits);
         return;
     }
     distance_to_only(search->centres, block, norms, hits->distances);
-    struct pairs kept = *hits;
-    for (size_t r = 0; r < block->rows.rows; r++)
-        if (kept.distances[r] < standing.distances[r])
-            pairs_add(&kept, (pick_t)r, 0, kept.distances[r]);
-    hits->count = kept.count;
+    plain_keep_hits(standing, block->count, hits);
 }
 
 static void free_leads(struct search *search)

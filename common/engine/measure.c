@@ -7,38 +7,15 @@
 
 struct measuring {
     const struct assignment *assignment;
-    size_t wanted;
     struct measurement *threads;
 };
-
-static int farthest_first(const void *left, const void *right)
-{
-    const struct far_row *a = left, *b = right;
-    return a->distance != b->distance ? COMPARE(b->distance, a->distance) : COMPARE(a->row, b->row);
-}
-
-size_t far_rows_keep(struct far_row *rows, size_t count, size_t wanted)
-{
-    qsort(rows, count, sizeof *rows, farthest_first);
-    return MIN(count, wanted);
-}
-
-/* The list has room for twice what is wanted. Once it has filled, its first half is sorted. */
-static void offer_far_row(struct measurement *own, size_t wanted, struct far_row row)
-{
-    if (own->farthest_count > wanted && farthest_first(&row, &own->farthest[wanted - 1]) > 0)
-        return;
-    if (own->farthest_count == wanted || own->farthest_count == 2 * wanted)
-        own->farthest_count = far_rows_keep(own->farthest, own->farthest_count, wanted);
-    own->farthest[own->farthest_count++] = row;
-}
 
 static void measure_block(void *context, const struct block *block, unsigned thread)
 {
     const struct measuring *measuring = context;
     const struct assignment *assignment = measuring->assignment;
     const int32_t *labels = assignment->labels + block->first;
-    const size_t rows = block->rows.rows;
+    const size_t rows = block->count;
     double *distances = assignment->moves[thread].distances;
     distance_of_pairs(assignment->centres, block, NULL, labels, rows, distances);
 
@@ -46,10 +23,13 @@ static void measure_block(void *context, const struct block *block, unsigned thr
     int64_t *sizes = own->sizes;
     for (size_t r = 0; r < rows; r++)
         sizes[labels[r]]++;
-    for (size_t r = 0; measuring->wanted && r < rows; r++)
-        if (distances[r] > 0)
-            offer_far_row(own, measuring->wanted,
-                          (struct far_row){distances[r], block->offset + r, labels[r]});
+    for (size_t r = 0; own->farthest.wanted && r < rows; r++)
+        if (distances[r] > 0 && distances[r] >= own->farthest.threshold)
+            shortlist_offer(&own->farthest,
+                            (struct scored_row){distances[r], block->offset + r, labels[r]});
+    const double share = assignment->view->metric->cost_share;
+    for (size_t r = 0; share != 1 && r < rows; r++)
+        distances[r] *= share;
     for (size_t r = 0; block->weights && r < rows; r++)
         distances[r] *= block->weights[r];
     struct exact cost = {0};
@@ -60,14 +40,14 @@ static void measure_block(void *context, const struct block *block, unsigned thr
 static struct measurement measurement_new(size_t k, size_t farthest)
 {
     return (struct measurement){.sizes = alloc_cleared(k, sizeof(int64_t)),
-                                .farthest = alloc_array(2 * farthest, sizeof(struct far_row))};
+                                .farthest = shortlist_new(farthest)};
 }
 
 bool measure(const struct assignment *assignment, size_t farthest, struct measurement *measurement)
 {
     const struct view *view = assignment->view;
     const size_t k = assignment->centres->count;
-    struct measuring measuring = {assignment, farthest,
+    struct measuring measuring = {assignment,
                                   alloc_array(view->threads, sizeof *measuring.threads)};
     for (unsigned t = 0; t < view->threads; t++)
         measuring.threads[t] = measurement_new(k, farthest);
@@ -79,42 +59,60 @@ bool measure(const struct assignment *assignment, size_t farthest, struct measur
         exact_merge(&measurement->cost, &own->cost);
         for (size_t c = 0; c < k; c++)
             measurement->sizes[c] += own->sizes[c];
-        for (size_t i = 0; i < own->farthest_count; i++)
-            offer_far_row(measurement, farthest, own->farthest[i]);
+        shortlist_merge(&measurement->farthest, &own->farthest);
         measurement_free(own);
     }
     free(measuring.threads);
-    measurement->farthest_count =
-        far_rows_keep(measurement->farthest, measurement->farthest_count, farthest);
+    shortlist_sort(&measurement->farthest);
     return finished;
 }
 
 void measurement_free(struct measurement *measurement)
 {
     free(measurement->sizes);
-    free(measurement->farthest);
+    shortlist_free(&measurement->farthest);
     *measurement = (struct measurement){0};
 }
 
-bool measure_rows(const struct assignment *assignment, uint64_t first, size_t count,
+struct labelling {
+    const struct assignment *assignment;
+    const struct block *blocks;
+    size_t first, count;
+    int32_t *labels;
+    double *distances;
+};
+
+static void label_block(void *context, size_t item, unsigned thread)
+{
+    const struct labelling own = *(const struct labelling *)context;
+    const struct block *block = &own.blocks[item];
+    if (block_stored_row(block, block->count - 1) < own.first ||
+        block_stored_row(block, 0) >= own.first + own.count)
+        return;
+    const struct metric *metric = own.assignment->view->metric;
+    const int32_t *labels = own.assignment->labels + block->first;
+    double *distances = own.assignment->moves[thread].distances;
+    if (own.distances)
+        distance_of_pairs(own.assignment->centres, block, NULL, labels, block->count, distances);
+    for (size_t r = 0; r < block->count; r++) {
+        const size_t place = block_stored_row(block, r) - own.first;
+        if (place >= own.count)
+            continue;
+        own.labels[place] = labels[r];
+        if (own.distances)
+            own.distances[place] = metric->for_users(distances[r] * metric->cost_share);
+    }
+}
+
+void measure_rows(const struct assignment *assignment, size_t shard, size_t first, size_t count,
                   int32_t *labels, double *distances)
 {
-    for (size_t done = 0; done < count;) {
-        const struct block *block = view_find(assignment->view, first + done);
-        if (!block)
-            return false;
-        const size_t skipped = first + done - block->offset;
-        struct block part = *block;
-        part.rows =
-            table_slice(&block->rows, skipped, MIN(block->rows.rows - skipped, count - done));
-        memcpy(labels + done, assignment->labels + block->first + skipped,
-               part.rows.rows * sizeof *labels);
-        if (distances)
-            distance_of_pairs(assignment->centres, &part, NULL, labels + done, part.rows.rows,
-                              distances + done);
-        done += part.rows.rows;
-    }
+    const struct view *view = assignment->view;
+    const size_t *blocks = view->shard_blocks + shard;
+    memset(labels, NO_CENTRE, count * sizeof *labels);
     for (size_t i = 0; distances && i < count; i++)
-        distances[i] = sqrt(distances[i]);
-    return true;
+        distances[i] = NAN;
+    struct labelling labelling = {assignment, view->blocks + blocks[0], first, count, labels,
+                                  distances};
+    pool_for(distances ? view->engine.pool : NULL, blocks[1] - blocks[0], label_block, &labelling);
 }

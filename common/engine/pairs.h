@@ -3,6 +3,8 @@
 
 #include "common/kernel/kernel.h"
 
+#define NO_CENTRE (-1)
+
 struct pairs {
     pick_t *rows;
     int32_t *centres;

@@ -1,6 +1,9 @@
 #include "common/engine/plain.h"
 
+#include <string.h>
+
 #include "common/base/alloc.h"
+#include "common/engine/distance.h"
 
 static size_t nearest(const struct search *search, const double *distances)
 {
@@ -29,14 +32,30 @@ void plain_challenge_row(const struct search *search, const struct block *block,
 static void reassign(struct search *search, const struct block *block, unsigned thread,
                      const int32_t *labels, struct pairs *moves)
 {
-    for (size_t row = 0; row < block->rows.rows; row++)
+    for (size_t row = 0; row < block->count; row++)
         plain_reassign_row(search, block, thread, (pick_t)row, labels, moves);
+}
+
+void plain_keep_hits(struct standing standing, size_t count, struct pairs *hits)
+{
+    struct pairs kept = *hits;
+    for (size_t r = 0; r < count; r++)
+        if (kept.distances[r] < standing.distances[r])
+            pairs_add(&kept, (pick_t)r, 0, kept.distances[r]);
+    hits->count = kept.count;
 }
 
 void plain_challenge(struct search *search, const struct block *block, unsigned thread,
                      struct standing standing, struct pairs *hits)
 {
-    for (size_t row = 0; row < block->rows.rows; row++)
+    if (search->centres->count == 1) {
+        memset(hits->centres, 0, block->count * sizeof *hits->centres);
+        distance_of_pairs(search->centres, block, NULL, hits->centres, block->count,
+                          hits->distances);
+        plain_keep_hits(standing, block->count, hits);
+        return;
+    }
+    for (size_t row = 0; row < block->count; row++)
         plain_challenge_row(search, block, thread, (pick_t)row, standing, hits);
 }
 

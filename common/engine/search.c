@@ -8,12 +8,15 @@
 #include "common/engine/leads.h"
 #include "common/engine/plain.h"
 #include "common/engine/screen/screen.h"
+#include "common/engine/triangle.h"
 
 struct search *search_new(const struct view *view)
 {
-    if (view->engine.plain)
+    if (view->engine.plain || view->rows == 0)
         return plain_new(view);
-    return view->sparse ? leads_new(view) : screen_new(view);
+    if (view->metric->fold == FOLD_SQUARES)
+        return view->sparse ? leads_new(view) : screen_new(view);
+    return view->sparse ? plain_new(view) : triangle_new(view, search_memory(view));
 }
 
 void search_aim(struct search *search, const struct centres *centres, enum aim aim)
@@ -47,7 +50,8 @@ size_t search_memory(const struct view *view)
         return view->engine.memory;
     size_t values = 0;
     for (size_t b = 0; b < view->block_count; b++)
-        values += table_stored(&view->blocks[b].rows);
+        values += view->sparse ? table_stored(&view->blocks[b].rows)
+                               : view->blocks[b].count * view->columns;
     return search_default_memory(view->rows, values);
 }
 

@@ -8,7 +8,6 @@
 #include "common/engine/centres.h"
 #include "common/engine/pairs.h"
 
-#define NO_CENTRE (-1)
 #define MOST_TRIALS PANEL_LANES
 
 enum aim {

@@ -163,14 +163,15 @@ uint64_t seeding_find(const struct seeding *seeding, size_t shard, struct exact 
     return block->offset + find_in_block(seeding, block, &target);
 }
 
-struct table seeding_ratings(const struct seeding *seeding)
+struct table seeding_ratings(const struct seeding *seeding, double unit)
 {
     const struct view *view = seeding->view;
     int64_t *ratings = alloc_zeroed(seeding->count, sizeof *ratings);
     for (const struct block *block = view->blocks; block < view->blocks + view->block_count;
          block++)
-        for (size_t row = 0; row < block->rows.rows; row++)
-            ratings[seeding->seeds[block->first + row]]++;
+        for (size_t row = 0; row < block->count; row++)
+            ratings[seeding->seeds[block->first + row]] +=
+                block->weights ? (int64_t)MIN(ceil(block->weights[row] / unit), MOST_RATING) : 1;
     struct table table = table_over(VALUE_I64, 1, seeding->count, ratings);
     table.owned = true;
     return table;

@@ -8,6 +8,9 @@
 #include "common/engine/search.h"
 #include "common/exact/exact.h"
 
+/* What all the ratings should add up to at most, give or take one for each row. */
+#define MOST_RATING 0x1p40
+
 struct seeding;
 
 struct seeding *seeding_new(struct search *search);
@@ -25,8 +28,8 @@ struct exact seeding_error(const struct seeding *seeding, size_t shard);
  * must be below the shard's error. */
 uint64_t seeding_find(const struct seeding *seeding, size_t shard, struct exact target);
 
-/* For each seed, the number of rows nearest to it. */
-struct table seeding_ratings(const struct seeding *seeding);
+/* For each seed, the weight of the rows nearest to it: each row's in whole `unit`s, rounded up. */
+struct table seeding_ratings(const struct seeding *seeding, double unit);
 
 /* Which of up to MOST_TRIALS seeds would lower the error most; the first, if they tie. */
 bool seeding_best_trial(struct seeding *seeding, const struct table *trials, size_t *best);

@@ -17,5 +17,10 @@ struct sums {
     void (*free)(struct sums *sums);
 };
 
+struct sums *sums_new(const struct view *view, const struct grid *grid, size_t k);
+
+/* The sums of all the rows, as those of one cluster. Returns false if it was stopped. */
+bool sums_of_all(const struct view *view, const struct grid *grid, struct table *total);
+
 struct sums *sums_new_dense(const struct view *view, const struct grid *grid, size_t k);
 struct sums *sums_new_sparse(const struct view *view, const struct grid *grid, size_t k);

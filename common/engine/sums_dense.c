@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/engine/search.h"
 #include "common/engine/sums.h"
 #include "common/engine/tally.h"
 
@@ -14,34 +13,17 @@
 struct copy {
     pthread_mutex_t lock;
     int64_t *sizes;
-    int64_t *limbs;   /* by cluster, limb and column */
-    double *products; /* the two terms of a weighted row */
+    int64_t *limbs, *weights; /* by cluster, limb and column */
 } __attribute__((aligned(64)));
 
 struct dense_sums {
     struct sums sums;
     const struct view *view;
     const struct grid *grid;
-    size_t stride, cluster_stride;
-    double *splitters;
+    double *splitters, *weight_splitters;
     struct copy *copies;
     size_t copy_count;
 };
-
-static void transfer_weighted(const struct dense_sums *dense, const struct copy *copy,
-                              const struct block *block, pick_t row, int32_t to, int32_t from)
-{
-    const struct kernel *kernel = dense->view->engine.kernel;
-    const size_t columns = dense->view->columns;
-    double *rounded = copy->products, *errors = rounded + columns + 1;
-    kernel->widen(block_rows(block, &row, 1), rounded);
-    rounded[columns] = 1;
-    for (size_t j = 0; j <= columns; j++)
-        exact_product(block->weights[row], rounded[j], &rounded[j], &errors[j]);
-    kernel->transfer((struct dense_rows){VALUE_F64, rounded, columns + 1, NULL, 2},
-                     dense->splitters, dense->grid->limbs, (int32_t[]){to, to},
-                     (int32_t[]){from, from}, copy->limbs);
-}
 
 static void move(struct sums *sums, const struct block *block, unsigned thread,
                  const struct pairs *moves, const int32_t *from)
@@ -57,13 +39,13 @@ static void move(struct sums *sums, const struct block *block, unsigned thread,
         if (from[i] != NO_CENTRE)
             sizes[from[i]]--;
     }
+    const struct kernel *kernel = dense->view->engine.kernel;
+    kernel->transfer(block_addends(block, moves->rows, count), block->weights, dense->splitters,
+                     dense->grid->limbs, to, from, copy->limbs);
     if (block->weights)
-        for (size_t i = 0; i < count; i++)
-            transfer_weighted(dense, copy, block, moves->rows[i], to[i], from[i]);
-    else
-        dense->view->engine.kernel->transfer(block_rows(block, moves->rows, count),
-                                             dense->splitters, dense->grid->limbs, to, from,
-                                             copy->limbs);
+        kernel->transfer(
+            (struct dense_rows){VALUE_F64, block->weights, 1, moves->rows, .count = count}, NULL,
+            dense->weight_splitters, dense->grid->limbs, to, from, copy->weights);
     pthread_mutex_unlock(&copy->lock);
 }
 
@@ -73,26 +55,33 @@ struct reading {
     struct table table;
 };
 
+/* From the kernels' layout of some columns to the grid's. */
+static void add_columns(const struct grid *grid, const int64_t *all_limbs, size_t cluster,
+                        size_t columns, int64_t *cells)
+{
+    const size_t stride = round_up(columns, KERNEL_LANES), count = grid->limbs;
+    for (size_t limb = 0; limb < count; limb++) {
+        const int64_t *limbs = all_limbs + (cluster * count + limb) * stride;
+        for (size_t j = 0; j < columns; j++)
+            cells[j * count + limb] = wrapping_sum(cells[j * count + limb], limbs[j]);
+    }
+}
+
 static void read_cluster(void *context, size_t item, unsigned thread)
 {
     (void)thread;
     const struct reading *reading = context;
     const struct dense_sums *dense = reading->dense;
-    const struct grid grid = *dense->grid;
-    const size_t cluster = (size_t)reading->clusters[item];
-    int64_t *cells = (int64_t *)reading->table.values + item * grid_cells(&grid);
-    memset(cells, 0, grid_cells(&grid) * sizeof *cells);
+    const struct grid *grid = dense->grid;
+    const size_t cluster = (size_t)reading->clusters[item], columns = dense->view->columns;
+    int64_t *cells = (int64_t *)reading->table.values + item * grid_cells(grid);
+    memset(cells, 0, grid_cells(grid) * sizeof *cells);
     for (const struct copy *copy = dense->copies; copy < dense->copies + dense->copy_count;
          copy++) {
         cells[0] += copy->sizes[cluster];
-        for (size_t limb = 0; limb < grid.limbs; limb++) {
-            const int64_t *limbs =
-                copy->limbs + cluster * dense->cluster_stride + limb * dense->stride;
-            for (size_t j = 0; j < grid.columns; j++) {
-                int64_t *cell = &cells[grid_cell(&grid, j) + limb];
-                *cell = wrapping_sum(*cell, limbs[j]);
-            }
-        }
+        add_columns(grid, copy->limbs, cluster, columns, cells + grid_cell(grid, 0));
+        if (grid->weighted)
+            add_columns(grid, copy->weights, cluster, 1, cells + grid_cell(grid, columns));
     }
 }
 
@@ -112,11 +101,22 @@ static void free_sums(struct sums *sums)
         pthread_mutex_destroy(&copy->lock);
         free(copy->sizes);
         free(copy->limbs);
-        free(copy->products);
+        free(copy->weights);
     }
     free(dense->copies);
     free(dense->splitters);
+    free(dense->weight_splitters);
     free(dense);
+}
+
+static double *splitters_for(const struct grid *grid, size_t first, size_t columns)
+{
+    const size_t stride = round_up(columns, KERNEL_LANES);
+    double *splitters = alloc_zeroed(grid->limbs * stride, sizeof *splitters);
+    for (unsigned limb = 0; limb < grid->limbs; limb++)
+        for (size_t j = 0; j < columns; j++)
+            splitters[limb * stride + j] = grid_splitter(grid, first + j, limb);
+    return splitters;
 }
 
 struct sums *sums_new_dense(const struct view *view, const struct grid *grid, size_t k)
@@ -125,14 +125,10 @@ struct sums *sums_new_dense(const struct view *view, const struct grid *grid, si
     dense->sums = (struct sums){move, read_sums, free_sums};
     dense->view = view;
     dense->grid = grid;
-    dense->stride = round_up(grid->columns, KERNEL_LANES);
-    dense->cluster_stride = grid->limbs * dense->stride;
-    dense->splitters = alloc_zeroed(dense->cluster_stride, sizeof *dense->splitters);
-    for (unsigned limb = 0; limb < grid->limbs; limb++)
-        for (size_t j = 0; j < grid->columns; j++)
-            dense->splitters[limb * dense->stride + j] = grid_splitter(grid, j, limb);
+    dense->splitters = splitters_for(grid, 0, view->columns);
+    dense->weight_splitters = splitters_for(grid, view->columns, grid->weighted);
 
-    const size_t cluster_bytes = dense->cluster_stride * sizeof(int64_t);
+    const size_t cluster_bytes = grid->limbs * view->stride * sizeof(int64_t);
     assert(k > 0 && cluster_bytes > 0);
     dense->copy_count = clamp_size(BYTES_FOR_COPIES / (k * cluster_bytes), 1, view->threads);
     dense->copies = alloc_array(dense->copy_count, sizeof *dense->copies);
@@ -140,7 +136,8 @@ struct sums *sums_new_dense(const struct view *view, const struct grid *grid, si
         pthread_mutex_init(&copy->lock, NULL);
         copy->sizes = alloc_cleared(k, sizeof *copy->sizes);
         copy->limbs = alloc_cleared(k, cluster_bytes);
-        copy->products = alloc_array(2 * dense->stride, sizeof *copy->products);
+        copy->weights =
+            alloc_cleared(grid->weighted ? k * grid->limbs : 0, KERNEL_LANES * sizeof(int64_t));
     }
     return &dense->sums;
 }

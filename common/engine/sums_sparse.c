@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/engine/search.h"
 #include "common/engine/sums.h"
 #include "common/engine/tally.h"
 
@@ -75,7 +74,7 @@ static void apply_changes(void *context, size_t item, unsigned thread)
     for (size_t i = sparse->starts[cluster]; i < sparse->starts[cluster + 1]; i++) {
         const struct change change = sparse->sorted[i];
         const struct block *block = &sparse->view->blocks[change.block];
-        tally_add_row(tally, block->rows.type, table_row(&block->rows, change.row),
+        tally_add_row(tally, block->addends.type, table_row(&block->addends, change.row),
                       block_weight(block, change.row), change.sign);
     }
     table_free(sums);

@@ -6,9 +6,6 @@
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
 
-/* A range whose square is still a normal double, with all its digits. */
-#define SMALLEST_RANGE 1e-150
-
 struct thread_survey {
     struct table table; /* made on first use, and as wide as the view's stride */
     size_t *stored;     /* per column of sparse rows */
@@ -61,9 +58,22 @@ static double grain_of(double value)
     return size ? double_from_bits(size) - double_from_bits(size & (size - 1)) : INFINITY;
 }
 
+void survey_include(struct table *survey, size_t column, double value)
+{
+    include(extremes_of(survey), column, value, value, grain_of(value));
+}
+
+struct table survey_of_unit_rows(size_t columns)
+{
+    const struct table survey = survey_new(columns);
+    for (size_t j = 0; j < columns; j++)
+        include(extremes_of(&survey), j, -1, 1, ldexp(1, UNIT_LOWEST_BIT));
+    return survey;
+}
+
 static bool survey_sparse(const struct block *block, double limit, struct thread_survey *own)
 {
-    const struct table *rows = &block->rows;
+    const struct table *rows = &block->addends;
     const struct extremes extremes = extremes_of(&own->table);
     bool within = true;
     for (size_t i = rows->offsets[0]; i < rows->offsets[rows->rows]; i++) {
@@ -88,10 +98,23 @@ struct bad_value survey_first_bad(const struct table *table, double limit)
         for (size_t i = 0; i < row.count; i++) {
             const double value = value_at(table->type, row.values, i);
             if (!islessequal(fabs(value), limit))
-                return (struct bad_value){true, r, row.indices ? row.indices[i] : i, value};
+                return (struct bad_value){FLAW_VALUE, r, row.indices ? row.indices[i] : i, value};
         }
     }
     return (struct bad_value){0};
+}
+
+static struct bad_value survey_first_bad_in(const struct view *view, const struct block *block,
+                                            double limit)
+{
+    struct bad_value bad = {0};
+    for (uint64_t row = block->offset; !bad.found && row < block->offset + block->count; row++) {
+        struct table values = view_copy_rows(view, &row, 1);
+        bad = survey_first_bad(&values, limit);
+        bad.row = row;
+        table_free(&values);
+    }
+    return bad;
 }
 
 static void survey_block(void *context, const struct block *block, unsigned thread)
@@ -103,17 +126,14 @@ static void survey_block(void *context, const struct block *block, unsigned thre
         own->table = survey_new(view->stride);
         own->stored = view->sparse ? alloc_zeroed(view->columns, sizeof *own->stored) : NULL;
     }
-    own->rows += block->rows.rows;
+    own->rows += block->count;
 
     const bool within =
         view->sparse ? survey_sparse(block, surveying->limit, own)
-                     : view->engine.kernel->survey(block_rows(block, NULL, block->rows.rows),
+                     : view->engine.kernel->survey(block_addends(block, NULL, block->count),
                                                    surveying->limit, extremes_of(&own->table));
-    if (!within) {
-        struct bad_value bad = survey_first_bad(&block->rows, surveying->limit);
-        bad.row += block->offset;
-        survey_keep_first(&own->bad, bad);
-    }
+    if (!within && !(own->bad.found && own->bad.row < block->offset))
+        own->bad = survey_first_bad_in(view, block, surveying->limit);
 }
 
 bool survey_run(const struct view *view, double limit, struct table *survey, struct bad_value *bad)
@@ -145,24 +165,21 @@ double survey_limit(uint64_t rows, size_t columns)
     return sqrt(DBL_MAX / (8 * (double)rows * (double)columns));
 }
 
-bool survey_is_too_small(const struct table *survey)
+struct bit_span survey_span(const struct table *survey, size_t column)
 {
     const struct extremes extremes = extremes_of(survey);
-    double widest = 0;
-    for (size_t j = 0; j < survey->columns; j++)
-        widest = MAX(extremes.most[j] - extremes.least[j], widest);
-    return widest > 0 && widest < SMALLEST_RANGE;
+    const double largest = MAX(extremes.most[column], -extremes.least[column]);
+    const double grain = extremes.grain[column];
+    if (grain > 0 && grain <= largest && isfinite(largest))
+        return (struct bit_span){ilogb(grain), ilogb(largest) + 1};
+    return (struct bit_span){0};
 }
 
 struct grid survey_grid(const struct table *survey, uint64_t rows, const struct bit_span *weights)
 {
-    const struct extremes extremes = extremes_of(survey);
-    struct bit_span *spans = alloc_zeroed(survey->columns, sizeof *spans);
-    for (size_t j = 0; j < survey->columns; j++) {
-        const double largest = MAX(extremes.most[j], -extremes.least[j]), grain = extremes.grain[j];
-        if (grain > 0 && grain <= largest && isfinite(largest))
-            spans[j] = (struct bit_span){ilogb(grain), ilogb(largest) + 1};
-    }
+    struct bit_span *spans = alloc_array(survey->columns, sizeof *spans);
+    for (size_t j = 0; j < survey->columns; j++)
+        spans[j] = survey_span(survey, j);
     const struct grid grid = grid_for(rows, spans, survey->columns, weights);
     free(spans);
     return grid;

@@ -13,8 +13,16 @@ enum survey_row {
     SURVEY_ROWS,
 };
 
+/* As Survey.BAD_PLACE numbers them. */
+enum flaw {
+    FLAW_NONE,
+    FLAW_VALUE,
+    FLAW_WEIGHT,
+    FLAW_NO_DIRECTION,
+};
+
 struct bad_value {
-    bool found;
+    enum flaw found;
     uint64_t row, column;
     double value;
 };
@@ -34,9 +42,17 @@ void survey_keep_first(struct bad_value *first, struct bad_value other);
 /* The survey of no rows. */
 struct table survey_new(size_t columns);
 void survey_merge(struct table *survey, const struct table *other);
+void survey_include(struct table *survey, size_t column, double value);
 
-/* Whether the rows differ, but by so little that every squared distance would underflow. */
-bool survey_is_too_small(const struct table *survey);
+/* One that holds for any unit rows. */
+struct table survey_of_unit_rows(size_t columns);
+
+static inline double survey_at(const struct table *survey, enum survey_row row, size_t column)
+{
+    return ((const double *)survey->values)[row * survey->columns + column];
+}
+
+struct bit_span survey_span(const struct table *survey, size_t column);
 
 /* `weights` is the span of the rows' weights, or NULL. */
 struct grid survey_grid(const struct table *survey, uint64_t rows, const struct bit_span *weights);

@@ -69,12 +69,10 @@ void tally_add_row(struct tally *tally, enum value_type type, struct row row, do
     add_to_cell(tally, 0, sign);
     for (size_t i = 0; i < row.count; i++) {
         const size_t column = row.indices ? row.indices[i] : i;
-        double term = value_at(type, row.values, i), error = 0;
-        if (tally->grid->weighted) {
-            exact_product(weight, term, &term, &error);
-            add_term(tally, column, error, sign);
-        }
-        add_term(tally, column, term, sign);
+        const double value = real_at(type, row.values, i), product = weight * value;
+        add_term(tally, column, product, sign);
+        if (tally->grid->weighted)
+            add_term(tally, column, fma(weight, value, -product), sign);
     }
     if (tally->grid->weighted)
         add_term(tally, tally->grid->columns - 1, weight, sign);

@@ -44,10 +44,3 @@ static inline int64_t sums_size(struct row sums)
     return sums.count && (!sums.indices || sums.indices[0] == 0) ? *(const int64_t *)sums.values
                                                                  : 0;
 }
-
-/* weight x value, exactly, as two terms. */
-static inline void exact_product(double weight, double value, double *rounded, double *error)
-{
-    *rounded = weight * value;
-    *error = fma(weight, value, -*rounded);
-}

@@ -10,6 +10,7 @@
 struct update {
     struct pool *pool;
     const struct grid *grid;
+    const struct metric *metric;
     size_t k, views;
     struct table *sums; /* for each view */
     bool *stale;        /* per cluster: its centre may not be the mean of its sums */
@@ -21,13 +22,14 @@ struct update {
     struct table *means; /* of the clusters that move */
 };
 
-struct update *update_new(struct pool *pool, const struct grid *grid, bool sparse, size_t k,
-                          size_t views)
+struct update *update_new(struct pool *pool, const struct grid *grid, const struct metric *metric,
+                          bool sparse, size_t k, size_t views)
 {
     struct update *update = alloc_zeroed(1, sizeof *update);
     *update = (struct update){
         .pool = pool,
         .grid = grid,
+        .metric = metric,
         .k = k,
         .views = views,
         .sums = alloc_array(views, sizeof *update->sums),
@@ -105,11 +107,13 @@ static void update_cluster(void *context, size_t cluster, unsigned thread)
         tally_add_sums(tally, table_row(&update->sums[v], cluster));
     for (size_t change = update->first_change[cluster]; change != NO_CHANGE;
          change = update->next_change[change])
-        tally_add_row(tally, VALUE_F64, table_row(&update->refills->rows, change / 2), 1,
+        tally_add_row(tally, VALUE_F64, table_row(&update->refills->rows, change / 2),
+                      update->grid->weighted ? update->refills->weights[change / 2] : 1,
                       change % 2 ? -1 : 1);
     struct table *mean = &update->means[cluster];
     *mean = tally_take_mean(tally);
-    if (rows_equal(VALUE_F64, table_row(mean, 0), table_row(update->centres, cluster)))
+    if ((update->metric->unit && !make_unit(mean->values, table_stored(mean))) ||
+        rows_equal(VALUE_F64, table_row(mean, 0), table_row(update->centres, cluster)))
         table_free(mean);
 }
 

@@ -9,13 +9,14 @@
 /* Rows that leave their clusters to fill empty ones, for one update only. */
 struct refills {
     struct table rows;
+    double *weights; /* if the data has any */
     int32_t *from, *to;
 };
 
 struct update;
 
-struct update *update_new(struct pool *pool, const struct grid *grid, bool sparse, size_t k,
-                          size_t views);
+struct update *update_new(struct pool *pool, const struct grid *grid, const struct metric *metric,
+                          bool sparse, size_t k, size_t views);
 void update_free(struct update *update);
 
 /* Replaces a view's sums for some clusters. If `whole`, its other clusters have no rows. */
@@ -25,6 +26,7 @@ void update_set_sums(struct update *update, size_t view, const struct cluster_ro
 int64_t update_size(const struct update *update, size_t cluster);
 
 /* Sets each centre to the mean of its rows, and returns those that moved. An empty cluster that is
- * not refilled keeps its centre. `refills` may be NULL. */
+ * not refilled keeps its centre, and so does one whose unit rows cancel out. `refills` may be NULL.
+ */
 struct cluster_rows update_centres(struct update *update, const struct refills *refills,
                                    struct table *centres);

@@ -34,17 +34,41 @@ static double divide_wide(const struct grid *grid, const int64_t *sum_limbs,
     return mean;
 }
 
+static struct double_double two_sum(double a, double b)
+{
+    const double sum = a + b, from_b = sum - a;
+    return (struct double_double){sum, (a - (sum - from_b)) + (b - from_b)};
+}
+
+struct double_double join_lower(const struct grid *grid, struct double_double higher,
+                                const int64_t *limbs, unsigned count)
+{
+    const double radix = power_of_two((int)grid->limb_bits);
+    while (count--) {
+        const int64_t minor = limbs[count] & 0x7ff;
+        const struct double_double major =
+            two_sum(higher.high * radix, (double)(limbs[count] - minor));
+        higher = two_sum(major.high, major.low + (higher.low * radix + (double)minor));
+    }
+    return higher;
+}
+
+static struct divisor divisor_of(const struct grid *grid, const int64_t *limbs, unsigned count,
+                                 int exponent)
+{
+    const struct double_double value = mean_join(grid, limbs, count);
+    return (struct divisor){limbs, count, exponent, value, value.high > 0 ? 1 / value.high : NAN};
+}
+
+struct divisor mean_divisor_in(const struct grid *grid, const int64_t *cells, size_t column)
+{
+    return divisor_of(grid, cells + grid_cell(grid, column), grid->limbs, grid->low[column]);
+}
+
 struct divisor mean_divisor(const struct grid *grid, const int64_t *cells)
 {
-    const size_t last = grid->columns - 1;
-    struct divisor divisor = {.limbs = cells, .limb_count = 1};
-    if (grid->weighted)
-        divisor = (struct divisor){.limbs = cells + grid_cell(grid, last),
-                                   .limb_count = grid->limbs,
-                                   .exponent = grid->low[last]};
-    divisor.value = mean_join(grid, divisor.limbs, MIN(divisor.limb_count, 2));
-    divisor.inverse = grid->limbs <= 2 && divisor.value.high > 0 ? 1 / divisor.value.high : NAN;
-    return divisor;
+    return grid->weighted ? mean_divisor_in(grid, cells, grid->columns - 1)
+                          : divisor_of(grid, cells, 1, 0);
 }
 
 double mean_slowly(const struct grid *grid, const struct divisor *divisor, const int64_t *cells,

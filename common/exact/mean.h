@@ -1,7 +1,7 @@
 /* From a cluster's sums to its centre: each coordinate is the correctly rounded quotient.
  *
- * Ordinary data has one or two limbs. Its quotient is worked out to about 100 bits in doubles,
- * which settles the rounding unless it is all but a tie. Everything else is left to GMP. */
+ * It is worked out to about 100 bits in doubles, which settles the rounding unless it is all but a
+ * tie. Those, and the ends of a double's range, are left to GMP. */
 #pragma once
 
 #include "common/exact/grid.h"
@@ -17,10 +17,13 @@ struct divisor {
     unsigned limb_count;
     int exponent;
     struct double_double value;
-    double inverse; /* NaN where doubles will not do */
+    double inverse; /* NaN unless it is above 0 */
 };
 
 struct divisor mean_divisor(const struct grid *grid, const int64_t *cells);
+
+/* Any column of any sums as the divisor, for a grid whose limbs are as wide as this one's. */
+struct divisor mean_divisor_in(const struct grid *grid, const int64_t *cells, size_t column);
 
 double mean_slowly(const struct grid *grid, const struct divisor *divisor, const int64_t *cells,
                    size_t column);
@@ -31,8 +34,8 @@ static inline double power_of_two(int exponent)
 }
 
 /* One or two limbs, to within a part in 2^95. */
-static inline struct double_double mean_join(const struct grid *grid, const int64_t *limbs,
-                                             unsigned count)
+static inline struct double_double join_two(const struct grid *grid, const int64_t *limbs,
+                                            unsigned count)
 {
     const unsigned bits = grid->limb_bits;
     const int64_t lower = limbs[0] & ((1LL << bits) - 1);
@@ -43,6 +46,19 @@ static inline struct double_double mean_join(const struct grid *grid, const int6
     const double major = (double)(upper - spill) * power_of_two((int)bits);
     const double minor = (double)((spill << bits) + lower), high = major + minor;
     return (struct double_double){high, minor - (high - major)};
+}
+
+/* Lower limbs can cancel the higher ones only while those are few enough bits to be held exactly.
+ */
+struct double_double join_lower(const struct grid *grid, struct double_double higher,
+                                const int64_t *limbs, unsigned count);
+
+static inline struct double_double mean_join(const struct grid *grid, const int64_t *limbs,
+                                             unsigned count)
+{
+    if (count <= 2)
+        return join_two(grid, limbs, count);
+    return join_lower(grid, join_two(grid, limbs + count - 2, 2), limbs, count - 2);
 }
 
 static inline double mean_of(const struct grid *grid, const struct divisor *divisor,
@@ -56,7 +72,7 @@ static inline double mean_of(const struct grid *grid, const struct divisor *divi
     const double mean = guess + (correction + doubt);
     const int exponent = grid->low[column] - divisor->exponent;
     /* Scaling by a power of two is exact, well away from the ends of the range. */
-    if (mean == guess + (correction - doubt) && exponent > -800 && exponent < 800)
+    if (mean == guess + (correction - doubt) && exponent > -600 && exponent < 600)
         return mean * power_of_two(exponent);
     return mean_slowly(grid, divisor, cells, column);
 }

@@ -20,18 +20,51 @@ uint64_t random_below(struct random_stream stream, uint64_t index, uint64_t limi
     return (uint64_t)(((uint128)bits.v[0] << 64 | bits.v[1]) % limit);
 }
 
-void random_distinct(struct random_stream stream, uint64_t limit, size_t count, uint64_t *drawn)
+/* `drawn` may be NULL. */
+static uint64_t *draw_distinct(struct random_stream stream, uint64_t limit, size_t count,
+                               uint64_t *drawn)
 {
     assert(count <= limit);
-    uint8_t *taken = alloc_zeroed(divide_up(limit, 8), 1);
+    uint64_t *taken = alloc_zeroed(divide_up(limit, 64), sizeof *taken);
     for (uint64_t index = 0, found = 0; found < count; index++) {
-        const uint64_t number = random_below(stream, index, limit);
-        const uint8_t bit = (uint8_t)(1U << number % 8);
-        if (!(taken[number / 8] & bit))
-            drawn[found++] = number;
-        taken[number / 8] |= bit;
+        const uint64_t number = random_below(stream, index, limit), bit = 1ULL << number % 64;
+        if (drawn)
+            drawn[found] = number;
+        found += !(taken[number / 64] & bit);
+        taken[number / 64] |= bit;
     }
-    free(taken);
+    return taken;
+}
+
+void random_distinct(struct random_stream stream, uint64_t limit, size_t count, uint64_t *drawn)
+{
+    free(draw_distinct(stream, limit, count, drawn));
+}
+
+uint64_t *random_subset(struct random_stream stream, uint64_t limit, size_t count)
+{
+    return draw_distinct(stream, limit, count, NULL);
+}
+
+void random_fractions(struct random_stream stream, uint64_t first, size_t count, double *fractions)
+{
+    philox4x64_ctr_t bits = {0};
+    for (uint64_t index = first; index < first + count; index++) {
+        if (index == first || index % 4 == 0)
+            bits = draw(stream, index / 4);
+        fractions[index - first] = (double)(int64_t)(bits.v[index % 4] >> 11 | 1) * 0x1p-53;
+    }
+}
+
+/* ln m = 2 atanh((m - 1) / (m + 1)), which converges quickly for m from 1/2 to 1. */
+double random_exponential(double fraction)
+{
+    int exponent;
+    const double mantissa = frexp(fraction, &exponent), z = (1 - mantissa) / (1 + mantissa);
+    double series = 0;
+    for (int odd = 19; odd > 0; odd -= 2)
+        series = series * z * z + 1.0 / odd;
+    return 2 * z * series - exponent * M_LN2;
 }
 
 struct exact random_target(struct random_stream stream, uint64_t index, double total)

@@ -13,6 +13,8 @@ enum random_purpose {
     RANDOM_STEP1_ROWS = 1,
     RANDOM_STEP3_TARGETS = 2,
     RANDOM_STEP5_TARGETS = 3,
+    RANDOM_LOTTERY = 4,
+    RANDOM_TRAINING_ROWS = 5,
 };
 
 struct random_stream {
@@ -24,6 +26,15 @@ uint64_t random_below(struct random_stream stream, uint64_t index, uint64_t limi
 
 /* Draws `count` different numbers below `limit`, in order. */
 void random_distinct(struct random_stream stream, uint64_t limit, size_t count, uint64_t *drawn);
+
+/* The same numbers, as a bit for each number below the limit. The caller frees them. */
+uint64_t *random_subset(struct random_stream stream, uint64_t limit, size_t count);
+
+/* Draws `first` to `first + count`, each uniform strictly between 0 and 1. */
+void random_fractions(struct random_stream stream, uint64_t first, size_t count, double *fractions);
+
+/* -ln of such a fraction, to 10 digits and without libm. */
+double random_exponential(double fraction);
 
 /* A uniform point in [0, total), for a total above 0. */
 struct exact random_target(struct random_stream stream, uint64_t index, double total);

@@ -111,3 +111,10 @@ INLINE i32x4 square_roots(i32x4 squares)
 {
     return vcvtq_s32_f32(vsqrtq_f32(vcvtq_f32_s32(squares)));
 }
+
+INLINE void load_halves(const void *halves, float *floats)
+{
+    const float16x8_t all = vreinterpretq_f16_u16(vld1q_u16(halves));
+    vst1q_f32(floats, vcvt_f32_f16(vget_low_f16(all)));
+    vst1q_f32(floats + 4, vcvt_high_f32_f16(all));
+}

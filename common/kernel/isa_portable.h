@@ -119,3 +119,9 @@ INLINE i32x4 square_roots(i32x4 squares)
         squares[i] = (int32_t)sqrtf((float)squares[i]);
     return squares;
 }
+
+INLINE void load_halves(const void *halves, float *floats)
+{
+    for (size_t i = 0; i < KERNEL_LANES; i++)
+        floats[i] = (float)value_at(VALUE_F16, halves, i);
+}

@@ -11,6 +11,7 @@
 
 #include "common/base/error.h"
 #include "common/exact/exact.h"
+#include "common/kernel/lens.h"
 #include "common/table/table.h"
 
 #define KERNEL_LANES 8     /* of the reference distance */
@@ -24,6 +25,13 @@
 #define BOUND_UNKNOWN INT16_MAX
 /* Added to a score to take its centre out of the running. */
 #define SCORE_EXCLUDED (1 << 30)
+
+/* How the columns' differences make a reference distance. */
+enum fold {
+    FOLD_SQUARES,
+    FOLD_MAGNITUDES,
+    FOLD_LARGEST, /* magnitude */
+};
 
 /* A row's number within its block. */
 typedef uint16_t pick_t;
@@ -40,9 +48,13 @@ static inline void picks_pad(pick_t *picks, size_t count)
 struct dense_rows {
     enum value_type type;
     const void *values;
-    size_t columns;
+    size_t columns;      /* as stored */
     const pick_t *picks; /* or NULL for the first `count` */
     size_t count;
+    /* Without a lens the values are floats or doubles, and these are NULL too. */
+    const struct lens *lens;
+    const size_t *kept;            /* the stored row that each row is */
+    const double *inverse_lengths; /* by stored row, to make unit rows */
 };
 
 /* Rows rounded to int16. A word is two coordinates. */
@@ -115,22 +127,26 @@ struct ranking {
 struct kernel {
     const char *name;
 
-    /* --- Dense rows (rows.h) --- */
+    /* --- Dense rows (rows.h, reference.h) --- */
 
     /* Copies the rows as doubles, a stride apart. */
     void (*widen)(struct dense_rows rows, double *out);
     /* Returns whether every value is within +-limit. The rows have no picks. */
     bool (*survey)(struct dense_rows rows, double limit, struct extremes extremes);
     /* The reference distance from row i to centre ids[i]. */
-    void (*distances)(struct dense_rows rows, const double *centres, const int32_t *ids,
-                      double *distances);
+    void (*distances)(struct dense_rows rows, enum fold fold, const double *centres,
+                      const int32_t *ids, double *distances);
     /* The reference distance from one row to each centre. */
-    void (*distances_to_all)(const double *row, size_t stride, const double *centres, size_t count,
-                             double *distances);
+    void (*distances_to_all)(const double *row, size_t stride, enum fold fold,
+                             const double *centres, size_t count, double *distances);
+    /* The same, for centres that lie KERNEL_LANES side by side, a column of each at a time. */
+    void (*distances_across)(const double *row, size_t columns, enum fold fold,
+                             const double *centres, size_t count, double *distances);
     /* Splits row i by `limbs` strides of splitters. Adds the limbs to cluster to[i] of `sums`, and
-     * subtracts them from cluster from[i] unless that is negative. */
-    void (*transfer)(struct dense_rows rows, const double *splitters, unsigned limbs,
-                     const int32_t *to, const int32_t *from, int64_t *sums);
+     * subtracts them from cluster from[i] unless that is negative. With `weights`, which are by
+     * row, it splits the two terms of each exact product. */
+    void (*transfer)(struct dense_rows rows, const double *weights, const double *splitters,
+                     unsigned limbs, const int32_t *to, const int32_t *from, int64_t *sums);
     /* Rounds (row - origin) * scale to points. One whose squared norm exceeds `limit` gets the norm
      * -1. Returns the largest squared rounding error among the others. */
     double (*quantise)(struct dense_rows rows, const double *origin, double scale, double limit,

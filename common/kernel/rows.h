@@ -1,75 +1,9 @@
-/* The loops over dense rows. Part of variant.c; kernel.h has their contracts.
- *
- * Each reads its rows where they lie, and fetches a later row as it goes, so that the arithmetic
- * hides behind the wait for memory. */
+/* The loops over dense rows. Part of variant.c; kernel.h has their contracts. */
 #pragma once
 
-#include "common/base/numbers.h"
-#include "common/kernel/vectors.h"
+#include "common/kernel/reader.h"
 
-#define PREFETCH_BYTES 2048
-#define PREFETCH_PICKS 16
 #define SURVEY_BYTES 4096
-
-/* Compiles a loop for each stored type, and again for rows that fill only half of the lanes. */
-#define BY_TYPE(loop, rows, ...)                                                                   \
-    ((rows).type == VALUE_F32 ? BY_WIDTH(loop, rows, VALUE_F32, __VA_ARGS__)                       \
-                              : BY_WIDTH(loop, rows, VALUE_F64, __VA_ARGS__))
-#define BY_WIDTH(loop, rows, type, ...)                                                            \
-    ((rows).columns <= KERNEL_LANES / 2 ? loop(reader_of(rows, type, true), __VA_ARGS__)           \
-                                        : loop(reader_of(rows, type, false), __VA_ARGS__))
-
-struct reader {
-    struct dense_rows rows;
-    size_t row_bytes, stride, ahead;
-    bool narrow;
-    int vectors; /* of KERNEL_LANES, that are not all padding */
-};
-
-struct cursor {
-    const char *row, *later;
-};
-
-INLINE struct reader reader_of(struct dense_rows rows, enum value_type type, bool narrow)
-{
-    const size_t row_bytes = rows.columns * value_size(type);
-    const size_t ahead = divide_up(PREFETCH_BYTES, row_bytes);
-    rows.type = type;
-    for (size_t i = 1; rows.picks && i < MIN(MIN(ahead, PREFETCH_PICKS), rows.count); i++)
-        for (size_t byte = 0; byte < row_bytes + CACHE_LINE / 2; byte += CACHE_LINE)
-            __builtin_prefetch((const char *)rows.values + rows.picks[i] * row_bytes + byte);
-    return (struct reader){rows,
-                           row_bytes,
-                           narrow ? KERNEL_LANES : round_up(rows.columns, KERNEL_LANES),
-                           rows.picks ? MIN(ahead, PREFETCH_PICKS) : ahead,
-                           narrow,
-                           narrow ? (LANE_VECTORS + 1) / 2 : LANE_VECTORS};
-}
-
-INLINE struct cursor cursor_at(struct reader reader, size_t i)
-{
-    const char *values = reader.rows.values;
-    const pick_t *picks = reader.rows.picks;
-    const size_t later = i + reader.ahead;
-    if (!picks)
-        return (struct cursor){values + i * reader.row_bytes, values + later * reader.row_bytes};
-    return (struct cursor){values + picks[i] * reader.row_bytes,
-                           values + picks[MIN(later, reader.rows.count - 1)] * reader.row_bytes};
-}
-
-/* The next KERNEL_LANES columns from j on. */
-INLINE void read_lanes(struct reader reader, struct cursor cursor, size_t j, vf64 *lanes)
-{
-    const enum value_type type = reader.rows.type;
-    const void *values = cursor.row + j * value_size(type);
-    __builtin_prefetch(cursor.later + j * value_size(type));
-    if (reader.narrow || j + KERNEL_LANES > reader.rows.columns)
-        load_some(type, values, reader.rows.columns % KERNEL_LANES, lanes);
-    else
-        UNROLLED_FOR (size_t v = 0; v < LANE_VECTORS; v++)
-            lanes[v] = type == VALUE_F32 ? load_floats((const float *)values + v * F64_LANES)
-                                         : ((const vf64 *)values)[v];
-}
 
 INLINE void widen_from(struct reader reader, double *out)
 {
@@ -80,12 +14,7 @@ INLINE void widen_from(struct reader reader, double *out)
 
 static void widen(struct dense_rows rows, double *out)
 {
-    BY_TYPE(widen_from, rows, out);
-}
-
-INLINE vf64 magnitude(vf64 values)
-{
-    return (vf64)((vi64)values & INT64_MAX);
+    WITH_READER(widen_from, rows, out);
 }
 
 /* Goes down a few rows at a time, with their columns' extremes in registers. */
@@ -126,74 +55,37 @@ INLINE bool survey_from(struct reader reader, double limit, struct extremes extr
 
 static bool survey(struct dense_rows rows, double limit, struct extremes extremes)
 {
-    return BY_TYPE(survey_from, rows, limit, extremes);
+    return WITH_READER(survey_from, rows, limit, extremes);
 }
 
-/* Adds the upper half of the lanes to the lower, three times over. */
-INLINE double add_lanes(const vf64 *vectors)
+/* grid_take_limb(), a vector at a time. */
+INLINE vi64 take_limb(vf64 *rest, vf64 splitter)
 {
-    typedef double f64x2 VECTOR(16);
-    f64x2 pairs[KERNEL_LANES / 2];
-    UNROLLED_FOR (int i = 0; i < KERNEL_LANES; i += 2)
-        pairs[i / 2] = (f64x2){vectors[i / F64_LANES][i % F64_LANES],
-                               vectors[i / F64_LANES][i % F64_LANES + 1]};
-    const f64x2 sum = (pairs[0] + pairs[2]) + (pairs[1] + pairs[3]);
-    return sum[0] + sum[1];
+    const vf64 shifted = *rest + splitter;
+    *rest -= shifted - splitter;
+    return (vi64)shifted - (vi64)splitter;
 }
 
-/* The definition of the distance between dense rows. Column j goes to lane j mod 8. */
-INLINE double reference_distance(struct reader reader, struct cursor cursor, const double *centre)
-{
-    vf64 sums[LANE_VECTORS] = {0}, lanes[LANE_VECTORS];
-    for (size_t j = 0; j < reader.stride; j += KERNEL_LANES) {
-        read_lanes(reader, cursor, j, lanes);
-        UNROLLED_FOR (int v = 0; v < reader.vectors; v++) {
-            const vf64 difference = lanes[v] - ((const vf64 *)(centre + j))[v];
-            sums[v] += difference * difference;
-        }
-    }
-    return add_lanes(sums);
-}
-
-INLINE void distances_from(struct reader reader, const double *centres, const int32_t *ids,
-                           double *out)
-{
-    for (size_t i = 0; i < reader.rows.count; i++)
-        out[i] = reference_distance(reader, cursor_at(reader, i),
-                                    centres + (size_t)ids[i] * reader.stride);
-}
-
-static void distances(struct dense_rows rows, const double *centres, const int32_t *ids,
-                      double *out)
-{
-    BY_TYPE(distances_from, rows, centres, ids, out);
-}
-
-static void distances_to_all(const double *row, size_t stride, const double *centres, size_t count,
-                             double *out)
-{
-    const struct reader reader = {{VALUE_F64, .columns = stride & -KERNEL_LANES},
-                                  .stride = stride & -KERNEL_LANES,
-                                  .vectors = LANE_VECTORS};
-    const struct cursor cursor = {(const char *)row, (const char *)row};
-    for (size_t c = 0; c < count; c++)
-        out[c] = reference_distance(reader, cursor, centres + c * stride);
-}
-
-/* grid_take_limb(), a vector at a time. `losing` may be NULL. */
-INLINE void transfer_row(struct reader reader, struct cursor cursor, const double *splitters,
-                         size_t limbs, int64_t *gaining, int64_t *losing)
+/* `weight` and `losing` may be NULL. */
+INLINE void transfer_row(struct reader reader, struct cursor cursor, const vf64 *weight,
+                         const double *splitters, size_t limbs, int64_t *gaining, int64_t *losing)
 {
     for (size_t j = 0; j < reader.stride; j += KERNEL_LANES) {
-        vf64 rest[LANE_VECTORS];
+        vf64 rest[LANE_VECTORS], errors[LANE_VECTORS] = {0};
         read_lanes(reader, cursor, j, rest);
-        for (size_t limb = limbs; limb--;) {
+        if (weight)
+            UNROLLED_FOR (int v = 0; v < reader.vectors; v++) {
+                const vf64 rounded = rest[v] * *weight;
+                errors[v] = fused_multiply_add(rest[v], *weight, -rounded);
+                rest[v] = rounded;
+            }
+        ROLLED_FOR (size_t limb = limbs; limb--;) {
             const size_t cell = limb * reader.stride + j;
             UNROLLED_FOR (int v = 0; v < reader.vectors; v++) {
                 const vf64 splitter = ((const vf64 *)(splitters + cell))[v];
-                const vf64 shifted = rest[v] + splitter;
-                const vi64 units = (vi64)shifted - (vi64)splitter;
-                rest[v] -= shifted - splitter;
+                vi64 units = take_limb(&rest[v], splitter);
+                if (weight)
+                    units += take_limb(&errors[v], splitter);
                 ((vi64 *)(gaining + cell))[v] += units;
                 if (losing)
                     ((vi64 *)(losing + cell))[v] -= units;
@@ -202,24 +94,30 @@ INLINE void transfer_row(struct reader reader, struct cursor cursor, const doubl
     }
 }
 
-INLINE void transfer_from(struct reader reader, const double *splitters, size_t limbs,
-                          const int32_t *to, const int32_t *from, int64_t *sums)
+INLINE void transfer_from(struct reader reader, const double *weights, const double *splitters,
+                          size_t limbs, const int32_t *to, const int32_t *from, int64_t *sums)
 {
     const size_t cells = limbs * reader.stride;
+    const pick_t *picks = reader.rows.picks;
     for (size_t i = 0; i < reader.rows.count; i++) {
         const struct cursor cursor = cursor_at(reader, i);
         int64_t *gaining = sums + (size_t)to[i] * cells;
-        if (from[i] >= 0)
-            transfer_row(reader, cursor, splitters, limbs, gaining, sums + (size_t)from[i] * cells);
-        else
-            transfer_row(reader, cursor, splitters, limbs, gaining, NULL);
+        int64_t *losing = from[i] >= 0 ? sums + (size_t)from[i] * cells : NULL;
+        if (weights) {
+            const vf64 weight = splat_f64(weights[picks ? picks[i] : i]);
+            transfer_row(reader, cursor, &weight, splitters, limbs, gaining, losing);
+        } else if (losing) {
+            transfer_row(reader, cursor, NULL, splitters, limbs, gaining, losing);
+        } else {
+            transfer_row(reader, cursor, NULL, splitters, limbs, gaining, NULL);
+        }
     }
 }
 
-static void transfer(struct dense_rows rows, const double *splitters, unsigned limbs,
-                     const int32_t *to, const int32_t *from, int64_t *sums)
+static void transfer(struct dense_rows rows, const double *weights, const double *splitters,
+                     unsigned limbs, const int32_t *to, const int32_t *from, int64_t *sums)
 {
-    BY_TYPE(transfer_from, rows, splitters, limbs, to, from, sums);
+    WITH_READER(transfer_from, rows, weights, splitters, limbs, to, from, sums);
 }
 
 INLINE double quantise_from(struct reader reader, const double *origin, double scale, double limit,
@@ -252,7 +150,7 @@ INLINE double quantise_from(struct reader reader, const double *origin, double s
 static double quantise(struct dense_rows rows, const double *origin, double scale, double limit,
                        struct points points)
 {
-    return BY_TYPE(quantise_from, rows, origin, scale, limit, points);
+    return WITH_READER(quantise_from, rows, origin, scale, limit, points);
 }
 
 /* Takes the leading bits off every term, by adding and subtracting a power of two so large that
@@ -271,9 +169,7 @@ INLINE double add_leading_bits(double *terms, size_t count, double power, struct
             largest[v] = max_f64(magnitude(*term), largest[v]);
         }
     exact_add(sum, add_lanes(sums));
-    UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
-        largest[v] = -largest[v];
-    return -least_lane(largest);
+    return largest_lane(largest);
 }
 
 static void add_exactly(double *terms, size_t count, struct exact *sum)

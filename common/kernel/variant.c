@@ -3,6 +3,7 @@
 
 #include "common/kernel/bounds.h"
 #include "common/kernel/nibbles.h"
+#include "common/kernel/reference.h"
 #include "common/kernel/rows.h"
 #include "common/kernel/scores.h"
 #include "common/kernel/tile.h"
@@ -13,6 +14,7 @@ const struct kernel ISA_KERNEL = {
     .survey = survey,
     .distances = distances,
     .distances_to_all = distances_to_all,
+    .distances_across = distances_across,
     .transfer = transfer,
     .quantise = quantise,
     .add_exactly = add_exactly,

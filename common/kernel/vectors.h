@@ -15,6 +15,7 @@
  *   add_neighbours           the sums of a's pairs of lanes, and then of b's
  *   fold_min, fold_add       four vectors to their four minima or sums
  *   load_floats              floats to doubles
+ *   load_halves              KERNEL_LANES IEEE halves to floats
  *   load_some                up to KERNEL_LANES floats or doubles, and zeros after them
  *   repeat_words             1, 2 or 4 words from memory, over and over
  *   swap_lanes               exchanges int32 lanes that are 1 or 2 apart
@@ -33,6 +34,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED_FOR _Pragma("GCC unroll 16") for
+#define ROLLED_FOR _Pragma("GCC unroll 1") for
 
 /* Unaligned and aliasing, so that a cast pointer is a load or a store. */
 #define VECTOR(bytes) __attribute__((vector_size(bytes), aligned(1), may_alias))
@@ -70,9 +72,41 @@ INLINE double least_lane(const vf64 *vectors)
     return least[0];
 }
 
+INLINE double largest_lane(const vf64 *vectors)
+{
+    vf64 negated[LANE_VECTORS];
+    UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
+        negated[v] = -vectors[v];
+    return -least_lane(negated);
+}
+
+/* Adds the upper half of the lanes to the lower, three times over. */
+INLINE double add_lanes(const vf64 *vectors)
+{
+    typedef double f64x2 VECTOR(16);
+    f64x2 pairs[KERNEL_LANES / 2];
+    UNROLLED_FOR (int i = 0; i < KERNEL_LANES; i += 2)
+        pairs[i / 2] = (f64x2){vectors[i / F64_LANES][i % F64_LANES],
+                               vectors[i / F64_LANES][i % F64_LANES + 1]};
+    const f64x2 sum = (pairs[0] + pairs[2]) + (pairs[1] + pairs[3]);
+    return sum[0] + sum[1];
+}
+
+INLINE vf64 magnitude(vf64 values)
+{
+    return (vf64)((vi64)values & INT64_MAX);
+}
+
 INLINE vf64 splat_f64(double value)
 {
     return value - (vf64){0};
+}
+
+INLINE vf64 fused_multiply_add(vf64 a, vf64 b, vf64 c)
+{
+    UNROLLED_FOR (int i = 0; i < F64_LANES; i++)
+        c[i] = fma(a[i], b[i], c[i]);
+    return c;
 }
 
 INLINE vi32 splat_i32(int32_t value)

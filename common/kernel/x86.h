@@ -81,6 +81,11 @@ INLINE u16x8 load_bytes(const uint8_t *bytes)
     return (u16x8)_mm_cvtepu8_epi16(_mm_loadu_si64(bytes));
 }
 
+INLINE void load_halves(const void *halves, float *floats)
+{
+    _mm256_storeu_ps(floats, _mm256_cvtph_ps(_mm_loadu_si128(halves)));
+}
+
 INLINE wide_t whole_roots(vf32 squares)
 {
     return WIDE(cvttps_epi32)(WIDE(sqrt_ps)(WIDE(max_ps)(squares, (vf32){0})));

@@ -97,6 +97,12 @@ static inline double value_at(enum value_type type, const void *values, size_t i
     }
 }
 
+/* Quicker, for values that can only be floats or doubles, as those of sparse rows are. */
+static inline double real_at(enum value_type type, const void *values, size_t i)
+{
+    return type == VALUE_F32 ? ((const float *)values)[i] : ((const double *)values)[i];
+}
+
 static inline bool table_is_sparse(const struct table *table)
 {
     return table->offsets != NULL;

@@ -3,13 +3,18 @@
 #include <inttypes.h>
 
 #include "common/engine/centres.h"
-#include "common/engine/survey.h"
+#include "common/wire/views.h"
 #include "master/fit/step3.h"
 
 /* What the survey, the column index and the tallies keep, over a few threads. */
 #define BYTES_PER_COLUMN 256.0
 /* Of a table as it is built, packed and unpacked. */
 #define COPIES_IN_TRANSIT 3
+/* A range whose square is still a normal double, with all its digits. */
+#define SMALLEST_RANGE 1e-150
+/* Within these, the grid of the sums leaves every weight its digits. */
+#define WIDEST_WEIGHTS 1e60
+#define MOST_WEIGHT 1e100
 
 Lloyd__InitParameter admission_init_parameter(const Lloyd__Fit *request, struct shape data)
 {
@@ -78,9 +83,20 @@ bool admission_check_request(const Lloyd__Fit *request, struct shape data, bool 
 {
     if (request->k == 0)
         return error_set(error, ERROR_INPUT, "k must be at least 1");
-    if (request->k > data.rows)
+    if (request->view && !wire_check_view(request->view, data, error))
+        return false;
+    data.columns = request->view ? wire_view_columns(request->view, data) : data.columns;
+    if (request->predict && (!has_start || request->max_iterations || request->sample ||
+                             (request->view && averages_are_needed(request->view))))
+        return error_set(error, ERROR_INPUT,
+                         "a prediction takes centres, the means and factors that its view needs, "
+                         "and no iterations");
+    if (!request->predict && request->k > data.rows)
         return error_set(error, ERROR_INPUT, "k is %" PRIu64 ", but the data has only %zu rows",
                          request->k, data.rows);
+    if (request->sample && request->k > request->sample)
+        return error_set(error, ERROR_INPUT, "k is %" PRIu64 ", but --sample is only %" PRIu64,
+                         request->k, request->sample);
     if (request->k > MOST_CENTRES)
         return error_set(error, ERROR_INPUT, "k must be at most %zu", MOST_CENTRES);
     if (!(request->tolerance >= 0 && request->tolerance <= 1))
@@ -108,45 +124,80 @@ bool admission_check_sums(const struct round *round, const struct grid *grid, ui
     return check_size("each worker's sums", bytes, (double)MIN(WIRE_MAX_BYTES, share), error);
 }
 
-bool admission_refuse_value(double value, struct shape data, struct error *error)
+bool admission_check_weights(const struct table *weights, struct error *error)
 {
-    if (isnan(value))
-        return error_set(error, ERROR_INPUT, "NaN is not a number that can be clustered");
-    return error_set(error, ERROR_INPUT,
-                     "%g is too large: beyond %.1e, the squared distances could overflow", value,
-                     survey_limit(data.rows, data.columns));
-}
-
-static bool check_start(Lloyd__Table *wire, struct shape data, uint64_t k, struct table *given,
-                        struct error *error)
-{
-    struct shape shape;
-    if (!wire || !wire_read_data_shape(wire->shape, &shape, error) ||
-        !wire_read_table(wire, shape, given, error))
-        return false;
-    if (shape.columns != data.columns)
-        return error_set(error, ERROR_INPUT, "they have %zu columns, but the data has %zu",
-                         shape.columns, data.columns);
-    if (shape.rows != k)
-        return error_set(error, ERROR_INPUT, "there are %zu, but k is %" PRIu64, shape.rows, k);
+    const double least = survey_at(weights, SURVEY_LEAST, 0),
+                 most = survey_at(weights, SURVEY_MOST, 0);
+    if (most > MOST_WEIGHT || (most > 0 && most < 1 / MOST_WEIGHT))
+        return error_set(error, ERROR_INPUT,
+                         "the largest weight is %g: scale it to between %g and %g", most,
+                         1 / MOST_WEIGHT, MOST_WEIGHT);
+    if (most > least * WIDEST_WEIGHTS)
+        return error_set(error, ERROR_INPUT,
+                         "the weights run from %g to %g: set those below %g to 0, since they are "
+                         "too small to count",
+                         least, most, most / WIDEST_WEIGHTS);
     return true;
 }
 
-bool admission_read_start(const struct buffer *packed, const struct round *round, uint64_t k,
-                          struct table *start, struct error *error)
+struct extent {
+    double widest, largest; /* of any column's range, and of any value */
+};
+
+static struct extent measured_extent(const struct table *survey, struct lens scaling)
 {
-    const struct shape data = round->shape;
-    struct arena arena = {0};
-    struct table given;
-    bool valid = check_start(wire_unpack(&arena, &lloyd__table__descriptor, packed, error), data, k,
-                             &given, error);
-    if (valid) {
-        *start = table_convert(&given, VALUE_F64, data.sparse);
-        const struct bad_value bad = survey_first_bad(start, survey_limit(data.rows, data.columns));
-        valid =
-            !bad.found || admission_refuse_value(bad.value, data, error) ||
-            error_prefix(error, "row %" PRIu64 ", column %" PRIu64, bad.row + 1, bad.column + 1);
+    struct extent extent = {0};
+    for (size_t j = 0; j < survey->columns; j++) {
+        const double shift = scaling.shifts ? scaling.shifts[j] : 0;
+        const double factor = scaling.factors ? fabs(scaling.factors[j]) : 1;
+        const double least = (survey_at(survey, SURVEY_LEAST, j) - shift) * factor;
+        const double most = (survey_at(survey, SURVEY_MOST, j) - shift) * factor;
+        extent.widest = MAX(most - least, extent.widest);
+        extent.largest = MAX(MAX(most, -least), extent.largest);
     }
-    arena_free(&arena);
-    return valid || error_prefix(error, "the starting centres");
+    return extent;
+}
+
+bool admission_check_rows(const Lloyd__Fit *request, const struct sight *sight,
+                          const struct round *round, struct error *error)
+{
+    const struct lens scaling = sight_treatment(sight, round).lens;
+    const double heaviest = fmax(survey_at(&sight->weights, SURVEY_MOST, 0), 1);
+    const double lightest = fmin(survey_at(&sight->weights, SURVEY_LEAST, 0), 1);
+    const double largest = measured_extent(&sight->survey_of_all, scaling).largest;
+    const double widest = measured_extent(&sight->survey, scaling).widest;
+    if (largest * sqrt(heaviest) > survey_limit(round->shape.rows, round->seen.columns))
+        return error_set(
+            error, ERROR_INPUT,
+            "once scaled and weighted, the values are too large: the cost could overflow");
+    if (request->predict)
+        return true;
+    if (request->k > sight->counting)
+        return error_set(error, ERROR_INPUT,
+                         "k is %" PRIu64 ", but only %" PRIu64 " rows are left: %" PRIu64
+                         " were skipped, and %" PRIu64 " have weight 0",
+                         request->k, sight->counting, round->shape.rows - sight->labelled,
+                         sight->labelled - sight->counting);
+    if (widest > 0 && widest * sqrt(lightest) < SMALLEST_RANGE)
+        return error_set(error, ERROR_INPUT,
+                         "the differences between the rows are too small: their squares would "
+                         "underflow, so scale the data up");
+    return true;
+}
+
+bool admission_refuse_value(struct bad_value bad, struct shape data, struct error *error)
+{
+    if (bad.found == FLAW_WEIGHT)
+        return error_set(error, ERROR_INPUT,
+                         "a weight must be a number that is not negative, not %g", bad.value);
+    if (bad.found == FLAW_NO_DIRECTION)
+        return error_set(error, ERROR_INPUT,
+                         "a row of zeros has no direction to compare by cosine; --missing skip "
+                         "leaves such rows out");
+    if (isnan(bad.value))
+        return error_set(error, ERROR_INPUT,
+                         "NaN is not a number that can be clustered; see --missing");
+    return error_set(error, ERROR_INPUT,
+                     "%g is too large: beyond %.1e, the squared distances could overflow",
+                     bad.value, survey_limit(data.rows, data.columns));
 }

@@ -1,8 +1,7 @@
 /* Whether a fit can be run at all: its parameters make sense, and its tables fit. */
 #pragma once
 
-#include "common/exact/grid.h"
-#include "master/fit/round.h"
+#include "master/fit/sight.h"
 
 /* The method that a fit uses, if it is not given its start. */
 Lloyd__InitParameter admission_init_parameter(const Lloyd__Fit *request, struct shape data);
@@ -16,9 +15,10 @@ bool admission_check_request(const Lloyd__Fit *request, struct shape data, bool 
 bool admission_check_sums(const struct round *round, const struct grid *grid, uint64_t k,
                           size_t memory, struct error *error);
 
-/* Unpacks a client's starting centres, into doubles in the data's layout. */
-bool admission_read_start(const struct buffer *packed, const struct round *round, uint64_t k,
-                          struct table *start, struct error *error);
+/* These go by what the survey has found. */
+bool admission_check_weights(const struct table *weights, struct error *error);
+bool admission_check_rows(const Lloyd__Fit *request, const struct sight *sight,
+                          const struct round *round, struct error *error);
 
 /* Why a value cannot be clustered. Returns false. */
-bool admission_refuse_value(double value, struct shape data, struct error *error);
+bool admission_refuse_value(struct bad_value bad, struct shape data, struct error *error);

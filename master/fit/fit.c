@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "master/fit/admission.h"
+#include "master/fit/ends.h"
 
 #define LABELS_AT_ONCE (256 * KIB)
 #define BRIEF_VALUES (16 * KIB)
@@ -16,9 +17,12 @@ void fit_init(struct fit *fit, const Lloyd__Fit *request, const struct engine *e
         .request = *request,
         .engine = *engine,
         .memory = memory,
-        .init = {.engine = &fit->engine},
-        .lloyd = {&fit->request, &fit->grid, engine->pool, .stopped = stopped},
+        .init = {.engine = &fit->engine, .sight = &fit->sight},
+        .lloyd = {&fit->request, &fit->grid, .pool = engine->pool, .stopped = stopped},
     };
+    sight_init(&fit->sight, request->view);
+    fit->request.view = fit->sight.view;
+    fit->lloyd.metric = metric_numbered(fit->request.view->metric);
 }
 
 bool fit_begin(struct fit *fit, struct round *round, struct buffer *start,
@@ -26,76 +30,47 @@ bool fit_begin(struct fit *fit, struct round *round, struct buffer *start,
 {
     fit->start = buffer_retain(start);
     fit->checkpoint = buffer_retain(checkpoint);
-    fit->init.parameter = admission_init_parameter(&fit->request, round->shape);
     fit->stage = FIT_SURVEYING;
-    return round_ask(round, STEP(SURVEY));
+    return sight_begin(&fit->sight, round);
 }
 
-bool fit_reopen(struct fit *fit, const struct round *round, const struct buffer *result,
+bool fit_reopen(struct fit *fit, struct round *round, const struct buffer *result,
                 struct error *error)
 {
     fit->stage = FIT_DONE;
-    return lloyd_reopen(&fit->lloyd, result, round, error);
+    fit->lloyd.version = fit->lloyd.since = 1;
+    return ends_read_result(result, &fit->sight, round, &fit->lloyd.centres, error);
 }
 
 void fit_free(struct fit *fit)
 {
     buffer_release(fit->start);
     buffer_release(fit->checkpoint);
+    sight_free(&fit->sight);
     init_free(&fit->init);
     lloyd_free(&fit->lloyd);
     grid_free(&fit->grid);
 }
 
-static bool take_survey(struct fit *fit, const struct round *round, size_t part,
-                        struct table *survey, struct error *error)
-{
-    struct table extremes, place, value;
-    if (!round_result(round, part, LLOYD__SURVEY__RESULT__EXTREMES, table_shape(survey), &extremes,
-                      error) ||
-        !round_result(round, part, LLOYD__SURVEY__RESULT__BAD_PLACE,
-                      dense_shape(VALUE_I64, ANY_SIZE, 2), &place, error) ||
-        !round_result(round, part, LLOYD__SURVEY__RESULT__BAD_VALUE,
-                      dense_shape(VALUE_F64, place.rows, 1), &value, error))
-        return false;
-    survey_merge(survey, &extremes);
-    const uint64_t *at = place.values;
-    if (place.rows)
-        survey_keep_first(&fit->bad,
-                          (struct bad_value){true, at[0], at[1], *(double *)value.values});
-    return true;
-}
-
-static bool judge_survey(struct fit *fit, const struct round *round, const struct table *survey,
-                         struct error *error)
-{
-    if (fit->bad.found)
-        return admission_refuse_value(fit->bad.value, round->shape, error);
-    if (survey_is_too_small(survey))
-        return error_set(error, ERROR_INPUT,
-                         "the differences between the rows are too small: their squares would "
-                         "underflow, so scale the data up");
-    fit->grid = survey_grid(survey, round->shape.rows, NULL);
-    return admission_check_sums(round, &fit->grid, fit->request.k, fit->memory, error);
-}
-
 static bool after_survey(struct fit *fit, struct round *round, struct error *error)
 {
-    struct table survey = survey_new(round->shape.columns);
-    bool valid = true;
-    for (size_t p = 0; valid && p < round->part_count; p++)
-        valid = take_survey(fit, round, p, &survey, error);
-    valid = valid && judge_survey(fit, round, &survey, error);
-    table_free(&survey);
-    if (!valid)
+    const Lloyd__Fit *request = &fit->request;
+    if (!admission_check_rows(request, &fit->sight, round, error))
         return false;
-    round_report(round, LLOYD__PROGRESS__PHASE__SURVEY, "survey", 1, 1);
+    if (!request->predict) {
+        sight_train(&fit->sight, round, request->sample, request->seed);
+        fit->grid = sight_grid(&fit->sight, round);
+        if (!admission_check_sums(round, &fit->grid, request->k, fit->memory, error))
+            return false;
+    }
+    fit->init.parameter = admission_init_parameter(request, round->seen);
     fit->stage = fit->checkpoint ? FIT_ITERATING : FIT_INITIALISING;
     if (fit->checkpoint)
         return lloyd_resume(&fit->lloyd, fit->checkpoint, round, error);
     if (fit->start)
-        return admission_read_start(fit->start, round, fit->request.k, &fit->init.centres, error);
-    return init_begin(round);
+        return ends_read_start(fit->start, request, request->view, round, &fit->init.centres,
+                               error);
+    return init_begin(&fit->init, round);
 }
 
 static bool pack_answer(struct round *round, const struct table *first, const struct table *second,
@@ -122,34 +97,43 @@ static bool after_labels(const struct fit *fit, struct round *round, struct buff
            pack_answer(round, &labels, &distances, answer, error);
 }
 
-/* A stage that asks for no step has finished. */
+static bool advance_stage(struct fit *fit, struct round *round, struct error *error)
+{
+    if (fit->stage == FIT_SURVEYING)
+        return sight_advance(&fit->sight, round, error);
+    if (fit->stage == FIT_INITIALISING)
+        return init_advance(&fit->init, round, error);
+    return lloyd_advance(&fit->lloyd, round, error);
+}
+
 static bool start_next_stage(struct fit *fit, struct round *round, struct buffer **answer,
                              struct error *error)
 {
-    if (round->next != NO_STEP)
-        return true;
+    if (fit->stage == FIT_SURVEYING)
+        return after_survey(fit, round, error);
     if (fit->stage == FIT_INITIALISING) {
         fit->stage = FIT_ITERATING;
         return lloyd_begin(&fit->lloyd, &fit->init.centres, round);
     }
     fit->stage = FIT_DONE;
-    return pack_answer(round, &fit->lloyd.centres, &fit->lloyd.sizes, answer, error);
+    *answer = ends_pack_result(&fit->lloyd, fit->sight.view, error);
+    return *answer != NULL;
 }
 
 bool fit_advance(struct fit *fit, struct round *round, struct buffer **answer, struct error *error)
 {
-    switch (fit->stage) {
-    case FIT_SURVEYING:
-        return after_survey(fit, round, error) && start_next_stage(fit, round, answer, error);
-    case FIT_INITIALISING:
-        return init_advance(&fit->init, round, error) &&
-               start_next_stage(fit, round, answer, error);
-    case FIT_ITERATING:
-        return lloyd_advance(&fit->lloyd, round, error) &&
-               start_next_stage(fit, round, answer, error);
-    default:
+    fit->sight.is_new = false;
+    if (fit->stage == FIT_DONE)
         return after_labels(fit, round, answer, error);
-    }
+    if (!advance_stage(fit, round, error))
+        return false;
+    /* A stage that asks for no step has finished. */
+    while (round->next == NO_STEP && fit->stage != FIT_DONE)
+        if (!start_next_stage(fit, round, answer, error))
+            return false;
+    if (fit->lloyd.ending)
+        sight_label(&fit->sight, round);
+    return true;
 }
 
 bool fit_is_brief_after(const struct fit *fit, step_kind step)
@@ -163,8 +147,8 @@ bool fit_is_brief_after(const struct fit *fit, step_kind step)
 
 bool fit_is_brief_for_workers(const struct fit *fit, step_kind step)
 {
-    return (step == STEP(STEP4_LOCAL) && fit->init.draws.table.rows == 1) ||
-           (step == STEP(FETCH_LABELS) && !fit->labels.distances);
+    return !fit->sight.is_new && ((step == STEP(STEP4_LOCAL) && fit->init.draws.table.rows == 1) ||
+                                  (step == STEP(FETCH_LABELS) && !fit->labels.distances));
 }
 
 struct buffer *fit_request(struct fit *fit, const struct round *round, bool whole,
@@ -173,13 +157,13 @@ struct buffer *fit_request(struct fit *fit, const struct round *round, bool whol
     struct arena arena = {0};
     Lloyd__StepInput *request = wire_new(&arena, &lloyd__step_input__descriptor);
     void *input = wire_choose(&arena, request, round->next);
-    if (fit->stage == FIT_SURVEYING) {
-        request->survey->n_rows_total = round->shape.rows;
-    } else if (fit->stage == FIT_INITIALISING) {
+    whole |= fit->sight.is_new;
+    sight_request(&fit->sight, round, whole, request, &arena);
+    if (fit->stage == FIT_INITIALISING) {
         init_request(&fit->init, round, whole, input, &arena);
     } else if (fit->stage == FIT_ITERATING) {
         lloyd_request(&fit->lloyd, round, whole, input, &arena);
-    } else {
+    } else if (fit->stage == FIT_DONE) {
         *request->fetch_labels = fit->labels;
         request->fetch_labels->centres = lloyd_wire_centres(&fit->lloyd, whole, &arena);
     }
@@ -220,6 +204,8 @@ void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDo
     const struct lloyd *lloyd = &fit->lloyd;
     const size_t k = lloyd->centres.rows, empty = lloyd_empty_clusters(lloyd);
     done->rows = round->shape.rows;
+    done->skipped = done->rows - fit->sight.labelled;
+    done->filled = fit->request.view->missing == LLOYD__VIEW__MISSING__MEAN ? fit->sight.gaps : 0;
     done->cost = exact_round(&lloyd->cost);
     done->cost_terms = arena_alloc(arena, EXACT_DIGITS, sizeof *done->cost_terms);
     done->n_cost_terms = exact_split(&lloyd->cost, done->cost_terms);
@@ -234,9 +220,12 @@ void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDo
                                 dropped ? "the others were empty, and dropped"
                                         : "the data has fewer distinct rows than k"));
     }
-    if (!lloyd->converged && lloyd->iterations < fit->request.max_iterations)
+    if (lloyd->cycling)
+        done->warnings[done->n_warnings++] =
+            "the centres went round in a cycle, as they can under this metric";
+    else if (!lloyd->converged && lloyd->iterations < fit->request.max_iterations)
         done->warnings[done->n_warnings++] = "the job was stopped before it converged";
-    if (empty)
+    if (empty && !fit->request.predict)
         done->warnings[done->n_warnings++] = arena_adopt(
             arena,
             alloc_printf("the last assignment left %zu of the clusters with no rows", empty));

@@ -4,7 +4,6 @@
  * It computes and does nothing else, so it runs in tasks, on any thread, one at a time. */
 #pragma once
 
-#include "common/engine/survey.h"
 #include "master/fit/init.h"
 #include "master/fit/lloyd.h"
 
@@ -16,13 +15,13 @@ enum fit_stage {
 };
 
 struct fit {
-    Lloyd__Fit request;
+    Lloyd__Fit request;                /* with the sight's view */
     struct buffer *start, *checkpoint; /* packed; either may be NULL */
     struct engine engine;
     size_t memory;
 
     enum fit_stage stage;
-    struct bad_value bad; /* the reason for a failure, if it is found */
+    struct sight sight;
     struct grid grid;
     struct init init;
     struct lloyd lloyd;
@@ -39,7 +38,7 @@ bool fit_begin(struct fit *fit, struct round *round, struct buffer *start,
                struct buffer *checkpoint);
 
 /* Instead: makes it done, with the body of its FitDone. */
-bool fit_reopen(struct fit *fit, const struct round *round, const struct buffer *result,
+bool fit_reopen(struct fit *fit, struct round *round, const struct buffer *result,
                 struct error *error);
 void fit_free(struct fit *fit);
 

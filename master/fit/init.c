@@ -1,5 +1,6 @@
 #include "master/fit/init.h"
 
+#include "common/engine/seeding.h"
 #include "master/fit/admission.h"
 #include "master/fit/step5.h"
 
@@ -43,7 +44,7 @@ static Lloyd__Progress *report(const struct init *init, struct round *round, con
 static bool take_rows(struct init *init, struct round *round, size_t count, struct error *error)
 {
     struct table rows;
-    if (!round_gather_rows(round, count, &rows, error))
+    if (!round_gather_rows(round, count, &rows, NULL, error))
         return false;
     table_append(&init->centres, &rows);
     table_free(&rows);
@@ -81,9 +82,10 @@ static bool reduce(struct init *init, struct round *round, const struct table *r
 {
     struct table candidates = init->centres;
     init->centres = (struct table){0};
+    const struct treatment treatment = sight_treatment(init->sight, round);
     const bool finished =
-        step5_master(init->engine, &candidates, ratings->values, init->parameter.n_clusters,
-                     init->parameter.seed, &init->centres);
+        step5_master(init->engine, &treatment, &candidates, ratings->values,
+                     init->parameter.n_clusters, init->parameter.seed, &init->centres);
     table_free(&candidates);
     report(init, round, "step5Master");
     return finished || error_set(error, ERROR_FAILED, "step5Master was abandoned");
@@ -140,8 +142,9 @@ static bool parallel_plus(struct init *init, struct round *round, struct error *
     }
 
     struct table ratings;
-    bool going = round_add_counts(round, LLOYD__STEP2_LOCAL__RESULT__OUTPUT_OF_STEP2_FOR_STEP5,
-                                  init->centres.rows, &ratings, error);
+    bool going = round_add_counts(
+        round, LLOYD__STEP2_LOCAL__RESULT__OUTPUT_OF_STEP2_FOR_STEP5, init->centres.rows,
+        sight_weights_differ(init->sight) ? (uint64_t)MOST_RATING : 0, &ratings, error);
     if (going && errors.total > 0 && count_rated(&ratings) < init->parameter.n_clusters)
         going = draw(init, round, &errors, round_size);
     else if (going)
@@ -150,17 +153,39 @@ static bool parallel_plus(struct init *init, struct round *round, struct error *
     return going;
 }
 
-bool init_begin(struct round *round)
+static size_t first_draws(const struct init *init)
 {
-    return round_ask(round, STEP(STEP1_LOCAL));
+    return methods[init->parameter.method].advance == rows_as_drawn ? init->parameter.n_clusters
+                                                                    : 1;
+}
+
+bool init_begin(const struct init *init, struct round *round)
+{
+    const bool draws = init->parameter.method != LLOYD__METHOD__DEFAULT_DENSE &&
+                       init->parameter.method != LLOYD__METHOD__DETERMINISTIC_CSR;
+    return round_ask(round, draws && sight_weights_differ(init->sight) ? STEP(LOTTERY)
+                                                                       : STEP(STEP1_LOCAL));
 }
 
 bool init_advance(struct init *init, struct round *round, struct error *error)
 {
-    return methods[init->parameter.method].advance(init, round, error);
+    if (round->finished != STEP(LOTTERY))
+        return methods[init->parameter.method].advance(init, round, error);
+    report(init, round, "lottery");
+    init->winners = shortlist_new(first_draws(init));
+    return round_gather_shortlist(round, LLOYD__LOTTERY__RESULT__ROWS, 1, &init->winners, error) &&
+           round_ask(round, STEP(STEP1_LOCAL));
 }
 
 /* --- The requests --- */
+
+static void request_step1(struct init *init, Lloyd__Step1Local *input, struct arena *arena)
+{
+    input->parameter = &init->parameter;
+    input->drawn = arena_alloc(arena, init->winners.count, sizeof *input->drawn);
+    for (; input->n_drawn < init->winners.count; input->n_drawn++)
+        input->drawn[input->n_drawn] = init->winners.rows[input->n_drawn].row;
+}
 
 static void request_step2(const struct init *init, bool whole, Lloyd__Step2Local *input,
                           struct arena *arena)
@@ -168,6 +193,7 @@ static void request_step2(const struct init *init, bool whole, Lloyd__Step2Local
     input->centres_seen = whole ? 0 : init->seen;
     input->first_iteration = input->centres_seen == 0;
     input->output_for_step5_required = init->wants_ratings;
+    input->rating_unit = sight_rating_unit(init->sight);
     const struct table unseen =
         table_slice(&init->centres, input->centres_seen, init->centres.rows - input->centres_seen);
     input->input_of_step2 = wire_table(arena, &unseen);
@@ -184,16 +210,21 @@ static void request_step4(const struct init *init, const struct round *round, bo
 void init_request(struct init *init, const struct round *round, bool whole, void *input,
                   struct arena *arena)
 {
-    if (round->next == STEP(STEP1_LOCAL))
-        ((Lloyd__Step1Local *)input)->parameter = &init->parameter;
-    else if (round->next == STEP(STEP2_LOCAL))
+    if (round->next == STEP(LOTTERY)) {
+        ((Lloyd__Lottery *)input)->count = first_draws(init);
+        ((Lloyd__Lottery *)input)->seed = init->parameter.seed;
+    } else if (round->next == STEP(STEP1_LOCAL)) {
+        request_step1(init, input, arena);
+    } else if (round->next == STEP(STEP2_LOCAL)) {
         request_step2(init, whole, input, arena);
-    else
+    } else {
         request_step4(init, round, whole, input, arena);
+    }
 }
 
 void init_free(struct init *init)
 {
     table_free(&init->centres);
     draws_free(&init->draws);
+    shortlist_free(&init->winners);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/wire/views.h"
 #include "proto/records.pb-c.h"
 
 static Lloyd__Progress *report(const struct lloyd *lloyd, struct round *round, const char *step)
@@ -14,8 +15,8 @@ static Lloyd__Progress *report(const struct lloyd *lloyd, struct round *round, c
 /* Another pass, or the last assignment, which also gives the sizes and the cost. */
 static bool go_on(struct lloyd *lloyd, struct round *round)
 {
-    lloyd->ending =
-        lloyd->converged || lloyd->iterations == lloyd->request->max_iterations || *lloyd->stopped;
+    lloyd->ending = lloyd->converged || lloyd->cycling ||
+                    lloyd->iterations == lloyd->request->max_iterations || *lloyd->stopped;
     return round_ask(round, lloyd->ending ? STEP(MEASURE) : STEP(LLOYD_PASS));
 }
 
@@ -50,22 +51,28 @@ bool lloyd_resume(struct lloyd *lloyd, const struct buffer *checkpoint, struct r
     return go_on(lloyd, round);
 }
 
-bool lloyd_reopen(struct lloyd *lloyd, const struct buffer *result, const struct round *round,
-                  struct error *error)
+/* A mean lowers only a sum of squares. */
+static bool can_cycle(const struct lloyd *lloyd)
 {
-    struct arena arena = {0};
-    const Lloyd__DataCollection *tables =
-        wire_unpack(&arena, &lloyd__data_collection__descriptor, result, error);
-    const bool valid = copy_centres(wire_item(tables, LLOYD__FIT_DONE__RESULT__CENTROIDS), round,
-                                    ANY_SIZE, &lloyd->centres, error);
-    lloyd->version = lloyd->since = 1;
-    arena_free(&arena);
-    return valid;
+    return lloyd->metric->fold != FOLD_SQUARES;
+}
+
+/* Brent's method: the landmark moves on at each power of two. */
+static bool has_cycled(struct lloyd *lloyd)
+{
+    bool same = lloyd->landmark.rows == lloyd->centres.rows && lloyd->moved.ids.rows > 0;
+    for (size_t c = 0; same && c < lloyd->centres.rows; c++)
+        same = rows_equal(VALUE_F64, table_row(&lloyd->landmark, c), table_row(&lloyd->centres, c));
+    if ((lloyd->iterations & (lloyd->iterations - 1)) == 0) {
+        table_free(&lloyd->landmark);
+        lloyd->landmark = table_copy(&lloyd->centres);
+    }
+    return same;
 }
 
 struct buffer *lloyd_checkpoint(const struct lloyd *lloyd, const struct round *round)
 {
-    if (round->next != STEP(LLOYD_PASS) || lloyd->iterations == 0)
+    if (round->next != STEP(LLOYD_PASS) || lloyd->iterations == 0 || can_cycle(lloyd))
         return NULL;
     struct arena arena = {0};
     Lloyd__Checkpoint saved = LLOYD__CHECKPOINT__INIT;
@@ -141,7 +148,8 @@ static bool finish_iteration(struct lloyd *lloyd, struct round *round)
         remove_empty_clusters(lloyd);
     lloyd->converged =
         lloyd->plan.count == 0 &&
-        (double)lloyd->changed <= lloyd->request->tolerance * (double)round->shape.rows;
+        (double)lloyd->changed <= lloyd->request->tolerance * (double)round->seen.rows;
+    lloyd->cycling = !lloyd->converged && can_cycle(lloyd) && has_cycled(lloyd);
     refill_plan_free(&lloyd->plan);
     return go_on(lloyd, round);
 }
@@ -151,8 +159,8 @@ static bool after_pass(struct lloyd *lloyd, struct round *round, struct error *e
     const size_t k = lloyd->centres.rows;
     if (lloyd->update_plan != round->plan) {
         update_free(lloyd->update);
-        lloyd->update =
-            update_new(lloyd->pool, lloyd->grid, round->shape.sparse, k, round->part_count);
+        lloyd->update = update_new(lloyd->pool, lloyd->grid, lloyd->metric, round->shape.sparse, k,
+                                   round->part_count);
         lloyd->update_plan = round->plan;
     }
     lloyd->changed = 0;
@@ -202,7 +210,7 @@ static bool after_measure(struct lloyd *lloyd, struct round *round, struct error
     table_free(&lloyd->sizes);
     lloyd->since = lloyd->version;
     if (!take_cost(lloyd, round, error) ||
-        !round_add_counts(round, LLOYD__MEASURE__RESULT__SIZES, k, &lloyd->sizes, error))
+        !round_add_counts(round, LLOYD__MEASURE__RESULT__SIZES, k, 0, &lloyd->sizes, error))
         return false;
     if (lloyd->ending)
         return true;
@@ -218,7 +226,8 @@ bool lloyd_advance(struct lloyd *lloyd, struct round *round, struct error *error
     if (round->finished == STEP(MEASURE))
         return after_measure(lloyd, round, error);
     report(lloyd, round, "fetchRows");
-    return round_gather_rows(round, lloyd->plan.count, &lloyd->plan.refills.rows, error) &&
+    return round_gather_rows(round, lloyd->plan.count, &lloyd->plan.refills.rows,
+                             lloyd->plan.refills.weights, error) &&
            finish_iteration(lloyd, round);
 }
 
@@ -242,12 +251,8 @@ static void request_pass(const struct lloyd *lloyd, bool whole, Lloyd__LloydPass
     input->centres = lloyd_wire_centres(lloyd, whole, arena);
     if (input->centres->since)
         return;
-    const struct table low = table_over(VALUE_I32, 1, lloyd->grid->columns, lloyd->grid->low);
     input->centres->previous = lloyd->iterations ? wire_table(arena, &lloyd->previous) : NULL;
-    input->grid = wire_new(arena, &lloyd__grid__descriptor);
-    input->grid->limbs = lloyd->grid->limbs;
-    input->grid->limb_bits = lloyd->grid->limb_bits;
-    input->grid->low = wire_table(arena, &low);
+    input->grid = wire_grid(arena, lloyd->grid);
 }
 
 void lloyd_request(const struct lloyd *lloyd, const struct round *round, bool whole, void *input,
@@ -270,6 +275,7 @@ void lloyd_free(struct lloyd *lloyd)
 {
     table_free(&lloyd->centres);
     table_free(&lloyd->sizes);
+    table_free(&lloyd->landmark);
     table_free(&lloyd->previous);
     cluster_rows_free(&lloyd->moved);
     update_free(lloyd->update);

@@ -8,6 +8,7 @@ struct lloyd {
     /* Set by the caller, and borrowed: */
     const Lloyd__Fit *request;
     const struct grid *grid;
+    const struct metric *metric;
     struct pool *pool;
     const atomic_bool *stopped; /* ends it after the current iteration */
 
@@ -15,7 +16,7 @@ struct lloyd {
     struct table centres, sizes;
     struct exact cost;
     uint64_t iterations;
-    bool converged;
+    bool converged, cycling;
 
     /* What the workers are told, as in the message Centres: */
     uint64_t version, since;
@@ -25,6 +26,7 @@ struct lloyd {
     struct update *update;
     uint64_t update_plan; /* of the round whose parts the update has sums from */
     uint64_t changed;
+    struct table landmark; /* earlier centres, to notice a cycle by */
     struct refill_plan plan;
     bool ending;
 };
@@ -32,10 +34,8 @@ struct lloyd {
 /* Takes over the centres. */
 bool lloyd_begin(struct lloyd *lloyd, struct table *centres, struct round *round);
 
-/* Goes on from a checkpoint, or just takes a result's centres, so that their labels can be read. */
+/* Instead, goes on from a checkpoint. */
 bool lloyd_resume(struct lloyd *lloyd, const struct buffer *checkpoint, struct round *round,
-                  struct error *error);
-bool lloyd_reopen(struct lloyd *lloyd, const struct buffer *result, const struct round *round,
                   struct error *error);
 
 /* A packed Checkpoint, or NULL unless it is between two iterations. */

@@ -83,7 +83,7 @@ Lloyd__Progress *round_report(struct round *round, Lloyd__Progress__Phase phase,
 
 struct shape round_centres_shape(const struct round *round, size_t rows)
 {
-    return bare_shape(VALUE_F64, rows, round->shape.columns, round->shape.sparse);
+    return bare_shape(VALUE_F64, rows, round->seen.columns, round->seen.sparse);
 }
 
 bool round_result(const struct round *round, size_t part, size_t position, struct shape shape,
@@ -94,28 +94,35 @@ bool round_result(const struct round *round, size_t part, size_t position, struc
 }
 
 static bool place_rows(const struct round *round, size_t part, struct row *placed, size_t count,
-                       struct table *rows, struct error *error)
+                       struct table *rows, double *weights, struct error *error)
 {
-    struct table positions;
+    struct table positions, given = {0};
     if (!wire_read_ids(wire_item(round->parts[part].output->results, LLOYD__PICKED_ROWS__POSITIONS),
                        count, &positions, error) ||
         !round_result(round, part, LLOYD__PICKED_ROWS__ROWS,
-                      round_centres_shape(round, positions.rows), rows, error))
+                      round_centres_shape(round, positions.rows), rows, error) ||
+        (weights && !round_result(round, part, LLOYD__PICKED_ROWS__WEIGHTS,
+                                  dense_shape(VALUE_F64, positions.rows, 1), &given, error)))
         return false;
-    for (size_t i = 0; i < positions.rows; i++)
-        placed[((const int32_t *)positions.values)[i]] = table_row(rows, i);
+    for (size_t i = 0; i < positions.rows; i++) {
+        const int32_t position = ((const int32_t *)positions.values)[i];
+        placed[position] = table_row(rows, i);
+        if (weights)
+            weights[position] = value_at(VALUE_F64, given.values, i);
+    }
     return !survey_first_bad(rows, survey_limit(round->shape.rows, rows->columns)).found ||
            error_set(error, ERROR_FAILED, "a worker sent a row that is not in the data");
 }
 
-bool round_gather_rows(const struct round *round, size_t count, struct table *rows,
+bool round_gather_rows(const struct round *round, size_t count, struct table *rows, double *weights,
                        struct error *error)
 {
     struct row *placed = alloc_zeroed(count, sizeof *placed);
     struct table like = {0};
     bool valid = true;
     for (size_t p = 0; valid && p < round->part_count; p++)
-        valid = !round->parts[p].output || place_rows(round, p, placed, count, &like, error);
+        valid =
+            !round->parts[p].output || place_rows(round, p, placed, count, &like, weights, error);
     for (size_t i = 0; valid && i < count; i++)
         valid = placed[i].values || error_set(error, ERROR_FAILED, "no worker sent a drawn row");
     if (valid)
@@ -124,11 +131,34 @@ bool round_gather_rows(const struct round *round, size_t count, struct table *ro
     return valid;
 }
 
-bool round_add_counts(const struct round *round, size_t position, size_t count, struct table *sums,
-                      struct error *error)
+bool round_gather_shortlist(const struct round *round, size_t position, size_t clusters,
+                            struct shortlist *list, struct error *error)
+{
+    for (size_t p = 0; p < round->part_count; p++) {
+        struct table places, scores;
+        if (!round_result(round, p, position, dense_shape(VALUE_I64, ANY_SIZE, 2), &places,
+                          error) ||
+            !round_result(round, p, position + 1, dense_shape(VALUE_F64, places.rows, 1), &scores,
+                          error))
+            return false;
+        for (size_t i = 0; i < places.rows; i++) {
+            const uint64_t *place = table_row(&places, i).values;
+            const double score = value_at(VALUE_F64, scores.values, i);
+            if (place[1] >= clusters || !(score > 0))
+                return error_set(error, ERROR_FAILED, "a worker listed an impossible row");
+            shortlist_offer(list, (struct scored_row){score, place[0], (int32_t)place[1]});
+        }
+    }
+    shortlist_sort(list);
+    return true;
+}
+
+bool round_add_counts(const struct round *round, size_t position, size_t count, uint64_t spare,
+                      struct table *sums, struct error *error)
 {
     *sums = table_new_dense(VALUE_I64, 1, count);
-    uint64_t *totals = memset(sums->values, 0, table_bytes(sums)), missing = round->shape.rows;
+    uint64_t *totals = memset(sums->values, 0, table_bytes(sums)),
+             missing = round->seen.rows + spare;
     bool fits = true;
     for (size_t p = 0; p < round->part_count; p++) {
         struct table counts;
@@ -140,7 +170,7 @@ bool round_add_counts(const struct round *round, size_t position, size_t count, 
             totals[i] += rows;
         }
     }
-    return (fits && missing == 0) ||
+    return (fits && missing <= spare) ||
            error_set(error, ERROR_FAILED, "the workers did not count each row once");
 }
 

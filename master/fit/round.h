@@ -5,6 +5,7 @@
  * finished, report it, and name the next step or leave none. */
 #pragma once
 
+#include "common/engine/shortlist.h"
 #include "common/wire/tables.h"
 #include "proto/api.pb-c.h"
 #include "proto/steps.pb-c.h"
@@ -29,6 +30,7 @@ struct part {
 
 struct round {
     struct shape shape;          /* of the dataset */
+    struct shape seen;           /* of the rows that the steps are about */
     struct placed_shard *shards; /* in row order; owned */
     size_t shard_count;
     struct part *parts;
@@ -68,13 +70,18 @@ struct shape round_centres_shape(const struct round *round, size_t rows);
 bool round_result(const struct round *round, size_t part, size_t position, struct shape shape,
                   struct table *table, struct error *error);
 
-/* Puts the parts' PickedRows together, in the order drawn. */
-bool round_gather_rows(const struct round *round, size_t count, struct table *rows,
+/* Puts the parts' PickedRows together, in the order drawn. `weights` may be NULL. */
+bool round_gather_rows(const struct round *round, size_t count, struct table *rows, double *weights,
                        struct error *error);
 
-/* Adds up a 1 x count table of row counts from each part. The total must be the dataset's rows. */
-bool round_add_counts(const struct round *round, size_t position, size_t count, struct table *sums,
-                      struct error *error);
+/* Merges the parts' shortlists, whose two tables start at `position`, into a sorted one. */
+bool round_gather_shortlist(const struct round *round, size_t position, size_t clusters,
+                            struct shortlist *list, struct error *error);
+
+/* Adds up a 1 x count table from each part. Each row seen must have added 1, or with `spare` more
+ * than that, up to so much in all. */
+bool round_add_counts(const struct round *round, size_t position, size_t count, uint64_t spare,
+                      struct table *sums, struct error *error);
 
 struct exact;
 bool round_read_exact(Lloyd__Table *wire, struct exact *number, struct error *error);

@@ -67,7 +67,8 @@ static bool settle(struct search *search, uint64_t total_weight, struct table *c
     struct grid grid =
         survey_grid(&survey, view->rows, &(struct bit_span){0, bit_length(total_weight)});
     struct assignment *assignment = assignment_new(search, centres, &grid);
-    struct update *update = update_new(view->engine.pool, &grid, view->sparse, centres->rows, 1);
+    struct update *update =
+        update_new(view->engine.pool, &grid, view->metric, view->sparse, centres->rows, 1);
     struct cluster_rows moved = {0};
     uint64_t changed = 1;
     for (int i = 0; finished && changed && i < MOST_ITERATIONS; i++) {
@@ -86,12 +87,13 @@ static bool settle(struct search *search, uint64_t total_weight, struct table *c
     return finished;
 }
 
-static bool reduce(const struct engine *engine, const struct shard *rated, uint64_t total_weight,
-                   size_t k, uint64_t seed, struct table *centres)
+static bool reduce(const struct engine *engine, const struct treatment *treatment,
+                   const struct shard *rated, uint64_t total_weight, size_t k, uint64_t seed,
+                   struct table *centres)
 {
     const struct random_stream stream = {seed, RANDOM_STEP5_TARGETS};
     const uint64_t first = draw_by_weight(rated, stream, (double)total_weight);
-    struct view *view = view_new(engine, rated, 1);
+    struct view *view = view_new(engine, rated, 1, treatment);
     struct search *search = search_new(view);
     const bool finished =
         choose_seeds(search, stream, first, k, centres) && settle(search, total_weight, centres);
@@ -100,8 +102,9 @@ static bool reduce(const struct engine *engine, const struct shard *rated, uint6
     return finished;
 }
 
-bool step5_master(const struct engine *engine, const struct table *candidates,
-                  const int64_t *ratings, size_t k, uint64_t seed, struct table *centres)
+bool step5_master(const struct engine *engine, const struct treatment *treatment,
+                  const struct table *candidates, const int64_t *ratings, size_t k, uint64_t seed,
+                  struct table *centres)
 {
     /* A candidate with no rating repeats an earlier one. */
     struct row *rows = alloc_array(candidates->rows, sizeof *rows);
@@ -119,7 +122,7 @@ bool step5_master(const struct engine *engine, const struct table *candidates,
     if (count <= k)
         *centres = table_copy(&rated.rows);
     else
-        finished = reduce(engine, &rated, total_weight, k, seed, centres);
+        finished = reduce(engine, treatment, &rated, total_weight, k, seed, centres);
     table_free(&rated.rows);
     free(weights);
     free(rows);

@@ -5,5 +5,6 @@
 #include "common/engine/view.h"
 
 /* Gives fewer than k centres if fewer candidates are rated. Returns false if it was stopped. */
-bool step5_master(const struct engine *engine, const struct table *candidates,
-                  const int64_t *ratings, size_t k, uint64_t seed, struct table *centres);
+bool step5_master(const struct engine *engine, const struct treatment *treatment,
+                  const struct table *candidates, const int64_t *ratings, size_t k, uint64_t seed,
+                  struct table *centres);

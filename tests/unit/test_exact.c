@@ -64,7 +64,7 @@ static struct grid grid_of(const struct table *column, uint64_t rows,
                            const struct bit_span *weights)
 {
     struct view *view = view_new(&(struct engine){.kernel = kernel_supported(0)},
-                                 &(struct shard){.rows = *column}, 1);
+                                 &(struct shard){.rows = *column}, 1, NULL);
     struct table survey;
     survey_run(view, DBL_MAX, &survey, &(struct bad_value){0});
     const struct grid grid = survey_grid(&survey, rows, weights);

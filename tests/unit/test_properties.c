@@ -77,6 +77,151 @@ START_TEST(every_method_gives_the_plain_path_s_bytes)
 }
 END_TEST
 
+/* A view with a bit of everything, and rows that give it something to do. */
+struct scenario {
+    struct table rows;
+    Lloyd__Fit request;
+    Lloyd__View view;
+    uint32_t columns[8];
+};
+
+static void put_value(const struct table *rows, size_t place, double value)
+{
+    if (rows->type == VALUE_F32)
+        ((float *)rows->values)[place] = (float)value;
+    else
+        ((double *)rows->values)[place] = value;
+}
+
+/* Weights go in the last column, which is not among those chosen. */
+static void choose_columns(dice_t *dice, struct scenario *scenario)
+{
+    const struct table *rows = &scenario->rows;
+    Lloyd__View *view = &scenario->view;
+    view->columns = scenario->columns;
+    view->n_columns = 1 + roll(dice, MIN(rows->columns - 1, COUNT_OF(scenario->columns)));
+    for (size_t j = 0; j < view->n_columns; j++)
+        view->columns[j] = (uint32_t)roll(dice, rows->columns - 1);
+    view->weights_column = roll(dice, 4) ? (uint32_t)rows->columns : 0;
+    const bool whole = roll(dice, 2);
+    for (size_t r = 1; r <= rows->rows; r++)
+        put_value(rows, r * rows->columns - 1,
+                  whole ? (double)roll(dice, 4) : pow(roll_unit(dice) + 1e-3, 6));
+}
+
+static void make_scenario(dice_t *dice, bool sparse, struct scenario *scenario)
+{
+    const struct table rows = scenario->rows = awkward_rows(dice, 900, sparse);
+    Lloyd__View *view = &scenario->view;
+    lloyd__view__init(view);
+    scenario->request = any_request(dice, 1 + rows.rows / 4, 40);
+    scenario->request.view = view;
+    scenario->request.sample = roll(dice, 4) ? 0 : scenario->request.k + roll(dice, rows.rows);
+    view->metric = (Lloyd__View__Metric)roll(dice, LLOYD__VIEW__METRIC__CHEBYSHEV + 1);
+    view->missing = (Lloyd__View__Missing)roll(dice, LLOYD__VIEW__MISSING__MEAN + 1);
+    view->standardize = roll(dice, 3) == 0;
+    const size_t gaps = view->missing && table_stored(&rows) ? roll(dice, 1 + rows.rows / 3) : 0;
+    for (size_t gap = 0; gap < gaps; gap++)
+        put_value(&rows, roll(dice, table_stored(&rows)), NAN);
+    if (!sparse && rows.columns > 1 && roll(dice, 2))
+        choose_columns(dice, scenario);
+}
+
+/* Such as a row of zeros under cosine, or too few rows left. */
+static bool is_refused(const struct outcome *outcome)
+{
+    return outcome->error.kind == ERROR_INPUT;
+}
+
+#define SCENARIOS 10
+
+START_TEST(every_view_gives_the_plain_path_s_bytes)
+{
+    dice_t dice = dice_for(1000000 + _i);
+    size_t fitted = 0;
+    for (int i = 0; i < SCENARIOS; i++) {
+        struct scenario scenario;
+        make_scenario(&dice, i % 4 == 0, &scenario);
+        struct outcome expected = cluster_fit(plain_plan(), &scenario.rows, NULL, scenario.request);
+        fitted += !is_refused(&expected);
+        if (!is_refused(&expected))
+            expect_on_any_cluster(&dice, &scenario.rows, NULL, scenario.request, &expected);
+        table_free(&scenario.rows);
+    }
+    ck_assert_uint_ge(fitted, SCENARIOS / 2);
+}
+END_TEST
+
+static bool has_no_effect(const struct scenario *scenario, struct row row)
+{
+    const Lloyd__View *view = &scenario->view;
+    const enum value_type type = scenario->rows.type;
+    bool gap = false;
+    for (size_t j = 0; j < (view->n_columns ? view->n_columns : row.count); j++)
+        gap |= isnan(value_at(type, row.values, view->n_columns ? view->columns[j] : j)) != 0;
+    return (gap && view->missing == LLOYD__VIEW__MISSING__SKIP) ||
+           (view->weights_column && value_at(type, row.values, view->weights_column - 1) == 0);
+}
+
+static void expect_the_same_without_them(const struct scenario *scenario, const struct outcome *all)
+{
+    const struct table *rows = &scenario->rows;
+    struct row *kept = alloc_array(rows->rows, sizeof *kept);
+    struct outcome expected = *all;
+    expected.labels = table_new_dense(VALUE_I32, rows->rows, 1);
+    size_t count = 0;
+    for (size_t r = 0; r < rows->rows; r++) {
+        kept[count] = table_row(rows, r);
+        ((int32_t *)expected.labels.values)[count] = ((const int32_t *)all->labels.values)[r];
+        count += !has_no_effect(scenario, kept[count]);
+    }
+    expected.labels.rows = count;
+    struct table fewer = table_from_rows(rows, kept, count);
+    struct outcome outcome = cluster_fit(plain_plan(), &fewer, NULL, scenario->request);
+    const char *difference = outcome_difference(&outcome, &expected);
+    ck_assert_msg(!difference, "%zu of %zu rows: %s", count, rows->rows, difference);
+    outcome_free(&outcome);
+    table_free(&expected.labels);
+    table_free(&fewer);
+    free(kept);
+}
+
+START_TEST(skipped_and_weightless_rows_change_nothing)
+{
+    dice_t dice = dice_for(2000000 + _i);
+    size_t fitted = 0;
+    for (int i = 0; i < SCENARIOS; i++) {
+        struct scenario scenario;
+        make_scenario(&dice, i % 4 == 0, &scenario);
+        struct outcome all = cluster_fit(plain_plan(), &scenario.rows, NULL, scenario.request);
+        fitted += !is_refused(&all);
+        if (!is_refused(&all))
+            expect_the_same_without_them(&scenario, &all);
+        outcome_free(&all);
+        table_free(&scenario.rows);
+    }
+    ck_assert_uint_ge(fitted, SCENARIOS / 2);
+}
+END_TEST
+
+START_TEST(halves_and_bytes_give_the_bytes_of_their_doubles)
+{
+    static const enum value_type types[] = {VALUE_F16, VALUE_U8, VALUE_I8};
+    dice_t dice = dice_for(3000000 + _i);
+    struct table rows = table_new_dense(types[_i % COUNT_OF(types)], 200, 1 + roll(&dice, 30));
+    uint8_t *bytes = rows.values;
+    for (size_t i = 0; i < table_bytes(&rows); i++)
+        /* Any finite half has some bit of its exponent clear. */
+        bytes[i] = (uint8_t)(roll(&dice, 256) & (rows.type == VALUE_F16 && i % 2 ? 0xbf : 0xff));
+    struct table doubles = table_convert(&rows, VALUE_F64, false);
+    const Lloyd__Fit request = any_request(&dice, rows.rows, 20);
+    struct outcome expected = cluster_fit(plain_plan(), &doubles, NULL, request);
+    expect_on_any_cluster(&dice, &rows, NULL, request, &expected);
+    table_free(&doubles);
+    table_free(&rows);
+}
+END_TEST
+
 enum {
     LINE_ROWS = 400,
     BINS = 16,
@@ -144,5 +289,9 @@ void add_tests(TCase *tests)
     const int seeds = scale ? (int)strtol(scale, NULL, 10) : 150;
     tcase_add_loop_test(tests, lloyd_agrees_with_the_oracle, 0, seeds);
     tcase_add_loop_test(tests, every_method_gives_the_plain_path_s_bytes, 0, seeds);
+    tcase_add_loop_test(tests, every_view_gives_the_plain_path_s_bytes, 0, seeds / SCENARIOS);
+    tcase_add_loop_test(tests, skipped_and_weightless_rows_change_nothing, 0, seeds / SCENARIOS);
+    tcase_add_loop_test(tests, halves_and_bytes_give_the_bytes_of_their_doubles, 0,
+                        seeds / SCENARIOS);
     tcase_add_test(tests, steps_3_and_4_draw_in_proportion_to_squared_distance);
 }

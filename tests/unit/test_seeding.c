@@ -14,7 +14,7 @@ START_TEST(each_row_owns_exactly_its_share_of_the_error)
     for (int r = 0; r < ROWS; r++)
         values[r] = r == 300 ? 1e30 : r % 3 * (1 + r / 7.0);
     const struct shard shard = {.offset = 50, .rows = table_over(VALUE_F64, ROWS, 1, values)};
-    struct view *view = view_new(&(struct engine){.kernel = kernel_supported(0)}, &shard, 1);
+    struct view *view = view_new(&(struct engine){.kernel = kernel_supported(0)}, &shard, 1, NULL);
     struct search *search = search_new(view);
     struct seeding *seeding = seeding_new(search);
     const struct table seed = table_over(VALUE_F64, 1, 1, &(double){0});

@@ -51,6 +51,7 @@ void contest_begin(struct contest *contest, const struct roster *roster,
     contest->block = block;
     contest->kernel = centres->view->engine.kernel;
     contest->thread = thread;
+    contest->references = 0;
     contest->rounded = lattice_block(roster->lattice, block, thread);
     const double error = sqrt(contest->rounded->squared_error) + roster->error;
     contest->margin = (int16_t)ceil(2 * error + MARGIN_SPARE);
@@ -80,8 +81,7 @@ static size_t apply_gaps(struct contest *contest, size_t group, size_t count)
         const pick_t row = picks[i];
         lower[row] = (int16_t)(gaps[bounds.gap_keys[row]] - bounds.upper[row]);
     }
-    const size_t kept =
-        contest->kernel->select_less(lower, reach, contest->block->rows.rows, picks);
+    const size_t kept = contest->kernel->select_less(lower, reach, contest->block->count, picks);
 
     const struct roster *roster = contest->roster;
     const size_t saved =
@@ -96,7 +96,7 @@ static size_t scan(struct contest *contest)
 {
     const struct kernel *kernel = contest->kernel;
     const struct bounds bounds = contest->bounds;
-    const size_t rows = contest->block->rows.rows;
+    const size_t rows = contest->block->count;
     const pick_t *picks = contest->picks;
     struct lookahead lookahead = lattice_after(contest->roster->lattice, contest->block);
     memcpy(contest->least, contest->reach, bounds.places * sizeof *contest->least);
@@ -131,8 +131,7 @@ static void open_contests(const struct contest *contest, size_t count)
     }
 }
 
-/* Tight groups of rows that lie far apart leave the lattice too coarse to tell their centres apart.
- * Beyond this many rivals, the plain way is quicker than the duels. */
+/* Beyond this many rivals, the plain way is quicker than the duels. */
 static size_t crowd_size(const struct roster *roster)
 {
     return MIN(8 + roster->count / (roster->remainders.values ? 2 : 32), UINT16_MAX);
@@ -162,7 +161,7 @@ static void enter_candidates(struct contest *contest, size_t count)
 /* Lists the rows with a centre of this group within reach, as select_less() does. */
 static size_t pick_contested(const struct contest *contest, const int16_t *lower, size_t contested)
 {
-    const size_t rows = contest->block->rows.rows;
+    const size_t rows = contest->block->count;
     const int16_t *reach = contest->reach;
     const pick_t *all = contest->contested;
     pick_t *picks = contest->picks;

@@ -62,6 +62,7 @@ struct contest {
     int64_t gap_credit; /* what the gaps have saved lately, less what they cost */
 
     /* Results: */
+    size_t references; /* distances that it has computed since contest_begin() */
     pick_t *contested;
     struct leader *leaders; /* by row */
 

@@ -129,6 +129,7 @@ static void judge_by_reference(struct contest *contest)
                   contest->roster->entries[duels->entrants[i].slot].id, 0);
     distance_of_pairs(contest->centres, contest->block, pairs.rows, pairs.centres, pairs.count,
                       pairs.distances);
+    contest->references += pairs.count;
     eliminate(contest, pairs.distances, pairs.distances);
 }
 

@@ -42,8 +42,8 @@ static struct sample take_sample(const struct view *view)
                      end = (i + 1) * view->rows / sample.count;
         const size_t row =
             first + random_below((struct random_stream){0, RANDOM_SAMPLE}, i, end - first);
-        for (; row >= passed + block->rows.rows; block++)
-            passed += block->rows.rows;
+        for (; row >= passed + block->count; block++)
+            passed += block->count;
         const pick_t pick = (pick_t)(row - passed);
         view->engine.kernel->widen(block_rows(block, &pick, 1), sample.rows + i * view->stride);
     }
@@ -69,7 +69,8 @@ static void recentre(const struct sample *sample, double reach, double *origin)
         }
     for (size_t j = 0; j < stride; j++)
         origin[j] /= within;
-    kernel->distances_to_all(origin, stride, sample->rows, sample->count, sample->distances);
+    kernel->distances_to_all(origin, stride, FOLD_SQUARES, sample->rows, sample->count,
+                             sample->distances);
     memcpy(sample->sorted, sample->distances, sample->count * sizeof(double));
     qsort(sample->sorted, sample->count, sizeof(double), ascending);
 }
@@ -111,7 +112,7 @@ static void round_block(const struct lattice *lattice, const struct block *block
 {
     const struct view *view = lattice->view;
     const struct points points = rounded->points;
-    const size_t rows = block->rows.rows, length = 2 * points.words;
+    const size_t rows = block->count, length = 2 * points.words;
     const double limit = lattice->radius - lattice_worst_error(lattice);
     rounded->squared_error = view->engine.kernel->quantise(
         block_rows(block, NULL, rows), lattice->origin, lattice->scale, limit * limit, points);
@@ -188,5 +189,5 @@ struct lookahead lattice_after(const struct lattice *lattice, const struct block
     const struct points points = lattice->blocks[next].points;
     return (struct lookahead){
         (const char *)points.values,
-        (const char *)points_from(points, lattice->view->blocks[next].rows.rows).values};
+        (const char *)points_from(points, lattice->view->blocks[next].count).values};
 }

@@ -6,6 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/engine/plain.h"
 #include "common/engine/screen/screen_state.h"
+#include "common/engine/triangle.h"
 
 /* Beyond this, following the bounds costs more than they save. */
 #define MOST_GROUPS 256
@@ -13,12 +14,26 @@
 /* With shorter rows, following the stamps costs what it saves. */
 #define LEAST_HISTORY_COLUMNS 96
 
+/* Tight groups of rows that lie far apart leave the lattice too coarse to tell their centres apart.
+ * A block is handed over after two passes that needed a reference distance for each row and for one
+ * pair in so many, or after one that needed several times that. Ties cost as much, but seldom last.
+ */
+#define PAIRS_PER_REFERENCE 24
+#define FOR_TWO_STRIKES 4
+#define STRIKES_TO_HAND_OVER 2
+#define FEW_FAR_ROWS 128 /* one in so many */
+
 void passes_forget(struct screen *screen)
 {
     free(screen->own_slots);
     free(screen->lower);
     free(screen->stamps);
     history_free(screen->history);
+    free(screen->strikes);
+    search_free(screen->relief);
+    screen->strikes = NULL;
+    screen->relief = NULL;
+    screen->wants_relief = false;
     screen->own_slots = NULL;
     screen->lower = NULL;
     screen->stamps = NULL;
@@ -37,11 +52,14 @@ static void start_passes(struct screen *screen)
     const struct roster *roster = screen->roster =
         roster_new(&screen->lattice, screen->search.centres, plan);
     screen->own_slots = alloc_array(view->places, sizeof *screen->own_slots);
+    screen->strikes = alloc_zeroed(view->block_count, sizeof *screen->strikes);
+    screen->memory_after_bounds = left - (affordable ? roster->groups * group_bytes : 0);
     if (!affordable)
         return;
     screen->lower = alloc_array(roster->groups, group_bytes);
-    if (view->columns >= LEAST_HISTORY_COLUMNS &&
-        roster->groups * (group_bytes + view->places) + history_bytes(roster) <= left) {
+    const size_t for_history = roster->groups * view->places + history_bytes(roster);
+    if (view->columns >= LEAST_HISTORY_COLUMNS && for_history <= screen->memory_after_bounds) {
+        screen->memory_after_bounds -= for_history;
         screen->stamps = alloc_array(roster->groups, view->places);
         screen->history = history_new(roster);
     }
@@ -55,12 +73,18 @@ void passes_prepare(struct screen *screen)
     roster_follow(screen->roster, search->centres);
     if (screen->history)
         history_record(screen->history, screen->roster);
+    if (screen->relief) {
+        search_aim(screen->relief, search->centres, AIM_NEXT_PASS);
+    } else if (screen->wants_relief) {
+        screen->relief = triangle_new(search->view, screen->memory_after_bounds);
+        search_aim(screen->relief, search->centres, AIM_FIRST_PASS);
+    }
 }
 
 static void start_bounds(const struct contest *contest)
 {
     const struct bounds bounds = contest->bounds;
-    const size_t rows = contest->block->rows.rows;
+    const size_t rows = contest->block->count;
     memset(bounds.lower, 0, contest->roster->groups * bounds.places * sizeof *bounds.lower);
     if (bounds.stamps)
         memset(bounds.stamps, bounds.now, contest->roster->groups * bounds.places);
@@ -107,25 +131,63 @@ static size_t follow_drift(const struct contest *contest, const struct history *
             kernel->loosen(bounds.lower + first, roster->group_drifts[group], bounds.places,
                            contest->least);
     }
-    return kernel->select_less(contest->least, contest->reach, contest->block->rows.rows,
+    return kernel->select_less(contest->least, contest->reach, contest->block->count,
                                contest->contested);
 }
 
-static void reassign_plainly(const struct screen *screen, const struct contest *contest, pick_t row,
-                             const int32_t *labels, struct pairs *moves)
+static void forget_bounds(const struct contest *contest, pick_t row)
 {
     const struct bounds bounds = contest->bounds;
-    const size_t before = moves->count;
-    plain_reassign_row(&screen->search, contest->block, contest->thread, row, labels, moves);
-    if (moves->count > before)
-        bounds.own_slots[row] = screen->roster->slots[moves->centres[before]];
     contest->reach[row] = 0;
     bounds.upper[row] = BOUND_UNKNOWN;
-    for (size_t group = 0; group < screen->roster->groups; group++)
+    for (size_t group = 0; group < contest->roster->groups; group++)
         bounds.lower[group * bounds.places + row] = 0;
 }
 
-static void take_leaders(const struct screen *screen, const struct contest *contest, size_t count,
+static void reassign_plainly(const struct screen *screen, struct contest *contest, pick_t row,
+                             const int32_t *labels, struct pairs *moves)
+{
+    const size_t before = moves->count;
+    plain_reassign_row(&screen->search, contest->block, contest->thread, row, labels, moves);
+    if (moves->count > before)
+        contest->bounds.own_slots[row] = screen->roster->slots[moves->centres[before]];
+    forget_bounds(contest, row);
+    contest->references += screen->roster->count;
+}
+
+static void reassign_far_rows(struct screen *screen, struct contest *contest, const int32_t *labels,
+                              struct pairs *moves)
+{
+    const pick_t *rows = contest->rounded->far_rows;
+    const size_t count = contest->rounded->far_count;
+    if (count && screen->relief) {
+        triangle_reassign(screen->relief, contest->block, contest->thread, rows, count, labels,
+                          moves);
+        for (size_t i = 0; i < count; i++)
+            forget_bounds(contest, rows[i]);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        reassign_plainly(screen, contest, rows[i], labels, moves);
+    contest->references = 0;
+    if (count * FEW_FAR_ROWS > contest->block->count)
+        screen->wants_relief = true;
+}
+
+static void count_strikes(struct screen *screen, const struct contest *contest)
+{
+    const size_t allowed =
+        contest->block->count * (1 + screen->roster->count / PAIRS_PER_REFERENCE);
+    uint8_t *strikes = &screen->strikes[contest->block->index];
+    if (contest->references <= allowed)
+        *strikes = 0;
+    else
+        *strikes += contest->references > FOR_TWO_STRIKES * allowed ? 2 : 1;
+    if (*strikes >= STRIKES_TO_HAND_OVER)
+        screen->wants_relief = true;
+}
+
+static void take_leaders(const struct screen *screen, struct contest *contest, size_t count,
                          const int32_t *labels, struct pairs *moves)
 {
     const struct bounds bounds = contest->bounds;
@@ -149,7 +211,11 @@ static void take_leaders(const struct screen *screen, const struct contest *cont
 void passes_reassign(struct search *search, const struct block *block, unsigned thread,
                      const int32_t *labels, struct pairs *moves)
 {
-    const struct screen *screen = (struct screen *)search;
+    struct screen *screen = (struct screen *)search;
+    if (screen->strikes[block->index] >= STRIKES_TO_HAND_OVER) {
+        triangle_reassign(screen->relief, block, thread, NULL, block->count, labels, moves);
+        return;
+    }
     const struct roster *roster = screen->roster;
     struct contest *contest = &screen->contests[thread];
     contest_begin(contest, roster, search->centres, block, thread);
@@ -175,8 +241,7 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
     }
     set_reach(contest);
 
-    for (size_t i = 0; i < contest->rounded->far_count; i++)
-        reassign_plainly(screen, contest, contest->rounded->far_rows[i], labels, moves);
+    reassign_far_rows(screen, contest, labels, moves);
     for (size_t i = 0; roster->any_far && i < unsure; i++) {
         const pick_t row = contest->contested[i];
         if (contest->reach[row] && roster->entries[bounds.own_slots[row]].far)
@@ -184,4 +249,5 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
     }
     if (unsure || search->aim == AIM_FIRST_PASS)
         take_leaders(screen, contest, contest_run(contest), labels, moves);
+    count_strikes(screen, contest);
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
-#include "common/engine/screen/grouping.h"
+#include "common/engine/grouping.h"
 
 /* Remainders pay once a row is a few cache lines, and their products must fit an int32. */
 #define LEAST_REMAINDER_COLUMNS 24
@@ -116,10 +116,10 @@ static void round_centre(const struct following *following, size_t slot, unsigne
     double *offset = following->scratch + (1 + thread) * stride, norm = 0;
     memcpy(offset, following->centres->dense + (size_t)entry->id * stride, stride * sizeof *offset);
     kernel->add_scaled(offset, lattice->origin, -1, stride);
-    kernel->distances_to_all(offset, stride, zeros, 1, &norm);
+    kernel->distances_to_all(offset, stride, FOLD_SQUARES, zeros, 1, &norm);
 
     const double scale = MIN(lattice->radius / sqrt(norm), lattice->scale);
-    const struct dense_rows row = {VALUE_F64, offset, stride, NULL, 1};
+    const struct dense_rows row = {VALUE_F64, offset, stride, .count = 1};
     const struct points point = points_from(roster->doubled, slot);
     entry->far = scale < lattice->scale;
     entry->length = sqrt(norm) * scale;

@@ -22,6 +22,10 @@ struct screen {
     int16_t *lower;     /* a block's `struct bounds` after another's; NULL if memory is short */
     struct history *history; /* NULL if the bounds have no stamps */
     uint8_t *stamps;
+    size_t memory_after_bounds;
+    uint8_t *strikes;         /* by block: passes in a row in which the screen was of little use */
+    atomic_bool wants_relief; /* for such a block, or one with many far rows */
+    struct search *relief;    /* from the next pass on, a triangle.h for those */
 
     /* Seeding: */
     struct points seeds;

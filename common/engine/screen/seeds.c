@@ -112,10 +112,10 @@ static size_t pick_for_one_seed(const struct screen *screen, const struct contes
         if (screen->sketch)
             sketch_distances(screen->sketch, block, contest->rounded->points, bounds);
         else
-            contest->kernel->short_distances(contest->rounded->points, block->rows.rows,
+            contest->kernel->short_distances(contest->rounded->points, block->count,
                                              screen->roster->points, NULL, bounds);
         set_reach(contest, upper);
-        return contest->kernel->select_less(bounds, contest->reach, block->rows.rows, picks);
+        return contest->kernel->select_less(bounds, contest->reach, block->count, picks);
     }
     if (screen->gaps)
         contest->kernel->look_up(screen->gaps, seeds, block_places(block), bounds);
@@ -123,7 +123,7 @@ static size_t pick_for_one_seed(const struct screen *screen, const struct contes
         memset(bounds, 0, block_places(block) * sizeof *bounds);
     for (size_t i = 0; i < contest->rounded->far_count; i++)
         bounds[contest->rounded->far_rows[i]] = BOUND_UNKNOWN;
-    return contest->kernel->select_less(bounds, upper, block->rows.rows, picks);
+    return contest->kernel->select_less(bounds, upper, block->count, picks);
 }
 
 static void list_for_one_seed(const struct screen *screen, const struct contest *contest,
@@ -141,8 +141,8 @@ static void list_for_one_seed(const struct screen *screen, const struct contest 
         memcpy(distances, contest->reach, places * sizeof *distances);
         contest->kernel->distance_above(contest->rounded->points, picks, count,
                                         screen->roster->doubled, NULL, distances);
-        hits->count = contest->kernel->select_less(distances, contest->reach,
-                                                   contest->block->rows.rows, hits->rows);
+        hits->count = contest->kernel->select_less(distances, contest->reach, contest->block->count,
+                                                   hits->rows);
     }
     memset(hits->centres, 0, hits->count * sizeof *hits->centres);
 }
@@ -154,7 +154,7 @@ static void list_for_trials(const struct screen *screen, struct contest *contest
     set_reach(contest, upper);
     int16_t *unused = contest_no_bounds(contest);
     const size_t rows =
-        kernel->select_less(unused, contest->reach, contest->block->rows.rows, contest->picks);
+        kernel->select_less(unused, contest->reach, contest->block->count, contest->picks);
     const size_t count = kernel->within_reach(contest->rounded->points, contest->picks, rows,
                                               roster_group(screen->roster, 0), contest->no_slots,
                                               contest->reach, unused, contest->candidates);

@@ -80,8 +80,8 @@ void sketch_distances(struct sketch *sketch, const struct block *block, struct p
     const struct view *view = sketch->lattice->view;
     uint32_t *lanes = sketch->lanes + block->first * (SKETCH_HEADER_WORDS + sketch->words);
     if (!sketch->ready[block->index])
-        view->engine.kernel->sketch(points, block->rows.rows, view->columns, lanes);
+        view->engine.kernel->sketch(points, block->count, view->columns, lanes);
     sketch->ready[block->index] = true;
-    view->engine.kernel->sketch_distances(lanes, block->rows.rows, sketch->words, &sketch->seed,
+    view->engine.kernel->sketch_distances(lanes, block->count, sketch->words, &sketch->seed,
                                           distances);
 }

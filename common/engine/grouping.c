@@ -1,4 +1,4 @@
-#include "common/engine/screen/grouping.h"
+#include "common/engine/grouping.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -74,7 +74,7 @@ static void split(const struct grouping *grouping, const double *poles, size_t p
     for (size_t i = 0; i < cell.count; i++) {
         double distances[2] = {0};
         view->engine.kernel->distances_to_all(centre_of(grouping, cell.members[i]), view->stride,
-                                              poles, pole_count, distances);
+                                              FOLD_SQUARES, poles, pole_count, distances);
         cell.members[i].key = distances[0] - distances[1];
     }
     partition(cell, first);

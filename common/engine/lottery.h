@@ -1,0 +1,11 @@
+/* Draws different rows, each in proportion to its weight among those not drawn yet.
+ *
+ * A row scores its weight over an exponential variate, and the highest scores win (Efraimidis and
+ * Spirakis). A row's variate depends only on the seed and its number. */
+#pragma once
+
+#include "common/engine/shortlist.h"
+#include "common/engine/view.h"
+
+/* Returns false if it was stopped; free the winners either way. */
+bool lottery_draw(const struct view *view, uint64_t seed, size_t count, struct shortlist *winners);

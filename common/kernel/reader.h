@@ -1,0 +1,158 @@
+/* The one reader of dense rows, which every loop over them is compiled around.
+ *
+ * It reads rows where they lie, and fetches a later row as it goes, so that the arithmetic hides
+ * behind the wait for memory. */
+#pragma once
+
+#include "common/base/numbers.h"
+#include "common/kernel/vectors.h"
+
+#define PREFETCH_BYTES 2048
+#define PREFETCH_PICKS 16
+
+/* Compiles a loop for plain floats, for plain doubles and for all else, and each again for rows
+ * that fill only half of the lanes. */
+#define WITH_READER(loop, rows, ...)                                                               \
+    ((rows).lens ? BY_WIDTH(loop, rows, (rows).lens->columns, (rows).type, true, __VA_ARGS__)      \
+     : (rows).type == VALUE_F32                                                                    \
+         ? BY_WIDTH(loop, rows, (rows).columns, VALUE_F32, false, __VA_ARGS__)                     \
+         : BY_WIDTH(loop, rows, (rows).columns, VALUE_F64, false, __VA_ARGS__))
+#define BY_WIDTH(loop, rows, columns, type, has_lens, ...)                                         \
+    ((columns) <= KERNEL_LANES / 2 ? loop(reader_of(rows, type, has_lens, true), __VA_ARGS__)      \
+                                   : loop(reader_of(rows, type, has_lens, false), __VA_ARGS__))
+
+struct reader {
+    struct dense_rows rows;
+    struct lens lens;
+    size_t value_bytes, row_bytes, stride, ahead;
+    bool narrow;
+    int vectors; /* of KERNEL_LANES, that are not all padding */
+};
+
+struct cursor {
+    const char *row, *later;
+    double inverse_length;
+};
+
+INLINE size_t stored_row(struct reader reader, size_t i)
+{
+    const size_t row = reader.rows.picks ? reader.rows.picks[i] : i;
+    return reader.rows.kept ? reader.rows.kept[row] : row;
+}
+
+INLINE struct reader reader_of(struct dense_rows rows, enum value_type type, bool has_lens,
+                               bool narrow)
+{
+    rows.type = type;
+    rows.kept = has_lens ? rows.kept : NULL;
+    rows.inverse_lengths = has_lens ? rows.inverse_lengths : NULL;
+    struct reader reader = {
+        .rows = rows,
+        .lens = has_lens ? *rows.lens : (struct lens){.columns = rows.columns},
+        .value_bytes = value_size(type),
+        .row_bytes = rows.columns * value_size(type),
+        .narrow = narrow,
+        .vectors = narrow ? (LANE_VECTORS + 1) / 2 : LANE_VECTORS,
+    };
+    reader.stride = narrow ? KERNEL_LANES : round_up(reader.lens.columns, KERNEL_LANES);
+    reader.ahead = divide_up(PREFETCH_BYTES, reader.row_bytes);
+    if (!rows.picks && !rows.kept)
+        return reader;
+    reader.ahead = MIN(reader.ahead, PREFETCH_PICKS);
+    for (size_t i = 1; i < MIN(reader.ahead, rows.count); i++)
+        for (size_t byte = 0; byte < reader.row_bytes + CACHE_LINE / 2; byte += CACHE_LINE)
+            __builtin_prefetch((const char *)rows.values +
+                               stored_row(reader, i) * reader.row_bytes + byte);
+    return reader;
+}
+
+INLINE struct cursor cursor_at(struct reader reader, size_t i)
+{
+    const struct dense_rows rows = reader.rows;
+    const size_t row = stored_row(reader, i);
+    size_t later = i + reader.ahead;
+    if (rows.picks || rows.kept)
+        later = stored_row(reader, MIN(later, rows.count - 1));
+    return (struct cursor){(const char *)rows.values + row * reader.row_bytes,
+                           (const char *)rows.values + later * reader.row_bytes,
+                           rows.inverse_lengths ? rows.inverse_lengths[row] : 1};
+}
+
+typedef int32_t i32x8 VECTOR(32);
+typedef int16_t i16x8 VECTOR(16);
+typedef float f32x8 VECTOR(32);
+
+/* KERNEL_LANES halves or bytes. */
+INLINE void load_narrow(enum value_type type, const void *values, vf64 *lanes)
+{
+    f32x8 floats;
+    if (type == VALUE_F16) {
+        load_halves(values, (float *)&floats);
+    } else {
+        const int16_t sign = type == VALUE_I8 ? 0x80 : 0;
+        const i16x8 whole = ((i16x8)load_bytes(values) ^ sign) - sign;
+        floats = __builtin_convertvector(__builtin_convertvector(whole, i32x8), f32x8);
+    }
+    UNROLLED_FOR (size_t v = 0; v < LANE_VECTORS; v++)
+        lanes[v] = load_floats((const float *)&floats + v * F64_LANES);
+}
+
+INLINE void load_one_by_one(struct reader reader, struct cursor cursor, size_t j, vf64 *lanes)
+{
+    const uint32_t *sources = reader.lens.sources;
+    double values[KERNEL_LANES] = {0};
+    for (size_t i = 0; i < MIN(KERNEL_LANES, reader.lens.columns - j); i++)
+        values[i] = value_at(reader.rows.type, cursor.row, sources ? sources[j + i] : j + i);
+    UNROLLED_FOR (size_t v = 0; v < LANE_VECTORS; v++)
+        lanes[v] = ((const vf64 *)values)[v];
+}
+
+INLINE void load_lanes(struct reader reader, struct cursor cursor, size_t j, vf64 *lanes)
+{
+    const enum value_type type = reader.rows.type;
+    const void *values = cursor.row + j * reader.value_bytes;
+    const bool is_last = reader.narrow || j + KERNEL_LANES > reader.lens.columns;
+    const bool is_narrow = value_is_narrow(type);
+    __builtin_prefetch(cursor.later + j * reader.value_bytes);
+    if (reader.lens.sources || (is_narrow && is_last))
+        load_one_by_one(reader, cursor, j, lanes);
+    else if (is_narrow)
+        load_narrow(type, values, lanes);
+    else if (is_last)
+        load_some(type, values, reader.lens.columns % KERNEL_LANES, lanes);
+    else if (type == VALUE_F32)
+        UNROLLED_FOR (size_t v = 0; v < LANE_VECTORS; v++)
+            lanes[v] = load_floats((const float *)values + v * F64_LANES);
+    else
+        UNROLLED_FOR (size_t v = 0; v < LANE_VECTORS; v++)
+            lanes[v] = ((const vf64 *)values)[v];
+}
+
+INLINE vi64 gaps_in(vf64 values)
+{
+    return ~(values <= INFINITY);
+}
+
+/* The next KERNEL_LANES columns from j on, as lens_value() gives them. */
+INLINE void read_lanes(struct reader reader, struct cursor cursor, size_t j, vf64 *lanes)
+{
+    const struct lens lens = reader.lens;
+    load_lanes(reader, cursor, j, lanes);
+    if (lens.fills)
+        UNROLLED_FOR (int v = 0; v < reader.vectors; v++)
+            lanes[v] = (vf64)(((vi64)lanes[v] & ~gaps_in(lanes[v])) |
+                              (((const vi64 *)(lens.fills + j))[v] & gaps_in(lanes[v])));
+    if (lens.factors)
+        UNROLLED_FOR (int v = 0; v < reader.vectors; v++)
+            lanes[v] = (lanes[v] - ((const vf64 *)(lens.shifts + j))[v]) *
+                       ((const vf64 *)(lens.factors + j))[v];
+    if (reader.rows.inverse_lengths)
+        UNROLLED_FOR (int v = 0; v < reader.vectors; v++)
+            lanes[v] = (lanes[v] * cursor.inverse_length + UNIT_ROUNDER) - UNIT_ROUNDER;
+    else if (lens.terms == TERMS_SQUARES)
+        UNROLLED_FOR (int v = 0; v < reader.vectors; v++)
+            lanes[v] *= lanes[v];
+    else if (lens.terms == TERMS_GAPS)
+        UNROLLED_FOR (int v = 0; v < reader.vectors; v++)
+            lanes[v] = (vf64)(gaps_in(lanes[v]) & (vi64)splat_f64(1));
+}

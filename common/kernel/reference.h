@@ -1,0 +1,107 @@
+/* The reference distance between dense rows. Part of variant.c; kernel.h has the contracts.
+ *
+ * Column j is folded into lane j mod 8, and then the lanes are joined as add_lanes() joins them. */
+#pragma once
+
+#include "common/kernel/reader.h"
+
+#define BY_FOLD(kind, ...)                                                                         \
+    do {                                                                                           \
+        if ((kind) == FOLD_SQUARES) {                                                              \
+            const enum fold known = FOLD_SQUARES;                                                  \
+            __VA_ARGS__;                                                                           \
+        } else if ((kind) == FOLD_MAGNITUDES) {                                                    \
+            const enum fold known = FOLD_MAGNITUDES;                                               \
+            __VA_ARGS__;                                                                           \
+        } else {                                                                                   \
+            const enum fold known = FOLD_LARGEST;                                                  \
+            __VA_ARGS__;                                                                           \
+        }                                                                                          \
+    } while (0)
+
+INLINE vf64 term_of(enum fold kind, vf64 difference)
+{
+    if (kind == FOLD_SQUARES)
+        return difference * difference;
+    return magnitude(difference);
+}
+
+INLINE vf64 join(enum fold kind, vf64 a, vf64 b)
+{
+    if (kind == FOLD_LARGEST)
+        return max_f64(a, b);
+    return a + b;
+}
+
+INLINE double reference_distance(struct reader reader, struct cursor cursor, enum fold kind,
+                                 const double *centre)
+{
+    vf64 sums[LANE_VECTORS] = {0}, lanes[LANE_VECTORS];
+    for (size_t j = 0; j < reader.stride; j += KERNEL_LANES) {
+        read_lanes(reader, cursor, j, lanes);
+        UNROLLED_FOR (int v = 0; v < reader.vectors; v++)
+            sums[v] =
+                join(kind, sums[v], term_of(kind, lanes[v] - ((const vf64 *)(centre + j))[v]));
+    }
+    return kind == FOLD_LARGEST ? largest_lane(sums) : add_lanes(sums);
+}
+
+INLINE void distances_from(struct reader reader, enum fold kind, const double *centres,
+                           const int32_t *ids, double *out)
+{
+    for (size_t i = 0; i < reader.rows.count; i++)
+        out[i] = reference_distance(reader, cursor_at(reader, i), kind,
+                                    centres + (size_t)ids[i] * reader.stride);
+}
+
+static void distances(struct dense_rows rows, enum fold kind, const double *centres,
+                      const int32_t *ids, double *out)
+{
+    BY_FOLD(kind, WITH_READER(distances_from, rows, known, centres, ids, out));
+}
+
+static void distances_to_all(const double *row, size_t stride, enum fold kind,
+                             const double *centres, size_t count, double *out)
+{
+    const struct dense_rows padded = {.columns = MAX(stride & -KERNEL_LANES, KERNEL_LANES)};
+    const struct reader reader = reader_of(padded, VALUE_F64, false, false);
+    const struct cursor cursor = {(const char *)row, (const char *)row, 1};
+    BY_FOLD(kind, for (size_t c = 0; c < count; c++) out[c] =
+                      reference_distance(reader, cursor, known, centres + c * stride));
+}
+
+/* Here each lane of the reference is a vector of centres, so nothing is added across a vector. */
+INLINE vf64 across(const double *row, size_t columns, enum fold kind, const double *centres)
+{
+#define TERM(j) term_of(kind, splat_f64(row[j]) - *(const vf64 *)(centres + (j)*KERNEL_LANES))
+    vf64 lanes[KERNEL_LANES] = {0};
+    size_t j = 0;
+    for (; j + KERNEL_LANES <= columns; j += KERNEL_LANES)
+        UNROLLED_FOR (size_t lane = 0; lane < KERNEL_LANES; lane++)
+            lanes[lane] = join(kind, lanes[lane], TERM(j + lane));
+    UNROLLED_FOR (size_t lane = 0; lane < KERNEL_LANES - 1; lane++) {
+        if (j + lane == columns)
+            break;
+        lanes[lane] = join(kind, lanes[lane], TERM(j + lane));
+    }
+#undef TERM
+    UNROLLED_FOR (int half = KERNEL_LANES / 2; half; half /= 2)
+        UNROLLED_FOR (int lane = 0; lane < half; lane++)
+            lanes[lane] = join(kind, lanes[lane], lanes[lane + half]);
+    return lanes[0];
+}
+
+INLINE void across_all(const double *row, size_t columns, enum fold kind, const double *centres,
+                       size_t count, double *out)
+{
+    for (size_t c = 0; c < count; c += F64_LANES) {
+        const size_t lane = c % KERNEL_LANES;
+        *(vf64 *)(out + c) = across(row, columns, kind, centres + (c - lane) * columns + lane);
+    }
+}
+
+static void distances_across(const double *row, size_t columns, enum fold kind,
+                             const double *centres, size_t count, double *out)
+{
+    BY_FOLD(kind, across_all(row, columns, known, centres, count, out));
+}

@@ -1,0 +1,156 @@
+#include "master/fit/ends.h"
+
+#include <inttypes.h>
+
+#include "master/fit/admission.h"
+
+#define RESULT(name) LLOYD__FIT_DONE__RESULT__##name
+
+static bool centres_are_scaled(const Lloyd__View *view)
+{
+    return view->n_factors && metric_numbered(view->metric)->unit;
+}
+
+static struct table rescale(const struct table *centres, const Lloyd__View *view, bool back)
+{
+    const struct table scaled = table_copy(centres);
+    for (size_t r = 0; r < scaled.rows; r++) {
+        const struct row row = table_row(&scaled, r);
+        double *values = (double *)row.values;
+        for (size_t i = 0; i < row.count; i++) {
+            const size_t j = row.indices ? row.indices[i] : i;
+            const double shift = row.indices ? 0 : view->means[j];
+            values[i] = back ? values[i] / view->factors[j] + shift
+                             : (values[i] - shift) * view->factors[j];
+        }
+    }
+    return scaled;
+}
+
+static bool check_shape(Lloyd__Table *wire, size_t columns, uint64_t k, struct table *given,
+                        struct error *error)
+{
+    struct shape shape;
+    if (!wire || !wire_read_data_shape(wire->shape, &shape, error) ||
+        !wire_read_table(wire, shape, given, error))
+        return false;
+    if (shape.columns != columns)
+        return error_set(error, ERROR_INPUT, "they have %zu columns, but the data has %zu",
+                         shape.columns, columns);
+    if (shape.rows != k)
+        return error_set(error, ERROR_INPUT, "there are %zu, but k is %" PRIu64, shape.rows, k);
+    return true;
+}
+
+static bool check_values(const struct table *centres, const struct round *round,
+                         struct error *error)
+{
+    const struct shape data = {.rows = round->shape.rows, .columns = centres->columns};
+    const struct bad_value bad = survey_first_bad(centres, survey_limit(data.rows, data.columns));
+    return !bad.found || admission_refuse_value(bad, data, error) ||
+           error_prefix(error, "row %" PRIu64 ", column %" PRIu64, bad.row + 1, bad.column + 1);
+}
+
+static bool make_unit_centres(struct table *centres, struct error *error)
+{
+    for (size_t c = 0; c < centres->rows; c++) {
+        const struct row centre = table_row(centres, c);
+        if (!make_unit((double *)centre.values, centre.count))
+            return error_set(error, ERROR_INPUT, "row %zu is all zeros, so it has no direction",
+                             c + 1);
+    }
+    return true;
+}
+
+static bool bring_into_view(struct table *start, bool in_view, const Lloyd__View *view,
+                            const struct round *round, struct error *error)
+{
+    if (!check_values(start, round, error))
+        return false;
+    if (view->n_factors && !(in_view && centres_are_scaled(view))) {
+        struct table scaled = rescale(start, view, false);
+        const bool within = check_values(&scaled, round, error);
+        if (centres_are_scaled(view))
+            memcpy(start->values, scaled.values, table_stored(start) * sizeof(double));
+        table_free(&scaled);
+        if (!within)
+            return error_prefix(error, "once standardized");
+    }
+    return !metric_numbered(view->metric)->unit || make_unit_centres(start, error);
+}
+
+bool ends_read_start(const struct buffer *packed, const Lloyd__Fit *request,
+                     const Lloyd__View *view, const struct round *round, struct table *start,
+                     struct error *error)
+{
+    struct arena arena = {0};
+    struct table given;
+    bool valid = check_shape(wire_unpack(&arena, &lloyd__table__descriptor, packed, error),
+                             round->seen.columns, request->k, &given, error);
+    if (valid) {
+        *start = table_convert(&given, VALUE_F64, round->seen.sparse);
+        valid = bring_into_view(start, request->start_in_view, view, round, error);
+    }
+    arena_free(&arena);
+    return valid || error_prefix(error, "the starting centres");
+}
+
+struct buffer *ends_pack_result(const struct lloyd *lloyd, const Lloyd__View *view,
+                                struct error *error)
+{
+    const struct table *centres = &lloyd->centres;
+    const size_t columns = centres->columns;
+    const bool scaled = centres_are_scaled(view);
+    struct table tables[] = {
+        [RESULT(CENTROIDS)] =
+            scaled ? rescale(centres, view, true) : table_slice(centres, 0, centres->rows),
+        [RESULT(SIZES)] = table_slice(&lloyd->sizes, 0, 1),
+        [RESULT(CENTRES)] = table_slice(centres, 0, scaled ? centres->rows : 0),
+        [RESULT(MEANS)] = table_over(VALUE_F64, view->n_means > 0, columns, view->means),
+        [RESULT(FACTORS)] = table_over(VALUE_F64, view->n_factors > 0, columns, view->factors),
+    };
+    struct arena arena = {0};
+    Lloyd__Table *wires[COUNT_OF(tables)];
+    for (size_t t = 0; t < COUNT_OF(tables); t++)
+        wires[t] = wire_table(&arena, &tables[t]);
+    const Lloyd__DataCollection *collection = wire_collection(&arena, wires, COUNT_OF(wires));
+    struct buffer *packed = wire_fits(collection, error) ? wire_pack(collection) : NULL;
+    arena_free(&arena);
+    table_free(&tables[RESULT(CENTROIDS)]);
+    return packed;
+}
+
+static bool read_averages(Lloyd__Table *wire, struct sight *sight, size_t columns, double **values,
+                          size_t *count, struct error *error)
+{
+    struct table table;
+    if (!wire_read_table(wire, dense_shape(VALUE_F64, ANY_SIZE, columns), &table, error))
+        return false;
+    *count = table_stored(&table);
+    *values = arena_adopt(&sight->arena, table_copy(&table).values);
+    return true;
+}
+
+bool ends_read_result(const struct buffer *packed, struct sight *sight, struct round *round,
+                      struct table *centres, struct error *error)
+{
+    sight_reopen(sight, round);
+    Lloyd__View *view = sight->view;
+    const size_t columns = round->seen.columns;
+    struct arena arena = {0};
+    struct table stored;
+    const Lloyd__DataCollection *tables =
+        wire_unpack(&arena, &lloyd__data_collection__descriptor, packed, error);
+    const bool valid =
+        read_averages(wire_item(tables, RESULT(MEANS)), sight, columns, &view->means,
+                      &view->n_means, error) &&
+        read_averages(wire_item(tables, RESULT(FACTORS)), sight, columns, &view->factors,
+                      &view->n_factors, error) &&
+        wire_read_table(
+            wire_item(tables, centres_are_scaled(view) ? RESULT(CENTRES) : RESULT(CENTROIDS)),
+            round_centres_shape(round, ANY_SIZE), &stored, error);
+    if (valid)
+        *centres = table_copy(&stored);
+    arena_free(&arena);
+    return valid || error_prefix(error, "the job's stored result");
+}
