@@ -1,6 +1,6 @@
 find_program(PROTOC_C protoc-c REQUIRED)
 
-set(schemas api frame records schema steps table view)
+set(schemas api frame model records schema steps table view)
 list(TRANSFORM schemas REPLACE "(.+)" "${CMAKE_CURRENT_SOURCE_DIR}/\\1.proto" OUTPUT_VARIABLE inputs)
 list(TRANSFORM schemas APPEND ".pb-c.c" OUTPUT_VARIABLE sources)
 list(TRANSFORM schemas APPEND ".pb-c.h" OUTPUT_VARIABLE headers)

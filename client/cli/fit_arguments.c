@@ -109,7 +109,7 @@ bool fit_arguments_parse(struct fit_arguments *arguments, struct fit_outputs *ou
     *arguments = (struct fit_arguments){.fit = client_default_fit(), .embedded.workers = 1};
     declare_fitting(arguments, call);
     reading_declare(&arguments->files, call);
-    fit_outputs_declare(outputs, call);
+    fit_outputs_declare(outputs, ALL_OUTPUTS, call);
     call_declare_json(call);
     call_declare_master(call);
     declare_embedded(&arguments->embedded, call);
@@ -119,7 +119,6 @@ bool fit_arguments_parse(struct fit_arguments *arguments, struct fit_outputs *ou
     for (enum fit_output which = 0; arguments->detach && which < OUTPUT_COUNT; which++)
         if (outputs->paths[which])
             return error_set(error, ERROR_INPUT,
-                             "--detach writes no files: give --centroids, --labels and --trace to "
-                             "lloyd job wait");
+                             "--detach writes no files: give the outputs to lloyd job wait");
     return true;
 }

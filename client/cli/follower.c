@@ -13,13 +13,29 @@ bool follower_listen(struct follower *follower, struct call *call, struct error 
     return true;
 }
 
+static bool put_labels(void *outputs, const struct table *labels, const double *distances,
+                       struct error *error)
+{
+    return fit_outputs_put_labels(outputs, labels, distances, error);
+}
+
+static bool fetch_labels(struct follower *follower, struct call *call, struct error *error)
+{
+    struct label_writer *writer = &follower->outputs.labels;
+    const Lloyd__FitDone *done = follower->result.done;
+    writer->pool = follower->pool;
+    if (writer->rows == 0)
+        writer->expected = done->rows;
+    progress_end(&call->progress);
+    return client_read_labels(call->client, done, writer->format == RESULT_CSV, put_labels,
+                              &follower->outputs, error);
+}
+
 bool follower_wait(struct follower *follower, struct call *call, struct error *error)
 {
-    const struct fit_outputs *outputs = &follower->outputs;
     struct fit_result *result = &follower->result;
     if (client_wait(call->client, follower->job->job, call->progress.trace != NULL, result, error))
-        return !outputs->paths[OUTPUT_LABELS] ||
-               client_read_labels(call->client, outputs->label_format == RESULT_CSV, result, error);
+        return !follower->outputs.paths[OUTPUT_LABELS] || fetch_labels(follower, call, error);
     if (result->bad_value)
         input_blame(&follower->data, result->bad_value->row, result->bad_value->column, error);
     return false;
@@ -27,8 +43,12 @@ bool follower_wait(struct follower *follower, struct call *call, struct error *e
 
 bool follower_write(struct follower *follower, struct error *error)
 {
-    return fit_outputs_finish(&follower->outputs, &follower->result, &follower->data.column_names,
-                              follower->pool, error);
+    struct fit_outputs *outputs = &follower->outputs;
+    const struct fit_result *result = &follower->result;
+    const struct input *columns = &follower->data;
+    return fit_outputs_put_centroids(outputs, &result->centroids, &columns->column_names, error) &&
+           fit_outputs_put_model(outputs, follower->job, result, columns, error) &&
+           fit_outputs_finish(outputs, error);
 }
 
 void follower_report(struct follower *follower, const struct call *call, double load_seconds,

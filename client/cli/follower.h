@@ -17,10 +17,10 @@ struct follower {
 /* Opens the trace, if there is one. Call it before progress can arrive. */
 bool follower_listen(struct follower *follower, struct call *call, struct error *error);
 
-/* Fetches the job's result, and its labels if they are wanted. */
+/* Fetches the job's result, and writes its labels if they are wanted. */
 bool follower_wait(struct follower *follower, struct call *call, struct error *error);
 
-/* Puts the outputs in place. */
+/* Writes the other outputs, and puts them all in place. */
 bool follower_write(struct follower *follower, struct error *error);
 
 void follower_report(struct follower *follower, const struct call *call, double load_seconds,

@@ -203,7 +203,7 @@ static bool run_wait(struct call *call, struct error *error)
 {
     struct follower follower = {0};
     uint64_t id = 0;
-    fit_outputs_declare(&follower.outputs, call);
+    fit_outputs_declare(&follower.outputs, ALL_OUTPUTS, call);
     if (!parse_id(call, &id, error))
         return false;
     follower.pool = pool_new(pool_default_threads());

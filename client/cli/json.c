@@ -39,11 +39,19 @@ void json_put_whole(json_t *object, const char *key, uint64_t value)
     json_object_set_new(object, key, json_of_whole(value));
 }
 
-static json_t *make_sizes(const struct fit_result *result)
+static json_t *make_sizes(const uint64_t *sizes, size_t count)
 {
     json_t *array = json_array();
-    for (size_t i = 0; i < result->centroids.rows; i++)
-        json_array_append_new(array, json_of_whole(result->sizes[i]));
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_of_whole(sizes[i]));
+    return array;
+}
+
+static json_t *make_reals(const double *values, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_real(values[i]));
     return array;
 }
 
@@ -64,6 +72,49 @@ void json_print(json_t *object, FILE *stream)
     json_decref(object);
 }
 
+static void put_clustering(json_t *object, uint64_t rows, const struct table *centroids,
+                           double cost)
+{
+    json_put_whole(object, "rows", rows);
+    json_put_whole(object, "columns", centroids->columns);
+    json_put_whole(object, "k", centroids->rows);
+    json_object_set_new(object, "cost", json_real(cost));
+}
+
+static void put_run(json_t *object, uint64_t iterations, bool converged, const char *method,
+                    uint64_t seed)
+{
+    json_put_whole(object, "iterations", iterations);
+    json_object_set_new(object, "converged", json_boolean(converged));
+    json_put_text(object, "method", method);
+    json_put_whole(object, "seed", seed);
+}
+
+static void put_view(json_t *object, const Lloyd__View *view, uint64_t skipped, uint64_t filled)
+{
+    const unsigned missing = view ? view->missing : LLOYD__VIEW__MISSING__REFUSE;
+    json_object_set_new(object, "standardized", json_boolean(view && view->standardize));
+    json_put_text(object, "missing",
+                  missing ? enum_word(&lloyd__view__missing__descriptor, missing).text : "error");
+    json_put_whole(object, "skipped", skipped);
+    json_put_whole(object, "filled", filled);
+}
+
+static void put_names(json_t *object, const struct string_list *names, const char *id_name)
+{
+    json_object_set_new(object, "column_names", json_of_texts(names));
+    json_object_set_new(object, "id_column", id_name ? json_of_text(id_name) : json_null());
+}
+
+static json_t *make_seconds(const struct fit_summary *summary)
+{
+    const Lloyd__FitDone *done = summary->result->done;
+    if (summary->fit->predict)
+        return json_pack("{sf}", "total", summary->total_seconds);
+    return json_pack("{sf sf sf sf}", "load", summary->load_seconds, "init", done->init_seconds,
+                     "lloyd", done->lloyd_seconds, "total", summary->total_seconds);
+}
+
 void json_print_summary(const struct fit_summary *summary, FILE *stream)
 {
     const struct fit_result *result = summary->result;
@@ -71,22 +122,35 @@ void json_print_summary(const struct fit_summary *summary, FILE *stream)
     json_t *object = json_object();
     if (summary->job)
         json_put_whole(object, "job", summary->job);
-    json_put_whole(object, "rows", done->rows);
-    json_put_whole(object, "columns", summary->data->columns);
-    json_put_whole(object, "k", result->centroids.rows);
-    json_object_set_new(object, "cost", json_real(done->cost));
-    json_put_whole(object, "iterations", done->iterations);
-    json_object_set_new(object, "converged", json_boolean(done->converged));
-    json_put_text(object, "method", done->method);
-    json_put_whole(object, "seed", summary->fit->seed);
-    json_object_set_new(object, "seconds",
-                        json_pack("{sf sf sf sf}", "load", summary->load_seconds, "init",
-                                  done->init_seconds, "lloyd", done->lloyd_seconds, "total",
-                                  summary->total_seconds));
+    put_clustering(object, done->rows, &result->centroids, done->cost);
+    if (!summary->fit->predict)
+        put_run(object, done->iterations, done->converged, done->method, summary->fit->seed);
+    json_object_set_new(object, "seconds", make_seconds(summary));
     json_object_set_new(object, "warnings", json_of_texts(summary->warnings));
-    json_object_set_new(object, "column_names", json_of_texts(&summary->data->column_names));
+    put_view(object, summary->fit->view, done->skipped, done->filled);
+    put_names(object, &summary->data->column_names, NULL);
     json_object_set_new(object, "left_out", make_left_out(summary->data));
-    json_object_set_new(object, "sizes", make_sizes(result));
+    json_object_set_new(object, "sizes", make_sizes(result->sizes, result->centroids.rows));
+    json_print(object, stream);
+}
+
+void json_print_model(const struct model *model, FILE *stream)
+{
+    const Lloyd__Model *stored = model->stored;
+    const Lloyd__View *view = stored->view;
+    json_t *object = json_object();
+    put_clustering(object, stored->rows, &model->centroids, stored->cost);
+    put_run(object, stored->iterations, stored->converged, stored->method, stored->seed);
+    json_put_text(object, "lloyd_version", stored->lloyd_version);
+    json_put_text(object, "precision",
+                  enum_word(&lloyd__value_type__descriptor, stored->precision).text);
+    json_object_set_new(object, "sparse", json_boolean(table_is_sparse(&model->centroids)));
+    json_put_whole(object, "index_base", stored->index_base);
+    put_view(object, view, stored->skipped, stored->filled);
+    put_names(object, &model->column_names, model->id_name);
+    json_object_set_new(object, "means", make_reals(view->means, view->n_means));
+    json_object_set_new(object, "factors", make_reals(view->factors, view->n_factors));
+    json_object_set_new(object, "sizes", make_sizes(stored->sizes, stored->n_sizes));
     json_print(object, stream);
 }
 

@@ -17,4 +17,5 @@ void json_put_whole(json_t *object, const char *key, uint64_t value);
 void json_print(json_t *object, FILE *stream);
 
 void json_print_summary(const struct fit_summary *summary, FILE *stream);
+void json_print_model(const struct model *model, FILE *stream);
 void json_print_step(const Lloyd__Progress *progress, FILE *stream);

@@ -33,6 +33,13 @@ static void print_name(const char *name, int least, int most, FILE *stream)
     free(printable);
 }
 
+static void print_named(const char *label, const char *name, FILE *stream)
+{
+    fprintf(stream, FIELD_LABEL, label);
+    print_name(name, 0, NAME_WIDTH, stream);
+    fputc('\n', stream);
+}
+
 static void begin_item(const char *label, size_t item, FILE *stream)
 {
     if (item == 0)
@@ -48,15 +55,19 @@ static void end_list(size_t count, FILE *stream)
     fputc('\n', stream);
 }
 
-void summary_print_columns(const struct input *data, FILE *stream)
+static void print_names(const struct string_list *names, FILE *stream)
 {
-    const struct string_list *names = &data->column_names;
     for (size_t i = 0; i < MIN(names->count, MOST_NAMES); i++) {
         begin_item("columns", i, stream);
         print_name(names->items[i], 0, NAME_WIDTH, stream);
     }
     if (names->count)
         end_list(names->count, stream);
+}
+
+void summary_print_columns(const struct input *data, FILE *stream)
+{
+    print_names(&data->column_names, stream);
     for (size_t i = 0; i < MIN(data->left_out_count, MOST_NAMES); i++) {
         begin_item("left out", i, stream);
         print_name(data->left_out[i].name, 0, NAME_WIDTH, stream);
@@ -64,6 +75,40 @@ void summary_print_columns(const struct input *data, FILE *stream)
     }
     if (data->left_out_count)
         end_list(data->left_out_count, stream);
+}
+
+static void print_view(const Lloyd__View *view, uint64_t skipped, uint64_t filled, FILE *stream)
+{
+    if (!view)
+        return;
+    if (view->standardize)
+        fprintf(stream, FIELD_LABEL "standardised; the centroids are in the data's own units\n",
+                "scale");
+    if (view->missing == LLOYD__VIEW__MISSING__SKIP)
+        fprintf(stream, FIELD_LABEL "%" PRIu64 " row%s skipped%s\n", "gaps", skipped,
+                plural(skipped), skipped ? ", with the cluster -1" : "");
+    if (view->missing == LLOYD__VIEW__MISSING__MEAN)
+        fprintf(stream, FIELD_LABEL "%" PRIu64 " filled with the column's mean\n", "gaps", filled);
+}
+
+static void print_method(const char *method, uint64_t seed, FILE *stream)
+{
+    fprintf(stream, FIELD_LABEL, "start");
+    print_name(method, 0, NAME_WIDTH, stream);
+    if (strcmp(method, "given") != 0)
+        fprintf(stream, ", seed %" PRIu64, seed);
+    fputc('\n', stream);
+}
+
+static void print_iterations(uint64_t iterations, const char *ending, FILE *stream)
+{
+    fprintf(stream, FIELD_LABEL "%" PRIu64 ", %s\n", "iterations", iterations, ending);
+}
+
+static void print_cost(double cost, const Lloyd__View *view, FILE *stream)
+{
+    fprintf(stream, FIELD_LABEL "%.10g (sum of squared distances%s)\n", "cost", cost,
+            view && view->standardize ? ", in standard deviations" : "");
 }
 
 static const char *describe_ending(const Lloyd__FitDone *result, const Lloyd__Fit *fit)
@@ -77,16 +122,18 @@ static const char *describe_ending(const Lloyd__FitDone *result, const Lloyd__Fi
 static void print_run(const struct fit_summary *summary, FILE *stream)
 {
     const Lloyd__FitDone *result = summary->result->done;
-    fprintf(stream, FIELD_LABEL, "start");
-    print_name(result->method, 0, NAME_WIDTH, stream);
-    if (strcmp(result->method, "given") != 0)
-        fprintf(stream, ", seed %" PRIu64, summary->fit->seed);
-    fprintf(stream, "\n" FIELD_LABEL "%" PRIu64 ", %s\n", "iterations", result->iterations,
-            describe_ending(result, summary->fit));
-    fprintf(stream, FIELD_LABEL "%.10g (sum of squared distances)\n", "cost", result->cost);
-    fprintf(stream, FIELD_LABEL "%.3f (load %.3f, initialisation %.3f, Lloyd %.3f)\n", "seconds",
-            summary->total_seconds, summary->load_seconds, result->init_seconds,
-            result->lloyd_seconds);
+    const Lloyd__Fit *fit = summary->fit;
+    print_view(fit->view, result->skipped, result->filled, stream);
+    if (!fit->predict) {
+        print_method(result->method, fit->seed, stream);
+        print_iterations(result->iterations, describe_ending(result, fit), stream);
+    }
+    print_cost(result->cost, fit->view, stream);
+    fprintf(stream, FIELD_LABEL "%.3f", "seconds", summary->total_seconds);
+    if (!fit->predict)
+        fprintf(stream, " (load %.3f, initialisation %.3f, Lloyd %.3f)", summary->load_seconds,
+                result->init_seconds, result->lloyd_seconds);
+    fputc('\n', stream);
 }
 
 static int compare_by_falling_size(const void *a, const void *b, void *context)
@@ -97,63 +144,96 @@ static int compare_by_falling_size(const void *a, const void *b, void *context)
                                          : COMPARE(first, second);
 }
 
-static void print_heading(const struct input *data, size_t columns, FILE *stream)
+static void print_heading(const struct string_list *names, size_t columns, FILE *stream)
 {
     fprintf(stream, "\n%7s %10s %6s", "cluster", "rows", "share");
     for (size_t c = 0; c < columns; c++) {
         char number[32];
         snprintf(number, sizeof number, "column %zu", c + 1);
-        print_name(data->column_names.count ? data->column_names.items[c] : number, COLUMN_WIDTH,
-                   COLUMN_WIDTH - 1, stream);
+        print_name(names->count ? names->items[c] : number, COLUMN_WIDTH, COLUMN_WIDTH - 1, stream);
     }
-    fputs(columns && columns < data->columns ? " ..\n" : "\n", stream);
-}
-
-static void print_cluster(const struct fit_result *result, size_t cluster, size_t columns,
-                          FILE *stream)
-{
-    fprintf(stream, "%7zu %10" PRIu64 " %5.1f%%", cluster, result->sizes[cluster],
-            100 * (double)result->sizes[cluster] / (double)result->done->rows);
-    const struct row centroid = table_row(&result->centroids, cluster);
-    for (size_t c = 0; c < columns; c++)
-        fprintf(stream, "%*.6g", COLUMN_WIDTH,
-                value_at(result->centroids.type, centroid.values, c));
     fputc('\n', stream);
 }
 
-static void print_clusters(const struct fit_summary *summary, FILE *stream)
+static void print_clusters(const struct table *centroids, const uint64_t *sizes,
+                           const struct string_list *names, FILE *stream)
 {
-    const struct fit_result *result = summary->result;
-    const size_t k = result->centroids.rows;
+    const size_t k = centroids->rows;
     size_t *order = alloc_array(k, sizeof *order);
-    for (size_t i = 0; i < k; i++)
+    uint64_t rows = 0;
+    for (size_t i = 0; i < k; i++) {
         order[i] = i;
+        rows += sizes[i];
+    }
     if (k > MOST_CLUSTERS)
-        qsort_r(order, k, sizeof *order, compare_by_falling_size, result->sizes);
+        qsort_r(order, k, sizeof *order, compare_by_falling_size, (void *)sizes);
 
     /* The first few columns of sparse data say nothing. */
-    const size_t columns =
-        table_is_sparse(&result->centroids) ? 0 : MIN(result->centroids.columns, MOST_COLUMNS);
-    print_heading(summary->data, columns, stream);
-    for (size_t i = 0; i < MIN(k, MOST_CLUSTERS); i++)
-        print_cluster(result, order[i], columns, stream);
+    const size_t columns = table_is_sparse(centroids) ? 0 : MIN(centroids->columns, MOST_COLUMNS);
+    print_heading(names, columns, stream);
+    for (const size_t *cluster = order; cluster < order + MIN(k, MOST_CLUSTERS); cluster++) {
+        fprintf(stream, "%7zu %10" PRIu64 " %5.1f%%", *cluster, sizes[*cluster],
+                100 * (double)sizes[*cluster] / (double)MAX(rows, 1));
+        const double *centroid = table_row(centroids, *cluster).values;
+        for (size_t c = 0; c < columns; c++)
+            fprintf(stream, "%*.6g", COLUMN_WIDTH, centroid[c]);
+        fputc('\n', stream);
+    }
     if (k > MOST_CLUSTERS)
         fprintf(stream,
                 "These are the %d largest. The median size is %" PRIu64 ", the least %" PRIu64
                 ".\n",
-                MOST_CLUSTERS, result->sizes[order[k / 2]], result->sizes[order[k - 1]]);
+                MOST_CLUSTERS, sizes[order[k / 2]], sizes[order[k - 1]]);
     free(order);
+}
+
+static void print_title(const char *verb, uint64_t rows, const char *preposition,
+                        const struct table *centroids, FILE *stream)
+{
+    fprintf(stream, "%s %" PRIu64 " row%s of %zu column%s %s %zu cluster%s.\n\n", verb, rows,
+            plural(rows), centroids->columns, plural(centroids->columns), preposition,
+            centroids->rows, plural(centroids->rows));
+}
+
+static void offer_columns(const struct table *centroids, FILE *stream)
+{
+    if (!table_is_sparse(centroids) && centroids->columns > MOST_COLUMNS)
+        fprintf(stream, "--centroids writes all %zu columns.\n", centroids->columns);
 }
 
 void summary_print(const struct fit_summary *summary, FILE *stream)
 {
-    const struct input *data = summary->data;
-    const size_t k = summary->result->centroids.rows;
-    fprintf(stream, "Clustered %zu row%s of %zu column%s into %zu cluster%s.\n\n", data->rows,
-            plural(data->rows), data->columns, plural(data->columns), k, plural(k));
+    const struct fit_result *result = summary->result;
+    const bool predict = summary->fit->predict;
+    print_title(predict ? "Assigned" : "Clustered", result->done->rows - result->done->skipped,
+                predict ? "to" : "into", &result->centroids, stream);
     if (summary->job)
         fprintf(stream, FIELD_LABEL "%" PRIu64 "\n", "job", summary->job);
-    summary_print_columns(data, stream);
+    summary_print_columns(summary->data, stream);
     print_run(summary, stream);
-    print_clusters(summary, stream);
+    print_clusters(&result->centroids, result->sizes, &summary->data->column_names, stream);
+    if (!predict)
+        offer_columns(&result->centroids, stream);
+}
+
+void summary_print_model(const struct model *model, FILE *stream)
+{
+    const Lloyd__Model *stored = model->stored;
+    print_title("A model of", stored->rows - stored->skipped, "in", &model->centroids, stream);
+    print_names(&model->column_names, stream);
+    if (model->id_name)
+        print_named("ids", model->id_name, stream);
+    fprintf(stream, FIELD_LABEL "%s, %s", "rows",
+            table_is_sparse(&model->centroids) ? "sparse" : "dense",
+            enum_word(&lloyd__value_type__descriptor, stored->precision).text);
+    if (table_is_sparse(&model->centroids))
+        fprintf(stream, ", with indices from %" PRIu32, stored->index_base);
+    fputc('\n', stream);
+    print_view(stored->view, stored->skipped, stored->filled, stream);
+    print_method(stored->method, stored->seed, stream);
+    print_iterations(stored->iterations, stored->converged ? "converged" : "not converged", stream);
+    print_cost(stored->cost, stored->view, stream);
+    print_named("lloyd", stored->lloyd_version, stream);
+    print_clusters(&model->centroids, stored->sizes, &model->column_names, stream);
+    offer_columns(&model->centroids, stream);
 }

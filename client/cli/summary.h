@@ -1,9 +1,9 @@
-/* The outcome of a fit, for a person to read. It fits on a screen whatever k is. */
+/* A fit, a prediction or a model, for a person to read. It fits on a screen whatever k is. */
 #pragma once
 
 #include <stdio.h>
 
-#include "client/lib/client.h"
+#include "client/lib/model.h"
 #include "common/format/input.h"
 
 /* Borrows all that it points to. */
@@ -18,6 +18,8 @@ struct fit_summary {
 
 /* Leaves out the warnings, which belong on standard error. */
 void summary_print(const struct fit_summary *summary, FILE *stream);
+
+void summary_print_model(const struct model *model, FILE *stream);
 
 /* The part of it that names the first few columns, and those that were left out. */
 void summary_print_columns(const struct input *data, FILE *stream);

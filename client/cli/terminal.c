@@ -5,33 +5,39 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/alloc.h"
 
-static bool is_utf8(const char *text)
+static bool is_utf8(const char *text, size_t size)
 {
-    json_t *string = json_string(text);
+    json_t *string = json_stringn(text, size);
     const bool valid = string != NULL;
     json_decref(string);
     return valid;
 }
 
-/* U+0080 to U+009F. */
+/* U+0080 to U+009F, in valid UTF-8. */
 static bool is_upper_control(const unsigned char *c)
 {
-    return c[0] == 0xC2 && c[1] >= 0x80 && c[1] <= 0x9F;
+    return c[0] == 0xC2 && c[1] <= 0x9F;
+}
+
+void terminal_clean(char *text, size_t size)
+{
+    const bool utf8 = is_utf8(text, size);
+    for (unsigned char *c = (unsigned char *)text; c < (unsigned char *)text + size; c++) {
+        if (utf8 && is_upper_control(c))
+            c[0] = c[1] = '?';
+        else if (iscntrl(*c) || (!utf8 && !isascii(*c)))
+            *c = '?';
+    }
 }
 
 char *terminal_printable(const char *text)
 {
     char *copy = alloc_printf("%s", text);
-    const bool utf8 = is_utf8(text);
-    for (unsigned char *c = (unsigned char *)copy; *c; c++) {
-        if (is_upper_control(c))
-            c[0] = c[1] = '?';
-        else if (iscntrl(*c) || (!utf8 && !isascii(*c)))
-            *c = '?';
-    }
+    terminal_clean(copy, strlen(copy));
     return copy;
 }
 

@@ -1,8 +1,13 @@
 /* Text from files and peers, made safe to show. */
 #pragma once
 
-/* Returns a copy for the caller to free. It is valid UTF-8, and has '?' in place of any control
- * character, which could otherwise drive the terminal. */
+#include <stddef.h>
+
+/* Leaves valid UTF-8, with '?' in place of any control character, which could otherwise drive the
+ * terminal. */
+void terminal_clean(char *text, size_t size);
+
+/* The same in a copy, for the caller to free. */
 char *terminal_printable(const char *text);
 
 /* Prints "lloyd: LABELMESSAGE" on standard error. */

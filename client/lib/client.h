@@ -60,8 +60,7 @@ struct fit_result {
     const Lloyd__FitDone *done;
     struct table centroids; /* doubles; sparse if the data is; may have fewer rows than k */
     uint64_t *sizes;
-    int32_t *labels;
-    double *distances; /* Euclidean, from each row to its centroid */
+    struct table centres, means, factors; /* as in FitDone.Result; each may have no rows */
     /* Set when the job failed on one value. The error then has the cause alone. */
     const Lloyd__Failure__Place *bad_value;
     struct arena arena; /* owns all of the above */
@@ -78,9 +77,13 @@ Lloyd__JobInfo *client_submit(struct client *client, Lloyd__Submit request,
 bool client_wait(struct client *client, uint64_t job, bool every_step, struct fit_result *result,
                  struct error *error);
 
-/* Adds the labels to a result from client_wait(). */
-bool client_read_labels(struct client *client, bool with_distances, struct fit_result *result,
-                        struct error *error);
+/* Is lent the next rows' labels, a column of INT32, and their distances or NULL. */
+typedef bool labels_fn(void *context, const struct table *labels, const double *distances,
+                       struct error *error);
+
+/* Passes on all of a finished job's labels, in order. `in_full` adds the distances and any ids. */
+bool client_read_labels(struct client *client, const Lloyd__FitDone *done, bool in_full,
+                        labels_fn *take, void *context, struct error *error);
 
 /* Says that no more labels are wanted. It only saves the cluster a wait, so it cannot fail. */
 void client_release_job(struct client *client, uint64_t job);

@@ -1,9 +1,7 @@
 /* Submitting a fit, following it, and fetching its result. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "client/lib/connection.h"
-#include "common/base/alloc.h"
 
 Lloyd__Fit client_default_fit(void)
 {
@@ -24,6 +22,24 @@ Lloyd__JobInfo *client_submit(struct client *client, Lloyd__Submit request,
     return client_query(client, (struct request){REQUEST(SUBMIT), &request, start}, arena, error);
 }
 
+static bool read_optional(const Lloyd__DataCollection *tables, size_t position, struct shape shape,
+                          struct table *table, struct error *error)
+{
+    Lloyd__Table *wire = wire_item(tables, position);
+    return !wire || !wire->shape || wire->shape->rows == 0 ||
+           wire_read_table(wire, shape, table, error);
+}
+
+static bool read_scaling(const Lloyd__DataCollection *tables, struct fit_result *result,
+                         struct error *error)
+{
+    const struct shape row = dense_shape(VALUE_F64, 1, result->centroids.columns);
+    return read_optional(tables, LLOYD__FIT_DONE__RESULT__CENTRES, table_shape(&result->centroids),
+                         &result->centres, error) &&
+           read_optional(tables, LLOYD__FIT_DONE__RESULT__MEANS, row, &result->means, error) &&
+           read_optional(tables, LLOYD__FIT_DONE__RESULT__FACTORS, row, &result->factors, error);
+}
+
 static bool read_result(const struct reply *reply, struct fit_result *result, struct error *error)
 {
     const Lloyd__DataCollection *tables =
@@ -34,7 +50,8 @@ static bool read_result(const struct reply *reply, struct fit_result *result, st
     struct table sizes;
     if (!wire_read_table(centroids, any, &result->centroids, error) ||
         !wire_read_table(wire_item(tables, LLOYD__FIT_DONE__RESULT__SIZES),
-                         dense_shape(VALUE_I64, 1, result->centroids.rows), &sizes, error))
+                         dense_shape(VALUE_I64, 1, result->centroids.rows), &sizes, error) ||
+        !read_scaling(tables, result, error))
         return false;
     result->sizes = sizes.values;
     result->done = wire_copy(&result->arena, reply->head->fit_done);
@@ -58,48 +75,48 @@ bool client_wait(struct client *client, uint64_t job, bool every_step, struct fi
     return done;
 }
 
-/* Takes the labels that start at row `*next`, and moves it past them. */
-static bool take_labels(struct reply *reply, struct fit_result *result, uint64_t *next,
-                        struct error *error)
+static bool unpack_labels(struct reply *reply, bool in_full, uint64_t most, struct table *labels,
+                          struct table *distances, struct error *error)
 {
     const Lloyd__DataCollection *tables =
         wire_unpack(&reply->arena, &lloyd__data_collection__descriptor, reply->body, error);
-    struct table labels, distances;
-    if (!wire_read_table(wire_item(tables, LLOYD__LABELS__RESULT__LABELS),
-                         dense_shape(VALUE_I32, ANY_SIZE, 1), &labels, error) ||
+    Lloyd__Table *wire = wire_item(tables, LLOYD__LABELS__RESULT__LABELS);
+    struct shape shape = dense_shape(VALUE_I32, ANY_SIZE, 1);
+    shape.has_ids = wire && wire->shape && wire->shape->has_ids;
+    if (!wire_read_table(wire, shape, labels, error) ||
         !wire_read_table(wire_item(tables, LLOYD__LABELS__RESULT__DISTANCES),
-                         dense_shape(VALUE_F64, result->distances ? labels.rows : 0, 1), &distances,
-                         error))
+                         dense_shape(VALUE_F64, in_full ? labels->rows : 0, 1), distances, error))
         return false;
-    if (labels.rows == 0 || labels.rows > result->done->rows - *next)
-        return error_set(error, ERROR_FAILED, "the master sent the wrong number of labels");
-    memcpy(result->labels + *next, labels.values, table_bytes(&labels));
-    if (result->distances)
-        memcpy(result->distances + *next, distances.values, table_bytes(&distances));
-    *next += labels.rows;
-    return true;
+    return (labels->rows && labels->rows <= most) ||
+           error_set(error, ERROR_FAILED, "the master sent the wrong number of labels");
 }
 
-bool client_read_labels(struct client *client, bool with_distances, struct fit_result *result,
-                        struct error *error)
+static bool send_anew(struct client *client, struct request request, struct error *error)
 {
-    const uint64_t rows = result->done->rows;
-    const size_t row_bytes = sizeof(int32_t) + (with_distances ? sizeof(double) : 0);
-    if (rows > memory_size() / row_bytes)
-        return error_set(error, ERROR_FAILED, "the labels would not fit in this machine's memory");
-    result->labels = arena_adopt(&result->arena, alloc_array(rows, sizeof(int32_t)));
-    if (with_distances)
-        result->distances = arena_adopt(&result->arena, alloc_array(rows, sizeof(double)));
+    client_next_id(client);
+    return client_send(client, request, error);
+}
 
+bool client_read_labels(struct client *client, const Lloyd__FitDone *done, bool in_full,
+                        labels_fn *take, void *context, struct error *error)
+{
     Lloyd__ReadLabels head = LLOYD__READ_LABELS__INIT;
-    head.job = result->done->job;
-    head.distances = with_distances;
+    head.job = done->job;
+    head.distances = in_full;
     const struct request request = {REQUEST(READ_LABELS), .head = &head};
     struct reply reply = {0};
-    bool ok = true;
-    while (ok && head.first_row < rows)
-        ok = client_ask(client, request, &reply, error) &&
-             take_labels(&reply, result, &head.first_row, error);
+    bool ok = send_anew(client, request, error);
+    while (ok && head.first_row < done->rows) {
+        const enum outcome outcome = client_receive(client, request.kind, &reply, error);
+        struct table labels = {0}, distances = {0};
+        ok = outcome == OUTCOME_LOST || (outcome == OUTCOME_ANSWERED &&
+                                         unpack_labels(&reply, in_full, done->rows - head.first_row,
+                                                       &labels, &distances, error));
+        /* The cluster works on the next ones while these are taken. */
+        head.first_row += labels.rows;
+        ok = ok && (head.first_row == done->rows || send_anew(client, request, error)) &&
+             (labels.rows == 0 || take(context, &labels, in_full ? distances.values : NULL, error));
+    }
     reply_free(&reply);
     return ok;
 }

@@ -1,6 +1,6 @@
 add_library(format STATIC
-  cell.c delimited.c detect.c input.c layout.c libsvm.c names.c npy.c number.cpp output.c paths.c
-  record.c results.c rows.c source.c string_list.c text.c)
+  cell.c delimited.c detect.c input.c labels.c layout.c libsvm.c names.c npy.c number.cpp output.c paths.c
+  quote.c record.c results.c rows.c source.c string_list.c text.c)
 target_link_libraries(format PUBLIC table)
 
 # number.cpp needs no C++ runtime: std::to_chars alone is taken from the static library.

@@ -108,7 +108,7 @@ bool output_collides(const struct output *output, const struct output *other)
            !is_null_device(&output->status);
 }
 
-static bool fail(const struct output *output, struct error *error)
+bool output_fail(const struct output *output, struct error *error)
 {
     return error_set(error, ERROR_FAILED, "cannot write %s: %s", output->path, strerror(errno));
 }
@@ -119,7 +119,7 @@ bool output_open(struct output *output, struct error *error)
                      : output->target ? fopen(output->temporary, "wxe")
                                       : fopen(output->path, "we");
     if (!output->stream)
-        return fail(output, error);
+        return output_fail(output, error);
     /* A private file stays private. Some file systems have no modes to keep. */
     if (output->target && output->exists)
         fchmod(fileno(output->stream), output->status.st_mode & ACCESSPERMS);
@@ -132,12 +132,13 @@ bool output_close(struct output *output, struct error *error)
     output->stream = NULL;
     const bool written = !ferror(stream);
     const bool closed = (output->standard ? fflush(stream) : fclose(stream)) == 0;
-    return (written && closed) || fail(output, error);
+    return (written && closed) || output_fail(output, error);
 }
 
 bool output_commit(struct output *output, struct error *error)
 {
-    return !output->target || rename(output->temporary, output->target) == 0 || fail(output, error);
+    return !output->target || rename(output->temporary, output->target) == 0 ||
+           output_fail(output, error);
 }
 
 void output_abandon(const struct output *output)

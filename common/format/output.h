@@ -34,6 +34,9 @@ bool output_collides(const struct output *output, const struct output *other);
 
 bool output_open(struct output *output, struct error *error);
 
+/* Fails with what errno says of a write. */
+bool output_fail(const struct output *output, struct error *error);
+
 /* Reports any write that failed. */
 bool output_close(struct output *output, struct error *error);
 bool output_commit(struct output *output, struct error *error);

@@ -5,17 +5,13 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
-#include "common/base/numbers.h"
 #include "common/format/cell.h"
-#include "common/format/names.h"
 #include "common/format/npy.h"
 #include "common/format/number.h"
 #include "common/format/paths.h"
+#include "common/format/quote.h"
 
 #define CELL_SIZE (NUMBER_MAX_LENGTH + 1)
-#define ROWS_PER_BLOCK 8192
-#define BLOCK_SIZE ((size_t)ROWS_PER_BLOCK * 2 * CELL_SIZE)
-#define BLOCKS_PER_THREAD 4
 
 static bool find_format(const struct output *output, enum result_format *format)
 {
@@ -40,6 +36,14 @@ bool results_label_format(const struct output *output, enum result_format *forma
            error_set(error, ERROR_INPUT, "%s: the name must end in .npy or .csv", output->path);
 }
 
+void results_write_name(FILE *stream, const char *name, char after)
+{
+    char *cell = alloc_array(2 * strlen(name) + QUOTE_OVERHEAD, 1);
+    fwrite(cell, 1, (size_t)(quote_cell(cell, name, strlen(name)) - cell), stream);
+    fputc(after, stream);
+    free(cell);
+}
+
 static void write_csv_header(FILE *stream, const struct string_list *names)
 {
     bool has_name = false;
@@ -49,10 +53,8 @@ static void write_csv_header(FILE *stream, const struct string_list *names)
             return;
         has_name |= cell_is_name(name);
     }
-    for (size_t c = 0; has_name && c < names->count; c++) {
-        name_write(names->items[c], stream);
-        fputc(c + 1 < names->count ? ',' : '\n', stream);
-    }
+    for (size_t c = 0; has_name && c < names->count; c++)
+        results_write_name(stream, names->items[c], c + 1 < names->count ? ',' : '\n');
 }
 
 static void write_csv_row(FILE *stream, const double *values, size_t count)
@@ -97,50 +99,4 @@ bool results_write_centroids(FILE *stream, enum result_format format, const stru
         table_free(&row);
     }
     return ok;
-}
-
-/* Blocks of rows that are printed in parallel, and then written in order. */
-struct batch {
-    const int32_t *labels;
-    const double *distances;
-    size_t first_row, rows;
-    char *text;
-    size_t *sizes;
-};
-
-static void print_block(void *context, size_t block, unsigned thread)
-{
-    (void)thread;
-    const struct batch *batch = context;
-    const size_t first = batch->first_row + block * ROWS_PER_BLOCK;
-    char *start = batch->text + block * BLOCK_SIZE, *at = start;
-    for (size_t r = first; r < MIN(first + ROWS_PER_BLOCK, batch->rows); r++) {
-        at = number_print_whole(at, batch->labels[r]);
-        *at++ = ',';
-        at = number_print_real(at, batch->distances[r]);
-        *at++ = '\n';
-    }
-    batch->sizes[block] = (size_t)(at - start);
-}
-
-void results_write_labels(FILE *stream, enum result_format format, const int32_t *labels,
-                          const double *distances, size_t rows, struct pool *pool)
-{
-    if (format == RESULT_NPY) {
-        npy_write_header(stream, VALUE_I32, rows, 0);
-        fwrite(labels, sizeof *labels, rows, stream);
-        return;
-    }
-    fputs("cluster,distance\n", stream);
-    const size_t blocks =
-        MIN(divide_up(rows, ROWS_PER_BLOCK), (size_t)pool_threads(pool) * BLOCKS_PER_THREAD);
-    struct batch batch = {labels, distances, .rows = rows, .text = alloc_array(blocks, BLOCK_SIZE),
-                          .sizes = alloc_array(blocks, sizeof *batch.sizes)};
-    for (; batch.first_row < rows && !ferror(stream); batch.first_row += blocks * ROWS_PER_BLOCK) {
-        pool_for(pool, blocks, print_block, &batch);
-        for (size_t block = 0; block < blocks; block++)
-            fwrite(batch.text + block * BLOCK_SIZE, 1, batch.sizes[block], stream);
-    }
-    free(batch.text);
-    free(batch.sizes);
 }

@@ -1,8 +1,7 @@
-/* Writes centroids and labels. A failed write is left in the stream, for output_close() to report.
- */
+/* The formats of results, and the writing of centroids. A failed write is left in the stream, for
+ * output_close() to report. */
 #pragma once
 
-#include "common/base/pool.h"
 #include "common/format/output.h"
 #include "common/format/string_list.h"
 #include "common/table/table.h"
@@ -25,6 +24,5 @@ bool results_label_format(const struct output *output, enum result_format *forma
 bool results_write_centroids(FILE *stream, enum result_format format, const struct table *centroids,
                              const struct string_list *names, struct error *error);
 
-/* Only CSV needs `distances`. */
-void results_write_labels(FILE *stream, enum result_format format, const int32_t *labels,
-                          const double *distances, size_t rows, struct pool *pool);
+/* Writes a cell of a CSV header, and the byte that follows it. */
+void results_write_name(FILE *stream, const char *name, char after);

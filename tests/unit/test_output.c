@@ -1,13 +1,15 @@
 #include <fcntl.h>
 #include <float.h>
 #include <glob.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/base/alloc.h"
-#include "common/format/results.h"
+#include "common/base/numbers.h"
+#include "common/format/labels.h"
 #include "tests/unit/scratch.h"
 
 static struct output output;
@@ -153,15 +155,20 @@ END_TEST
 
 START_TEST(labels_keep_their_order)
 {
-    const int rows = 100001; /* several batches */
+    const int rows = 300001; /* more than are printed at once */
     int32_t *labels = alloc_array(rows, sizeof *labels);
     double *distances = alloc_array(rows, sizeof *distances);
     for (int r = 0; r < rows; r++) {
         labels[r] = r;
         distances[r] = r / 7.0;
     }
-    results_write_labels(begin("out"), _i ? RESULT_NPY : RESULT_CSV, labels, distances, rows,
-                         scratch_pool);
+    struct label_writer writer = {begin("out"), _i ? RESULT_NPY : RESULT_CSV, .pool = scratch_pool};
+    const struct table head = table_over(VALUE_I32, 7, 1, labels);
+    const struct table tail = table_over(VALUE_I32, rows - 7, 1, labels + 7);
+    labels_write(&writer, &head, distances);
+    labels_write(&writer, &tail, distances + 7);
+    ck_assert(labels_finish(&writer));
+    labels_free(&writer);
     finish();
     const struct input *input = scratch_read("out", NULL);
     ck_assert_uint_eq(input->rows, rows);
@@ -176,6 +183,40 @@ START_TEST(labels_keep_their_order)
 }
 END_TEST
 
+static const char *const id_cells[][2] = {
+    {"007", "007"},
+    {"", ""},
+    {"-12.5", "-12.5"},
+    {"+4930123", "+4930123"},
+    {"it's", "it's"},
+    {" a", "\" a\""},
+    {"a,b", "\"a,b\""},
+    {"a\r\nb", "\"a\r\nb\""},
+    {"\"\"\"", "\"\"\"\"\"\"\"\""},
+    {"=1+1", "'=1+1"},
+    {"-1+1", "'-1+1"},
+    {"-inf", "'-inf"},
+    {"+A1", "'+A1"},
+    {"@SUM(A1)", "'@SUM(A1)"},
+    {"\t=1", "\"'\t=1\""},
+    {"a;=1", "\"a;=1\""},
+};
+
+START_TEST(an_id_stays_the_text_that_it_was)
+{
+    const char *id = id_cells[_i][0];
+    struct table labels = table_over(VALUE_I32, 2, 1, (int32_t[]){-1, 3});
+    labels.ids = (struct ids){(uint64_t[]){0, 0, strlen(id)}, (char *)id};
+    struct label_writer writer = {begin("out"), RESULT_CSV, .id_name = "=key"};
+    labels_write(&writer, &labels, (double[]){NAN, 0.5});
+    labels_free(&writer);
+    finish();
+    char *expected = alloc_printf("'=key,cluster,distance\n,-1,\n%s,3,0.5\n", id_cells[_i][1]);
+    ck_assert_str_eq(scratch_contents("out", NULL), expected);
+    free(expected);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     scratch_attach(tests);
@@ -187,4 +228,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, names_stay_text);
     tcase_add_test(tests, fvecs_rows_have_their_length);
     tcase_add_loop_test(tests, labels_keep_their_order, 0, 2);
+    tcase_add_loop_test(tests, an_id_stays_the_text_that_it_was, 0, COUNT_OF(id_cells));
 }
