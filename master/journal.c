@@ -15,9 +15,16 @@ static void run(struct task *task)
         entry->store->commit(entry->store, entry->records, entry->count, &entry->error);
 }
 
+static void tidy(struct task *task)
+{
+    struct store *store = ((struct entry *)task)->store;
+    store->tidy(store);
+}
+
 struct entry *entry_new(entry_done_fn *done, uint64_t subject, struct caller caller)
 {
     struct entry *entry = alloc_zeroed(1, sizeof *entry);
+    entry->task.run = run;
     entry->done = done;
     entry->subject = subject;
     entry->caller = caller;
@@ -46,10 +53,21 @@ void entry_answer(struct master *master, const struct entry *entry, const struct
 void journal_add(struct master *master, struct entry *entry)
 {
     entry->store = master->options.store;
-    entry->task = (struct task){run, .brief = entry->store->instant};
+    entry->task.brief = entry->store->instant;
+    master->untidy |= entry->count && !entry->reads;
     if (TAILQ_EMPTY(&master->journal))
         outbox_run(master->outbox, &entry->task);
     TAILQ_INSERT_TAIL(&master->journal, entry, link);
+}
+
+void journal_tick(struct master *master)
+{
+    if (!master->untidy || !master->options.store->tidy || !TAILQ_EMPTY(&master->journal))
+        return;
+    struct entry *entry = entry_new(NULL, 0, NOBODY);
+    entry->task.run = tidy;
+    journal_add(master, entry);
+    master->untidy = false;
 }
 
 static void remove_entry(struct master *master, struct entry *entry)

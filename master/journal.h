@@ -37,6 +37,9 @@ void entry_answer(struct master *master, const struct entry *entry, const struct
 /* Takes over the entry. */
 void journal_add(struct master *master, struct entry *entry);
 
+/* Lets the store tidy up, if it has been written to and nobody is waiting for it. */
+void journal_tick(struct master *master);
+
 /* Returns false if the task is not the journal's. */
 bool journal_on_task_done(struct master *master, const struct task *task);
 void journal_free(struct master *master);

@@ -165,6 +165,7 @@ static void tick(struct master *master)
     transfers_tick(master);
     runs_tick(master);
     jobs_tick(master);
+    journal_tick(master);
     master->due.datasets = master->due.placement = true;
     master->due.schedule = master->due.roll_call = true;
     master->outbox->deadline = master->now + TICK_SECONDS;

@@ -54,6 +54,7 @@ struct master {
     struct master_options options;
     Lloyd__ClusterRecord cluster; /* which owns its array */
     bool issuing;                 /* it has given out a dataset id since it started */
+    bool untidy;                  /* the store has been written to since it last tidied up */
     uint64_t last_run;
     unsigned unsettled_ticks;
 

@@ -108,7 +108,15 @@ static bool submit(struct run *run, struct error *error)
     request.fit = &run->arguments.fit;
     request.detached = run->arguments.detach;
     request.every_step = call->progress.trace != NULL;
-    run->follower.job = client_submit(call->client, request, run->start.parts, &call->arena, error);
+    /* The master would make it sparse anyway, but only after it had been sent and stored. */
+    const struct table *start = run->start.parts;
+    struct table sparse = {0};
+    if (start && table_is_sparse(run->follower.data.parts)) {
+        sparse = table_convert(start, start->type, true);
+        start = &sparse;
+    }
+    run->follower.job = client_submit(call->client, request, start, &call->arena, error);
+    table_free(&sparse);
     return run->follower.job != NULL;
 }
 

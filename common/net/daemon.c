@@ -9,17 +9,20 @@
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <zmq.h>
 
+#include "common/base/alloc.h"
 #include "common/base/log.h"
 
 #define SECONDS_TO_STOP 4
 /* Eight running jobs, the lanes to the disk, and the rest for those who read labels. */
 #define TASK_THREADS "32"
-/* Each keeps some freed memory to itself, and there would be one for every thread. */
-#define MALLOC_ARENAS 4
 #define TRIM_MILLISECONDS 2000
+/* Of processor time in that long. Heartbeats and scrubbing take less. */
+#define BUSY_SECONDS 0.1
+#define MOST_TRIMS_PUT_OFF 30
 
 static atomic_int stop_signal;
 static uv_async_t stop_request;
@@ -92,11 +95,17 @@ static void raise_descriptor_limit(void)
     }
 }
 
-/* Now and then rather than at each free(), so that a step reuses the pages of the last. */
+/* When things are quiet rather than at each free(), so that a step reuses the pages of the last. */
 static void give_back_memory(uv_timer_t *timer)
 {
     (void)timer;
-    malloc_trim(0);
+    static clock_t last;
+    static unsigned put_off;
+    const bool busy = (double)(clock() - last) / CLOCKS_PER_SEC > BUSY_SECONDS;
+    put_off = busy && put_off < MOST_TRIMS_PUT_OFF ? put_off + 1 : 0;
+    if (!put_off)
+        malloc_trim(0);
+    last = clock();
 }
 
 bool daemon_begin(const char *state_folder, struct error *error)
@@ -104,7 +113,9 @@ bool daemon_begin(const char *state_folder, struct error *error)
     static uv_timer_t trimmer;
     raise_descriptor_limit();
     setenv("UV_THREADPOOL_SIZE", TASK_THREADS, true);
-    mallopt(M_ARENA_MAX, MALLOC_ARENAS);
+    /* Any further arena would unmap what is freed at once, or else keep it through a trim. */
+    mallopt(M_ARENA_MAX, 1);
+    alloc_keep_freed();
     if (!uv_default_loop())
         return error_set(error, ERROR_FAILED, "cannot start the event loop");
     uv_timer_init(uv_default_loop(), &trimmer);

@@ -1,4 +1,5 @@
-/* The store in SQLite, on one connection. A record is kept in pieces, since a value has a limit. */
+/* The store in SQLite, on one connection. A record is kept in pieces, since SQLite copies each
+ * value whole and has a limit for it. */
 #include <pthread.h>
 #include <sqlite3.h>
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 #include "common/base/numbers.h"
 #include "master/store/store.h"
 
-#define PIECE_BYTES (16 * MIB)
+#define PIECE_BYTES MIB
 
 /* Script i takes the schema from version i to the next. Never change one that has been released. */
 static const char *const migrations[] = {
@@ -17,10 +18,15 @@ static const char *const migrations[] = {
     "PRAGMA user_version = 1;",
 };
 
-/* Only FULL makes a commit survive a power cut. The others give back the space of large records. */
-static const char settings[] = "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;"
-                               "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
-                               "PRAGMA journal_size_limit = 16777216;";
+static const char settings[] =
+    /* Each page costs several system calls, and a result can have many megabytes. */
+    "PRAGMA page_size = 32768;"
+    /* The space of a large record is given back, without being overwritten first. */
+    "PRAGMA auto_vacuum = FULL; PRAGMA secure_delete = OFF;"
+    /* Only FULL makes a commit survive a power cut. */
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+    /* Up to 64 MiB, the log waits for tidy(). */
+    "PRAGMA wal_autocheckpoint = 2048; PRAGMA journal_size_limit = 67108864;";
 
 struct database {
     struct store store;
@@ -87,41 +93,69 @@ static bool end_transaction(const struct database *database, bool succeeded, str
     return false;
 }
 
+static bool write_records(const struct database *database, const struct record *records,
+                          size_t count, struct error *error)
+{
+    bool written = execute(database, "BEGIN IMMEDIATE", error);
+    for (size_t i = 0; written && i < count; i++)
+        written = put(database, &records[i], error);
+    return end_transaction(database, written, error);
+}
+
+/* Copies the log into the database, so that the next commit can write over it. */
+static bool fold_log(const struct database *database)
+{
+    return sqlite3_wal_checkpoint(database->connection, NULL) == SQLITE_OK;
+}
+
+/* On a full disk, the log's own space is often enough, if only to remove something. */
 static bool commit(struct store *store, const struct record *records, size_t count,
                    struct error *error)
 {
     struct database *database = (struct database *)store;
+    struct error failure;
     pthread_mutex_lock(&database->lock);
-    bool written = execute(database, "BEGIN IMMEDIATE", error);
-    for (size_t i = 0; written && i < count; i++)
-        written = put(database, &records[i], error);
-    written = end_transaction(database, written, error);
+    const bool written = write_records(database, records, count, &failure) ||
+                         (fold_log(database) && write_records(database, records, count, &failure));
     pthread_mutex_unlock(&database->lock);
+    if (!written)
+        *error = failure;
     return written;
+}
+
+static void tidy(struct store *store)
+{
+    struct database *database = (struct database *)store;
+    pthread_mutex_lock(&database->lock);
+    fold_log(database);
+    pthread_mutex_unlock(&database->lock);
 }
 
 static bool read_record(struct store *store, struct record *record, struct error *error)
 {
     struct database *database = (struct database *)store;
     pthread_mutex_lock(&database->lock);
-    sqlite3_stmt *statement = prepare(
-        database, "SELECT bytes FROM records WHERE kind = ?1 AND id = ?2 ORDER BY piece", record);
-    uint8_t *bytes = NULL;
-    size_t size = 0;
+    sqlite3_stmt *statement =
+        prepare(database,
+                "SELECT bytes, (SELECT sum(length(bytes)) FROM records WHERE kind = ?1 AND id = ?2)"
+                " FROM records WHERE kind = ?1 AND id = ?2 ORDER BY piece",
+                record);
+    struct buffer *value = NULL;
     int outcome = 0;
-    while ((outcome = sqlite3_step(statement)) == SQLITE_ROW) {
+    for (size_t filled = 0; (outcome = sqlite3_step(statement)) == SQLITE_ROW;) {
+        if (!value)
+            value = buffer_new((size_t)sqlite3_column_int64(statement, 1));
         const void *piece = sqlite3_column_blob(statement, 0);
-        const size_t length = (size_t)sqlite3_column_bytes(statement, 0);
-        bytes = alloc_resize(bytes, size + length, 1);
+        const size_t length = MIN((size_t)sqlite3_column_bytes(statement, 0), value->size - filled);
         if (piece)
-            memcpy(bytes + size, piece, length);
-        size += length;
+            memcpy(value->bytes + filled, piece, length);
+        filled += length;
     }
     const bool read = finish(database, statement, outcome, error);
     pthread_mutex_unlock(&database->lock);
-    record->value = read && bytes ? buffer_wrap(bytes, size, free, bytes) : NULL;
+    record->value = read ? value : NULL;
     if (!read)
-        free(bytes);
+        buffer_release(value);
     return read;
 }
 
@@ -174,7 +208,8 @@ static bool migrate(const struct database *database, struct error *error)
 struct store *store_in_database(const char *folder, struct error *error)
 {
     struct database *database = alloc_zeroed(1, sizeof *database);
-    database->store = (struct store){commit, read_record, scan, close_store, .instant = false};
+    database->store =
+        (struct store){commit, read_record, scan, close_store, tidy, .instant = false};
     pthread_mutex_init(&database->lock, NULL);
     /* Debian's SQLite would take a relative path that starts with "file:" for a URI. */
     char *path = alloc_printf("%s%s/master.db", folder[0] == '/' ? "" : "./", folder);

@@ -26,6 +26,8 @@ struct store {
     bool (*scan)(struct store *store, Lloyd__RecordKind kind, record_fn *visit, void *context,
                  struct error *error);
     void (*close)(struct store *store);
+    /* Does what commits have put off so as to return sooner. NULL if they put off nothing. */
+    void (*tidy)(struct store *store);
     bool instant; /* it never waits for a disk */
 };
 
