@@ -90,7 +90,7 @@ size_t memory_size(void)
     static atomic_size_t known;
     if (!known) {
         const double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-        known = (size_t)fmin(machine, cgroup_limit("", "memory.max"));
+        known = (size_t)fmin(machine, cgroup_memory(""));
     }
     return known;
 }

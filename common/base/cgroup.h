@@ -1,10 +1,10 @@
-/* The limits that cgroup v2 puts on this process. `root` is the folder that holds proc/ and sys/,
- * which is "" but in tests. */
+/* The limits that cgroups, of version 1 or 2, put on this process: the tightest over its group and
+ * that group's ancestors, or INFINITY. `root` is the folder that holds proc/ and sys/, which is ""
+ * but in tests. */
 #pragma once
 
-/* The tightest limit in a file such as memory.max, over our group and its ancestors, or INFINITY.
- * A quota is divided by its period. */
-double cgroup_limit(const char *root, const char *name);
+/* In bytes. */
+double cgroup_memory(const char *root);
 
-/* The processors that the quota would keep busy, rounded up, or INFINITY. */
+/* The processors that the quota would keep busy, rounded up. */
 double cgroup_processors(const char *root);

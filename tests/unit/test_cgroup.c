@@ -16,6 +16,9 @@ static void make_tree(const char *membership)
                                           "sys",
                                           "sys/fs",
                                           "sys/fs/cgroup",
+                                          "sys/fs/cgroup/cpu",
+                                          "sys/fs/cgroup/cpu/slice",
+                                          "sys/fs/cgroup/memory",
                                           "sys/fs/cgroup/slice",
                                           "sys/fs/cgroup/slice/service"};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
@@ -62,7 +65,20 @@ START_TEST(a_limit_may_have_no_period)
     make_tree(IN_SERVICE);
     scratch_write_text(TOP "/slice/memory.max", "8589934592\n");
     scratch_write_text(TOP "/slice/service/memory.max", "max\n");
-    ck_assert_double_eq(cgroup_limit(".", "memory.max"), 0x1p33);
+    ck_assert_double_eq(cgroup_memory("."), 0x1p33);
+}
+END_TEST
+
+START_TEST(version_1_has_a_tree_for_each_controller)
+{
+    make_tree("5:cpuset:/\n4:memory:/docker/unseen\n3:cpuacct,cpu:/slice\n0::/\n");
+    scratch_write_text(TOP "/memory/memory.limit_in_bytes", "8589934592\n");
+    scratch_write_text(TOP "/cpu/cpu.cfs_quota_us", "-1\n");
+    scratch_write_text(TOP "/cpu/cpu.cfs_period_us", "100000\n");
+    scratch_write_text(TOP "/cpu/slice/cpu.cfs_quota_us", "125000\n");
+    scratch_write_text(TOP "/cpu/slice/cpu.cfs_period_us", "50000\n");
+    ck_assert_double_eq(cgroup_memory("."), 0x1p33);
+    ck_assert_double_eq(cgroup_processors("."), 3);
 }
 END_TEST
 
@@ -71,4 +87,5 @@ void add_tests(TCase *tests)
     scratch_attach(tests);
     tcase_add_loop_test(tests, the_tightest_quota_above_us_is_rounded_up, 0, COUNT_OF(quotas));
     tcase_add_test(tests, a_limit_may_have_no_period);
+    tcase_add_test(tests, version_1_has_a_tree_for_each_controller);
 }
