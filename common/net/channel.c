@@ -10,7 +10,8 @@
 #include "common/net/sockets.h"
 
 #define LINGER_MILLISECONDS 200
-#define MOST_PART_BYTES (MOST_HEAD_BYTES + KIB)
+/* libzmq reserves this much on the word of anyone who connects, even before the handshake. */
+#define MOST_PART_BYTES (CHUNK_BYTES + KIB)
 /* Two bodies of the largest size for a client, and for a worker two for each running job. */
 #define MOST_QUEUED_FOR_CLIENT (4096 * MIB)
 #define MOST_QUEUED_FOR_WORKER (32768 * MIB)

@@ -1,6 +1,7 @@
 #include "common/net/link.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <zmq.h>
 
@@ -17,6 +18,7 @@ void link_free(struct link *link)
     transfers_free(&link->transfers);
     buffer_release(link->routing_id);
     buffer_release(link->unread);
+    free(link->preamble);
     free(link->fault);
     *link = (struct link){0};
 }
@@ -82,9 +84,8 @@ static bool send_part(struct link *link, struct buffer *buffer, size_t offset, s
     return false;
 }
 
-/* Sends a frame with `size` bytes of the message's body, from the frame's offset. */
-static bool send_frame(struct link *link, Lloyd__Frame frame, const struct message *message,
-                       size_t size)
+/* Sends a frame with `size` bytes of the body, from the frame's offset. */
+static bool send_frame(struct link *link, Lloyd__Frame frame, struct buffer *body, size_t size)
 {
     const struct buffer *id = link->routing_id;
     if (!link->socket)
@@ -94,11 +95,9 @@ static bool send_frame(struct link *link, Lloyd__Frame frame, const struct messa
         return false;
     frame.version = LLOYD__PROTOCOL__PROTOCOL_CURRENT;
     frame.role = link->role;
-    if (message->head && frame.offset == 0)
-        frame.head = (ProtobufCBinaryData){message->head->size, message->head->bytes};
     struct buffer *packed = wire_pack(&frame);
     const bool sent = send_part(link, packed, 0, packed->size, ZMQ_SNDMORE) &&
-                      send_part(link, message->body, frame.offset, size, 0);
+                      send_part(link, body, frame.offset, size, 0);
     buffer_release(packed);
     link->frames_sent++;
     return sent;
@@ -115,7 +114,24 @@ static Lloyd__Frame new_frame(Lloyd__Frame__Kind kind, size_t size, size_t offse
 
 static bool send_bare(struct link *link, Lloyd__Frame frame)
 {
-    return send_frame(link, frame, &(struct message){0}, 0);
+    return send_frame(link, frame, NULL, 0);
+}
+
+/* The same, with the message's head if the frame is its first. */
+static bool send_share(struct link *link, Lloyd__Frame frame, const struct message *message,
+                       size_t size)
+{
+    if (frame.offset == 0)
+        frame.head = (ProtobufCBinaryData){message->head->size, message->head->bytes};
+    while (frame.head.len > CHUNK_BYTES) {
+        Lloyd__Frame preamble = new_frame(KIND(PREAMBLE), 0, 0);
+        preamble.head = (ProtobufCBinaryData){CHUNK_BYTES, frame.head.data};
+        if (!send_bare(link, preamble))
+            return false;
+        frame.head.data += CHUNK_BYTES;
+        frame.head.len -= CHUNK_BYTES;
+    }
+    return send_frame(link, frame, message->body, size);
 }
 
 static bool fill_window(struct link *link)
@@ -124,7 +140,7 @@ static bool fill_window(struct link *link)
     size_t offset = 0, size = 0;
     bool sent = true;
     while (sent && transfers_next(&link->transfers, &message, &offset, &size)) {
-        sent = send_frame(link, new_frame(KIND(CHUNK), message.body->size, offset), &message, size);
+        sent = send_share(link, new_frame(KIND(CHUNK), message.body->size, offset), &message, size);
         message_release(&message);
     }
     if (!sent)
@@ -148,14 +164,14 @@ bool link_send(struct link *link, const struct message *message)
     const size_t size = message->body ? message->body->size : 0;
     /* Within a process only a pointer travels, so nothing can wait behind it. */
     if (link->in_process)
-        return send_frame(link, new_frame(KIND(WHOLE), size, 0), message, size);
+        return send_share(link, new_frame(KIND(WHOLE), size, 0), message, size);
     if (message->head->size > MOST_HEAD_BYTES)
         return fail(link, alloc_printf("a message has a head of %zu MiB, and the limit is %zu",
                                        divide_up(message->head->size, MIB), MOST_HEAD_BYTES / MIB));
     if (!has_room(link))
         return false;
     if (size <= CHUNK_BYTES)
-        return send_frame(link, new_frame(KIND(WHOLE), size, 0), message, size);
+        return send_share(link, new_frame(KIND(WHOLE), size, 0), message, size);
     transfers_queue(&link->transfers, message);
     return fill_window(link);
 }
@@ -186,6 +202,30 @@ void link_forget(struct link *link)
 
 /* --- Receiving --- */
 
+static bool extend_head(struct link *link, ProtobufCBinaryData piece)
+{
+    const size_t size = link->preamble_size + piece.len;
+    if (size > MOST_HEAD_BYTES && !link->in_process)
+        return fail(link,
+                    alloc_printf("a message has a head of over %zu MiB", MOST_HEAD_BYTES / MIB));
+    link->preamble = alloc_resize(link->preamble, size, 1);
+    if (piece.len)
+        memcpy(link->preamble + link->preamble_size, piece.data, piece.len);
+    link->preamble_size = size;
+    return true;
+}
+
+/* The preambles so far and the frame's own piece, or NULL on a fault. */
+static struct buffer *finish_head(struct link *link, const Lloyd__Frame *frame)
+{
+    if (!extend_head(link, frame->head))
+        return NULL;
+    struct buffer *head = buffer_wrap(link->preamble, link->preamble_size, free, link->preamble);
+    link->preamble = NULL;
+    link->preamble_size = 0;
+    return head;
+}
+
 static bool take_chunk(struct link *link, const struct arrival *arrival, struct message *message)
 {
     const size_t size = arrival->frame->size;
@@ -194,8 +234,11 @@ static bool take_chunk(struct link *link, const struct arrival *arrival, struct 
                                        size, WIRE_MAX_BYTES));
     link->chunks_received++;
     acknowledge(link, arrival->chunk->size);
-    return !link->fault &&
-           transfers_receive(&link->transfers, arrival->frame, arrival->chunk, message);
+    struct buffer *head = finish_head(link, arrival->frame);
+    const bool whole = !link->fault && transfers_receive(&link->transfers, arrival->frame, head,
+                                                         arrival->chunk, message);
+    buffer_release(head);
+    return whole;
 }
 
 bool link_take(struct link *link, const struct arrival *arrival, struct message *message)
@@ -203,9 +246,13 @@ bool link_take(struct link *link, const struct arrival *arrival, struct message 
     const Lloyd__Frame *frame = arrival->frame;
     switch (frame->kind) {
     case KIND(WHOLE):
-        message->head = buffer_copy(frame->head.data, frame->head.len);
-        message->body = arrival->chunk->size ? buffer_retain(arrival->chunk) : NULL;
-        return true;
+        message->head = finish_head(link, frame);
+        message->body =
+            message->head && arrival->chunk->size ? buffer_retain(arrival->chunk) : NULL;
+        return message->head != NULL;
+    case KIND(PREAMBLE):
+        extend_head(link, frame->head);
+        return false;
     case KIND(CHUNK):
         return take_chunk(link, arrival, message);
     case KIND(ACKNOWLEDGEMENT):

@@ -18,6 +18,8 @@ struct link {
     size_t most_queued_bytes; /* of large messages that wait for the window */
 
     struct transfers transfers;
+    uint8_t *preamble; /* what has arrived of a long head */
+    size_t preamble_size;
     struct buffer *unread; /* a count of bytes, shared with libzmq's thread */
     uint64_t frames_sent, chunks_received;
     char *fault; /* once set, the connection is of no more use, and this says why */

@@ -57,13 +57,13 @@ static void append(struct incoming *body, const struct buffer *chunk)
     body->count = needed;
 }
 
-bool transfers_receive(struct transfers *transfers, const Lloyd__Frame *frame,
+bool transfers_receive(struct transfers *transfers, const Lloyd__Frame *frame, struct buffer *head,
                        const struct buffer *chunk, struct message *message)
 {
     struct incoming *arriving = &transfers->arriving;
     if (frame->offset == 0) {
         transfers_drop_arriving(transfers);
-        arriving->head = buffer_copy(frame->head.data, frame->head.len);
+        arriving->head = buffer_retain(head);
         arriving->total = frame->size;
         arriving->capacity = MIN(frame->size, TRUSTED_BYTES);
         arriving->bytes = alloc_array(arriving->capacity, 1);

@@ -35,9 +35,10 @@ bool transfers_next(struct transfers *transfers, struct message *message, size_t
 
 void transfers_acknowledged(struct transfers *transfers, size_t size);
 
-/* Takes in a chunk. If that completes a message, hands over its head and body. A chunk that does
- * not continue the last one is dropped, with what had arrived. */
-bool transfers_receive(struct transfers *transfers, const Lloyd__Frame *frame,
+/* Takes in a chunk, and shares `head` if it is the first. If that completes a message, hands over
+ * its head and body. A chunk that does not continue the last one is dropped, with what had arrived.
+ */
+bool transfers_receive(struct transfers *transfers, const Lloyd__Frame *frame, struct buffer *head,
                        const struct buffer *chunk, struct message *message);
 
 void transfers_drop_arriving(struct transfers *transfers);

@@ -10,6 +10,7 @@ from google.protobuf import descriptor_pb2, message_factory
 from driver import HANG_SECONDS
 
 VERSION = 1
+CHUNK_BYTES = 1 << 20
 
 
 def compile_messages():
@@ -48,6 +49,9 @@ class RawClient:
         self.role = role
 
     def send(self, head=b"", body=b"", **fields):
+        while len(head) > CHUNK_BYTES:
+            self.send(head[:CHUNK_BYTES], kind="PREAMBLE")
+            head = head[CHUNK_BYTES:]
         fields = {"role": self.role, "head": head, "size": len(body)} | fields
         self.socket.send_multipart([frame(**fields), body])
 

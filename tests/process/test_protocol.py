@@ -7,10 +7,10 @@ from functools import partial
 import pytest
 import zmq
 
-from protocol import VERSION, frame, open_socket, pack, raw_client, unpack
+from protocol import CHUNK_BYTES, MESSAGES, VERSION, frame, open_socket, pack, raw_client, unpack
 from samples import ROWS
 
-MOST_PART_BYTES = (128 << 20) + 1024
+MOST_PART_BYTES = CHUNK_BYTES + 1024
 GARBAGE = b"\xff" * 50
 BAD_FRAMES = [
     {"version": VERSION + 1},
@@ -22,6 +22,7 @@ ODD_FRAMES = [
     {"head": GARBAGE},
     {"kind": "ACKNOWLEDGEMENT", "size": 2**64 - 1},
     {"kind": "ABANDONMENT"},
+    {"kind": "PREAMBLE"},
     {"kind": "CHUNK", "size": 10},
     {"kind": "CHUNK", "size": 100, "offset": 2**64 - 10},
 ]
@@ -106,6 +107,18 @@ def test_an_oversized_message_ends_its_connection(dial):
     with dial() as client, client.socket.get_monitor_socket(zmq.EVENT_DISCONNECTED) as closings:
         client.send(body=bytes(MOST_PART_BYTES + 1))
         assert closings.poll(client.socket.rcvtimeo)
+
+
+def test_no_message_can_contain_its_own_type():
+    def descend(path):
+        for field in path[-1].fields:
+            assert field.message_type not in path, field.full_name
+            if field.message_type:
+                descend([*path, field.message_type])
+
+    assert "lloyd.ClientRequest" in MESSAGES
+    for message in MESSAGES.values():
+        descend([message.DESCRIPTOR])
 
 
 def test_bad_requests_get_a_failure(cluster):

@@ -1,4 +1,7 @@
 /* Messages over a socket, and connections that end or outgrow their limits. */
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
 #include "common/net/link.h"
 #include "common/net/sockets.h"
 #include "common/wire/wire.h"
@@ -87,6 +90,20 @@ START_TEST(a_small_message_overtakes_a_large_one_that_arrives_whole)
     ck_assert(peers_send(client, 0, "large", LARGE) && peers_send(client, 0, "small", 9));
     peers_expect(listener, "small", 9);
     peers_expect(listener, "large", LARGE);
+}
+END_TEST
+
+START_TEST(a_long_head_arrives_whole)
+{
+    const size_t length = 3 * CHUNK_BYTES - 1 + (size_t)_i / 2, size = _i % 2 ? LARGE : 9;
+    char *text = alloc_zeroed(length + 1, 1);
+    for (size_t i = 0; i < length; i++)
+        text[i] = (char)('a' + i % 23);
+    struct channel *client = peers_open(dialling);
+    ck_assert(peers_send(client, 0, text, size));
+    peers_expect(listener, text, size);
+    introduce(client);
+    free(text);
 }
 END_TEST
 
@@ -190,6 +207,38 @@ START_TEST(a_bad_frame_is_refused)
 }
 END_TEST
 
+static Lloyd__Frame raw_preamble(void)
+{
+    static uint8_t piece[CHUNK_BYTES];
+    Lloyd__Frame frame = raw_frame(KIND(PREAMBLE), 0);
+    frame.head = (ProtobufCBinaryData){sizeof piece, piece};
+    return frame;
+}
+
+START_TEST(a_head_that_is_too_large_is_refused)
+{
+    void *socket = raw_dial(NULL, 0);
+    for (size_t sent = 0; sent <= MOST_HEAD_BYTES; sent += CHUNK_BYTES)
+        raw_send(socket, raw_preamble());
+    raw_expect_refusal(socket, "head of over 128 MiB");
+}
+END_TEST
+
+START_TEST(a_peer_that_sends_faster_than_it_is_heard_must_wait)
+{
+    void *socket = raw_dial(NULL, 0);
+    const uint64_t peer = raw_introduce(socket);
+    socket_set(socket, ZMQ_SNDHWM, 1);
+    zmq_pollitem_t room = {.socket = socket, .events = ZMQ_POLLOUT};
+    size_t count = 0;
+    for (; count < 100 && zmq_poll(&room, 1, 500) > 0; count++)
+        raw_send(socket, raw_preamble());
+    ck_assert_uint_lt(count, 32 + 8);
+    ck_assert(peers_send(listener, peer, "still here", 0));
+    zmq_close(socket);
+}
+END_TEST
+
 START_TEST(a_routing_id_of_a_peers_own_is_refused)
 {
     void *socket = raw_dial("alice", 5);
@@ -226,12 +275,27 @@ START_TEST(a_body_that_never_ends_is_given_up)
 }
 END_TEST
 
+static const struct {
+    enum channel_role role;
+    size_t size, limit;
+} queues[] = {
+    {CHANNEL_CLIENT, CHUNK_BYTES, 256 * MIB},
+    {CHANNEL_CLIENT, 64 * MIB, 4096 * MIB},
+    {CHANNEL_WORKER, 64 * MIB, 32768 * MIB},
+};
+
 START_TEST(a_peer_that_reads_nothing_is_cut_off_and_its_queue_freed)
 {
+    const size_t size = queues[_i].size, limit = queues[_i].limit;
+    peers_close(listener);
+    listener = peers_open((struct channel_options){SOCKET, queues[_i].role, .listens = true});
     void *socket = raw_dial(NULL, 0);
-    const size_t size = _i ? 64 * MIB : CHUNK_BYTES, limit = _i ? 4096 * MIB : MOST_UNREAD_BYTES;
-    struct message message = {
-        .peer.id = raw_introduce(socket), .head = buffer_copy("", 1), .body = buffer_new(size)};
+    Lloyd__Frame hello = raw_frame(KIND(WHOLE), 0);
+    hello.role = (Lloyd__Frame__Role)queues[_i].role;
+    raw_send(socket, hello);
+    struct message message = {.peer = peers_expect(listener, "raw", 0).peer,
+                              .head = buffer_copy("", 1),
+                              .body = buffer_new(size)};
     memset(message.body->bytes, 0, size);
     size_t count = 0;
     while (count < 2 * limit / size && channel_send(listener, &message))
@@ -253,6 +317,7 @@ void add_tests(TCase *tests)
     peers_attach(tests);
     tcase_add_checked_fixture(tests, start_listening, NULL);
     tcase_add_test(tests, a_small_message_overtakes_a_large_one_that_arrives_whole);
+    tcase_add_loop_test(tests, a_long_head_arrives_whole, 0, 4);
     tcase_add_test(tests, what_a_peer_sent_comes_before_its_loss);
     tcase_add_test(tests, a_transfer_does_not_outlive_its_connection);
     tcase_add_test(tests, an_abandoned_transfer_is_not_held_against_its_sender);
@@ -261,8 +326,11 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_wrong_socket_is_named);
     tcase_add_test(tests, a_head_that_is_too_large_is_not_sent);
     tcase_add_loop_test(tests, a_bad_frame_is_refused, 0, 5);
+    tcase_add_test(tests, a_head_that_is_too_large_is_refused);
+    tcase_add_test(tests, a_peer_that_sends_faster_than_it_is_heard_must_wait);
     tcase_add_test(tests, a_routing_id_of_a_peers_own_is_refused);
     tcase_add_test(tests, a_routing_id_does_not_pass_on_its_holders_identity);
     tcase_add_test(tests, a_body_that_never_ends_is_given_up);
-    tcase_add_loop_test(tests, a_peer_that_reads_nothing_is_cut_off_and_its_queue_freed, 0, 2);
+    tcase_add_loop_test(tests, a_peer_that_reads_nothing_is_cut_off_and_its_queue_freed, 0,
+                        COUNT_OF(queues));
 }

@@ -135,18 +135,20 @@ START_TEST(a_body_gets_its_memory_as_it_arrives)
     struct message message = {0};
     struct buffer *chunk = buffer_new(CHUNK_BYTES);
     Lloyd__Frame frame = LLOYD__FRAME__INIT;
+    struct buffer *head = buffer_new(0);
     frame.size = WIRE_MAX_BYTES;
     for (; frame.offset < 100 * MIB; frame.offset += CHUNK_BYTES) {
         memset(chunk->bytes, (int)(frame.offset / MIB), CHUNK_BYTES);
-        ck_assert(!transfers_receive(&transfers, &frame, chunk, &message));
+        ck_assert(!transfers_receive(&transfers, &frame, head, chunk, &message));
         ck_assert_uint_le(transfers.arriving.capacity, MAX(32 * MIB, 2 * transfers.arriving.count));
     }
     for (size_t i = 0; i < 100; i++)
         ck_assert_uint_eq(transfers.arriving.bytes[i * MIB], i);
 
     frame.offset++;
-    ck_assert(!transfers_receive(&transfers, &frame, chunk, &message));
+    ck_assert(!transfers_receive(&transfers, &frame, head, chunk, &message));
     ck_assert_ptr_null(transfers.arriving.bytes);
+    buffer_release(head);
     buffer_release(chunk);
 }
 END_TEST
