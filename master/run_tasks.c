@@ -1,4 +1,6 @@
 /* A run's turns at its fit, off the loop, and passing on what they bring. */
+#include <inttypes.h>
+
 #include "master/clients.h"
 #include "master/outcomes.h"
 #include "master/run.h"
@@ -112,6 +114,8 @@ void run_on_task_done(struct master *master, struct task *task)
         run_free(master, run);
         return;
     }
+    if (run->duty == DUTY_OPEN && run->fit.checkpoint)
+        outbox_log(master->outbox, "job %" PRIu64 " resumes from its checkpoint", run->job_id);
     pass_on_reports(master, run);
     if (run->error.kind) {
         const struct error error = run->error;

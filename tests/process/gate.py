@@ -48,6 +48,7 @@ class Gate:
         self._lock = threading.Lock()
         self._orders = []
         self._caught = queue.Queue()
+        self.passed = []  # the names of all orders so far
 
     def endpoint_for(self, worker):
         path = self._master_socket.with_name(f"{worker}.sock")
@@ -108,6 +109,7 @@ class Gate:
 
     def _catches(self, order):
         with self._lock:
+            self.passed.append(order)
             if self._orders[:1] != [order]:
                 return False
             del self._orders[0]

@@ -1,10 +1,12 @@
 """Who gets in over tcp://, and what the others are told."""
 
 import shutil
+import socket
 import stat
 
 import pytest
 
+from driver import HANG_SECONDS
 from keys import Keys
 from samples import ROWS
 
@@ -104,3 +106,13 @@ def test_a_wrong_master_key_is_named(lloyd, daemons, keys):
 def test_a_damaged_key_file_is_named(lloyd, keys):
     (keys.folder / "operator.key").write_text("not a key\n")
     lloyd.assert_refused("status", *keys.client_options("operator"), words=["operator.key"])
+
+
+def test_a_connection_that_never_shakes_hands_is_closed(daemons, keys):
+    host, port = daemons.clients_endpoint.removeprefix("tcp://").split(":")
+    with (
+        socket.create_connection((host, port), HANG_SECONDS) as idle,
+        idle.makefile("rb") as stream,
+    ):
+        assert daemons.worker_states() == {"ash": "ready"}
+        assert stream.read().startswith(b"\xff")  # ZeroMQ's greeting, and then the end

@@ -9,6 +9,7 @@ from driver import RESULT_OPTIONS, assert_mentions
 from samples import INITS, LAYOUTS, ROWS, SHORT_FIT
 
 SILENCE_SECONDS = 10  # after which the master gives up on a worker
+CHECKPOINT_SECONDS = 10
 DRAWS = ["step2_local", "step4_local", "step2_local"]
 INIT_STEPS = {"first": [], "random": [], "plusplus": DRAWS, "parallel": DRAWS}
 
@@ -95,6 +96,26 @@ def test_a_frozen_master_gives_up_on_nobody(daemons, gate, init, suffix, step):
     daemons.master.process.send_signal(signal.SIGCONT)
     assert daemons.result(job).bytes() == clean
     assert "was lost" not in daemons.master.log
+
+
+@pytest.mark.parametrize("suffix", LAYOUTS.values())
+def test_a_restarted_master_resumes_from_its_checkpoint(daemons, gate, suffix):
+    clean = daemons.add_with_clean_fit("rows", ROWS, suffix=suffix)
+    daemons.add("spare", ROWS[:2])
+    gate.expect(*["lloyd_pass"] * 7)  # two to an iteration
+    job = daemons.submit("@rows", *SHORT_FIT)
+    with gate.held():
+        time.sleep(CHECKPOINT_SECONDS + 0.5)  # a slow iteration, not a wait for anything
+        gate.expect(*["lloyd_pass"] * 5)
+    with gate.held():
+        daemons.ask("dataset", "remove", "spare")  # which is on disk only after the checkpoint
+        daemons.stop_master(signal.SIGKILL)
+    gate.passed.clear()
+    daemons.start_master()
+    assert daemons.result(job).bytes() == clean
+    daemons.master.wait_for(f"job {job} resumes")
+    assert "step1_local" not in gate.passed
+    assert 0 < gate.passed.count("lloyd_pass") < 2 * 9
 
 
 def test_a_fit_of_a_file_outlives_a_worker_and_the_master(lloyd, daemons, gate):

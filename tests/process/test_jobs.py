@@ -24,6 +24,25 @@ def test_a_detached_jobs_result_outlives_the_master(cluster, data):
     assert cluster.result(job).bytes() == clean
 
 
+def test_a_failed_job_names_its_bad_value_after_its_rows_have_gone(cluster):
+    path = cluster.workspace.write("sizes.csv", "width,height\n1,2\n3,1e300\n5,6\n")
+    job = cluster.submit(path, "-k", 2)
+    cluster.wait_for_job(job, "failed")
+    cluster.wait_for_no_shards()
+    cluster.stop_master()
+    cluster.start_master()
+    cluster.assert_refuses("job", "wait", job, words=["sizes.csv", "row 2", "height"])
+
+
+def test_a_result_keeps_its_column_names_after_its_dataset_has_gone(cluster):
+    cluster.add("sizes", "width,height\n1,2\n3,4\n5,6\n", suffix=".csv")
+    job = cluster.submit("@sizes", "-k", 2)
+    cluster.wait_for_job(job, "done")
+    cluster.ask("dataset", "remove", "sizes")
+    cluster.ask("job", "wait", job, "--centroids", "centroids.csv")
+    assert "width,height" in (cluster.workspace.folder / "centroids.csv").read_text()
+
+
 def test_unfinished_jobs_outlive_the_master(daemons):
     daemons.start_master()
     daemons.start_worker("ash")

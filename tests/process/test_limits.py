@@ -1,11 +1,15 @@
 """Too little memory or disk fails what needed it, and nothing else."""
 
+import os
 import signal
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
+import pytest
 
 from driver import until
-from namespaces import small_disk
+from namespaces import UNSHARE, entering, holder, small_disk
 from samples import ROWS, SHORT_FIT
 
 WIDE = np.random.default_rng(0).random((2000, 500))  # 8 MB
@@ -32,6 +36,46 @@ def test_a_job_queues_until_there_is_memory(daemons, gate):
         shown = daemons.job(jobs[1])
     assert (shown["state"], shown["note"]) == ("queued", "memory on worker small")
     assert [daemons.result(job).bytes() for job in jobs] == [clean, clean]
+
+
+@contextmanager
+def real_cgroup(limit):
+    """Gives the words that run a command in a new child of our own group."""
+    lines = Path("/proc/self/cgroup").read_text().splitlines()
+    ours = Path("/sys/fs/cgroup" + next((line[3:] for line in lines if line[:3] == "0::"), "/"))
+    delegated = ours / "cgroup.subtree_control"
+    if not os.access(delegated, os.W_OK) or "memory" not in delegated.read_text().split():
+        pytest.skip("our cgroup does not delegate version 2's memory controller")
+    group = ours / f"lloyd-test-{os.getpid()}"
+    group.mkdir()
+    try:
+        (group / "memory.max").write_text(str(limit))
+        yield ["sh", "-c", f'echo $$ > {group}/cgroup.procs && exec "$@"', "sh"]
+    finally:
+        group.rmdir()
+
+
+@contextmanager
+def made_up_cgroup(limit):
+    """The same files, in a mount namespace."""
+    setup = f"mount -t tmpfs tmpfs /sys/fs/cgroup && echo {limit} > /sys/fs/cgroup/memory.max"
+    with holder([*UNSHARE, "--mount"], setup) as pid:
+        yield entering(pid, "--mount")
+
+
+@pytest.mark.parametrize("cgroup", [real_cgroup, made_up_cgroup])
+def test_memory_budgets_follow_the_cgroup(daemons, cgroup):
+    limit = 400 << 20
+    with cgroup(limit) as within:
+        try:
+            daemons.start_master(within=within)
+            daemons.start_worker("ash", within=within)
+            daemons.wait_for_workers()
+            assert daemons.ask("status")["workers"][0]["memory"] == 0.8 * limit
+            daemons.add("wide", "0 1:1\n0 2000000:1\n", suffix=".svm")
+            daemons.assert_refuses("fit", "@wide", "-k", 2, words=["limit here is 400 MiB"])
+        finally:
+            daemons.close()
 
 
 def test_a_workers_full_disk_fails_the_upload(daemons):

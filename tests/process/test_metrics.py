@@ -1,10 +1,12 @@
 """The master's --metrics."""
 
 import http.client
+import select
 import shutil
 import signal
+import socket
 import subprocess
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -13,8 +15,12 @@ from samples import ROWS
 
 
 @pytest.fixture
-def get(daemons):
-    address = daemons.reserve_address()
+def address(daemons):
+    return daemons.reserve_address()
+
+
+@pytest.fixture
+def get(daemons, address):
     daemons.start_master("--metrics", address)
     for name in ("ash", "birch"):
         daemons.start_worker(name)
@@ -57,3 +63,15 @@ def test_the_metrics_follow_the_cluster(daemons, get):
 
 def test_health_and_no_other_path(get):
     assert [get(path)[0] for path in ("/health", "/other")] == [200, 404]
+
+
+def test_idle_connections_are_limited_and_closed(daemons, address, get):
+    with ExitStack() as stack:
+        idle = [
+            stack.enter_context(socket.create_connection(address.split(":"), HANG_SECONDS))
+            for _ in range(64)
+        ]
+        assert len(daemons.worker_states()) == 2
+        assert get("/health")[0] == 200
+        assert select.select(idle, [], [], 0)[0], "it did not have to wait for a place"
+        assert {connection.recv(1) for connection in idle} == {b""}

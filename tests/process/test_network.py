@@ -1,5 +1,6 @@
-"""Three hosts, over CURVE."""
+"""Hosts of their own, over CURVE."""
 
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -45,3 +46,15 @@ def test_a_job_waits_out_a_partition_from_every_worker(daemons, network):
     daemons.wait_for_job(job, "waiting")
     network.connect("hub")
     assert daemons.result(job).bytes() == clean
+
+
+def test_ipv6(daemons):
+    with closing(Network()) as network:
+        host = daemons.workspace.within = network.add_host("hub")
+        if b"::1" not in subprocess.check_output([*host, "ip", "address", "show", "lo"]):
+            pytest.skip("this kernel has no IPv6")
+        keys = Keys(daemons, "[::1]:7070", "[::1]:7071")
+        keys.start_master()
+        keys.start_worker("ash")
+        clean = daemons.add_with_clean_fit("rows", ROWS)
+        assert daemons.fit("rows").bytes() == clean

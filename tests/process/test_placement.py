@@ -1,6 +1,7 @@
 """Shards follow the workers as they come, go and lose files."""
 
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,6 +32,7 @@ def test_damaged_shards_are_made_again(daemons, gate, damage, suffix):
         DAMAGE[damage](path)
     assert daemons.fit("rows").bytes() == clean
     daemons.master.wait_for("ash lost a shard")
+    assert "starts over" not in daemons.master.log
     until(lambda: all(path.exists() and path.read_bytes() == originals[path] for path in originals))
     daemons.wait_for_replicas("rows")
     daemons.stop_worker("birch")
@@ -47,6 +49,23 @@ def test_damage_in_mid_job_changes_no_byte(daemons, gate):
                 file.seek(64)
                 file.write(bytes(4096))
     assert daemons.result(job).bytes() == clean
+    daemons.master.wait_for(f"job {job} starts over")
+
+
+def test_a_damaged_spare_does_not_start_a_job_over(daemons, gate):
+    clean = daemons.add_with_clean_fit("rows", ROWS)
+    gate.expect(*["lloyd_pass"] * 4)
+    job = daemons.submit("@rows", *SHORT_FIT)
+    with gate.held() as worker:
+        maps = Path(f"/proc/{daemons.workers[worker].process.pid}/maps").read_text()
+        [spare] = [path for path in daemons.shard_files(worker) if str(path) not in maps]
+        flip_a_bit(spare)
+        [other] = daemons.workers.keys() - {worker}
+        daemons.stop_worker(other, signal.SIGKILL)
+    daemons.master.wait_for(f"{worker} lost a shard")
+    daemons.restart_worker(other)
+    assert daemons.result(job).bytes() == clean
+    assert "starts over" not in daemons.master.log
 
 
 def test_a_second_worker_gets_the_second_replica(daemons):

@@ -27,6 +27,7 @@ unit_suite(wire sim channel)
 unit_suite(seeding engine)
 unit_suite(margins sim)
 unit_suite(failover sim)
+unit_suite(master sim)
 
 add_library(unit_peers STATIC peers.c)
 target_link_libraries(unit_peers PUBLIC unit_scratch channel)
