@@ -112,7 +112,7 @@ static bool submit(struct run *run, struct error *error)
     const struct table *start = run->start.parts;
     struct table sparse = {0};
     if (start && table_is_sparse(run->follower.data.parts)) {
-        sparse = table_convert(start, start->type, true);
+        sparse = table_convert(start, VALUE_F64, true);
         start = &sparse;
     }
     run->follower.job = client_submit(call->client, request, start, &call->arena, error);
