@@ -15,17 +15,25 @@
 /* Each thread surveys and tallies in arrays of its own. */
 #define BYTES_PER_THREAD_COLUMN 48
 
-static uint64_t bytes_for_tables(const struct dataset *dataset, uint64_t k)
+static uint64_t columns_seen(const struct dataset *dataset, const Lloyd__View *view)
+{
+    if (view && dataset->shape.sparse)
+        return MAX(dataset->shape.columns, view->width);
+    return view && view->n_columns ? view->n_columns : dataset->shape.columns;
+}
+
+static uint64_t bytes_for_tables(const struct dataset *dataset, const Lloyd__Fit *fit)
 {
     const struct shape shape = dataset->shape;
+    const uint64_t columns = columns_seen(dataset, fit->view);
     if (!shape.sparse)
-        return BYTES_PER_CENTRE_VALUE * k * shape.columns;
+        return BYTES_PER_CENTRE_VALUE * fit->k * columns;
     /* Sparse centres have no more values than the rows. */
     uint64_t stored = 0;
     for (size_t s = 0; s < dataset->shard_count; s++)
         stored += dataset->shards[s].bytes / (value_size(shape.type) + sizeof(uint32_t));
-    return BYTES_PER_CENTRE_VALUE * MIN(stored, k * shape.columns) +
-           BYTES_PER_SPARSE_COLUMN * shape.columns;
+    return BYTES_PER_CENTRE_VALUE * MIN(stored, fit->k * columns) +
+           BYTES_PER_SPARSE_COLUMN * columns;
 }
 
 static struct node *least_busy(const struct dataset_shard *shard)
@@ -65,7 +73,7 @@ static bool check_holders(const struct dataset *dataset, struct error *error)
 }
 
 static void share_out(struct plan *plan, const struct master *master, const struct dataset *dataset,
-                      uint64_t k)
+                      const Lloyd__Fit *fit)
 {
     TAILQ_FOREACH_SAFE (node, &master->nodes)
         node->load = 0;
@@ -82,14 +90,15 @@ static void share_out(struct plan *plan, const struct master *master, const stru
             node->load += shard->rows;
         }
 
-    const uint64_t tables = bytes_for_tables(dataset, k);
+    const uint64_t columns = columns_seen(dataset, fit->view),
+                   tables = bytes_for_tables(dataset, fit);
     for (size_t p = 0; p < plan->part_count; p++) {
         const uint64_t rows = plan->assignees[p].node->load;
         plan->assignees[p].needed =
             BYTES_PER_ROW * rows + tables +
-            BYTES_PER_THREAD_COLUMN * dataset->shape.columns * plan->assignees[p].node->threads;
+            BYTES_PER_THREAD_COLUMN * columns * plan->assignees[p].node->threads;
         plan->assignees[p].for_speed =
-            search_default_memory(rows, dataset->shape.sparse ? 0 : rows * dataset->shape.columns);
+            search_default_memory(rows, dataset->shape.sparse ? 0 : rows * columns);
     }
 }
 
@@ -115,12 +124,13 @@ static bool fits(const struct plan *plan, struct error *error)
 }
 
 enum prospect plan_make(struct plan *plan, const struct master *master,
-                        const struct dataset *dataset, uint64_t k, struct error *obstacle)
+                        const struct dataset *dataset, const Lloyd__Fit *fit,
+                        struct error *obstacle)
 {
     *plan = (struct plan){0};
     if (!check_holders(dataset, obstacle))
         return PLAN_LACKS_WORKER;
-    share_out(plan, master, dataset, k);
+    share_out(plan, master, dataset, fit);
     if (fits(plan, obstacle))
         return PLAN_READY;
     plan_free(plan, false);
@@ -162,8 +172,8 @@ void plan_free(struct plan *plan, bool reserved)
     *plan = (struct plan){0};
 }
 
-bool plan_could_fit(const struct master *master, const struct dataset *dataset, uint64_t k,
-                    struct error *error)
+bool plan_could_fit(const struct master *master, const struct dataset *dataset,
+                    const Lloyd__Fit *fit, struct error *error)
 {
     uint64_t workers = 0, largest = 0;
     TAILQ_FOREACH_SAFE (node, &master->nodes) {
@@ -171,6 +181,6 @@ bool plan_could_fit(const struct master *master, const struct dataset *dataset, 
         largest = MAX(node->record.memory, largest);
     }
     const uint64_t needed = BYTES_PER_ROW * divide_up(dataset->shape.rows, MAX(workers, 1)) +
-                            bytes_for_tables(dataset, k);
+                            bytes_for_tables(dataset, fit);
     return !workers || needed <= largest || refuse(error, needed, "each worker", largest);
 }

@@ -28,7 +28,8 @@ enum prospect {
 /* Shares the shards out among their holders, by threads. Unless the plan is ready it is left empty,
  * and `obstacle` says why. */
 enum prospect plan_make(struct plan *plan, const struct master *master,
-                        const struct dataset *dataset, uint64_t k, struct error *obstacle);
+                        const struct dataset *dataset, const Lloyd__Fit *fit,
+                        struct error *obstacle);
 
 /* Only the wait for a worker counts against the master's patience. */
 bool plan_is_worth_waiting(const struct master *master, enum prospect prospect,
@@ -40,5 +41,5 @@ void plan_reserve(struct plan *plan);
 void plan_free(struct plan *plan, bool reserved);
 
 /* Refuses a job that the known workers could not fit however it were shared out. */
-bool plan_could_fit(const struct master *master, const struct dataset *dataset, uint64_t k,
-                    struct error *error);
+bool plan_could_fit(const struct master *master, const struct dataset *dataset,
+                    const Lloyd__Fit *fit, struct error *error);

@@ -44,7 +44,7 @@ static struct dataset *admit(const struct master *master, const Lloyd__Submit *r
     const bool admitted = dataset &&
                           admission_check_request(request->fit, dataset->shape, has_start,
                                                   master->options.memory, error) &&
-                          plan_could_fit(master, dataset, request->fit->k, error);
+                          plan_could_fit(master, dataset, request->fit, error);
     return admitted ? dataset : NULL;
 }
 
@@ -125,7 +125,7 @@ static void try_to_start(struct master *master, struct job *job)
     struct plan plan;
     const struct dataset *dataset = dataset_to_use(master, info->fit->dataset, &obstacle);
     const enum prospect prospect =
-        dataset ? plan_make(&plan, master, dataset, info->fit->k, &obstacle) : PLAN_IMPOSSIBLE;
+        dataset ? plan_make(&plan, master, dataset, info->fit, &obstacle) : PLAN_IMPOSSIBLE;
     if (prospect == PLAN_READY) {
         outbox_log(master->outbox, "job %" PRIu64 " started: %zu x %zu, k = %" PRIu64, info->job,
                    dataset->shape.rows, dataset->shape.columns, info->fit->k);

@@ -37,8 +37,8 @@ static void adopt_plan(struct master *master, struct run *run, struct plan *plan
         run->began = run->init_ended = run->last_checkpoint = master->now;
         run_start_task(master, run, DUTY_OPEN);
     } else if (run->round.next != NO_STEP) {
-        outbox_log(master->outbox, "job %" PRIu64 " goes on, with %zu workers", run->job_id,
-                   run->plan.part_count);
+        outbox_log(master->outbox, "job %" PRIu64 " goes on, with %zu worker%s", run->job_id,
+                   run->plan.part_count, run->plan.part_count == 1 ? "" : "s");
         master->counts.replans++;
         run->step_number++;
         fit_ask_again(&run->fit, &run->round);
@@ -66,7 +66,7 @@ static enum prospect find_plan(struct master *master, struct run *run)
     struct plan plan;
     struct error obstacle;
     const enum prospect prospect =
-        plan_make(&plan, master, run->dataset, run->fit.request.k, &obstacle);
+        plan_make(&plan, master, run->dataset, job_info(run->job)->fit, &obstacle);
     if (prospect == PLAN_READY)
         adopt_plan(master, run, &plan);
     else if (plan_is_worth_waiting(master, prospect, &run->waited_ticks, &obstacle))

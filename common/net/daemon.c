@@ -15,6 +15,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/log.h"
+#include "common/net/endpoint.h"
 
 #define SECONDS_TO_STOP 4
 /* Eight running jobs, the lanes to the disk, and the rest for those who read labels. */
@@ -66,6 +67,8 @@ static void take_over_signals(void)
     handle_signal(SIGALRM, on_alarm);
     handle_signal(SIGTERM, on_signal);
     handle_signal(SIGINT, on_signal);
+    /* There is nothing to reload, and systemd would take a death by it for a clean exit. */
+    handle_signal(SIGHUP, SIG_IGN);
     /* The write fails instead, and with it only what it was for. */
     handle_signal(SIGPIPE, SIG_IGN);
     handle_signal(SIGXFSZ, SIG_IGN);
@@ -128,6 +131,11 @@ bool daemon_begin(const char *state_folder, struct error *error)
 bool daemon_serve(struct core *core, struct shell_options options, const char *ready,
                   struct error *error)
 {
+    for (unsigned port = 0; port < SHELL_MAX_PORTS && options.ports[port].endpoint; port++)
+        if (endpoint_is_in_process(options.ports[port].endpoint))
+            return error_set(error, ERROR_INPUT,
+                             "%s: no other process could be at its other end; use ipc:// or tcp://",
+                             options.ports[port].endpoint);
     options.zmq_context = zmq_ctx_new();
     struct shell *shell = shell_start(uv_default_loop(), core, &options, error);
     const bool started = shell != NULL;

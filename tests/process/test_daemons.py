@@ -164,3 +164,19 @@ def test_a_workers_state_from_a_newer_version_is_left_alone(lloyd, cluster):
     words = ["identity", "newer"]
     lloyd.assert_refused(*cluster.worker_arguments("ash"), program="lloyd-worker", words=words)
     assert cluster.shard_files("ash") == files
+
+
+def test_sighup_stops_no_daemon(cluster):
+    for daemon in (cluster.master, *cluster.workers.values()):
+        daemon.process.send_signal(signal.SIGHUP)
+    clean = cluster.add_with_clean_fit("rows", ROWS)
+    assert cluster.fit("rows").bytes() == clean
+    assert "was lost" not in cluster.master.log
+
+
+def test_a_daemon_refuses_an_endpoint_within_its_process(lloyd, daemons):
+    for program, arguments in (
+        ("lloyd-master", daemons.master_arguments(workers="inproc://here")),
+        ("lloyd-worker", daemons.worker_arguments("ash", master="inproc://here")),
+    ):
+        lloyd.assert_refused(*arguments, program=program, words=["inproc://here", "ipc://"])

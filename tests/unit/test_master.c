@@ -56,11 +56,11 @@ static Lloyd__Shard **shards_of(uint64_t dataset, size_t rows, size_t count)
     return shards;
 }
 
-static void put_dataset(uint64_t id, size_t rows, size_t shards)
+static void put_dataset(uint64_t id, size_t rows, size_t columns, size_t shards)
 {
     Lloyd__DatasetRecord record = LLOYD__DATASET_RECORD__INIT;
     record.name = name_of(id);
-    record.shape = shape_of(rows, 1);
+    record.shape = shape_of(rows, columns);
     record.replicas = 2;
     record.shards = shards_of(id, rows, shards);
     record.n_shards = shards;
@@ -79,7 +79,7 @@ static Lloyd__Fit *fit_of(uint64_t dataset)
 /* Their tokens are their ids, and the lower ones finished earlier. */
 static void put_jobs(uint64_t count, Lloyd__JobInfo__State state)
 {
-    put_dataset(DATASET, ROWS, 1);
+    put_dataset(DATASET, ROWS, 1, 1);
     Lloyd__JobRecord record = LLOYD__JOB_RECORD__INIT;
     record.info = NEW(job_info);
     record.info->state = state;
@@ -217,7 +217,7 @@ END_TEST
 START_TEST(there_are_only_so_many_datasets)
 {
     for (uint64_t id = 1; id < 20000; id++)
-        put_dataset(id, ROWS, 1);
+        put_dataset(id, ROWS, 1, 1);
     desk_start(desk);
     join(1, 0);
     granted(create("last", ROWS, 1));
@@ -259,7 +259,7 @@ END_TEST
 
 START_TEST(a_fit_has_only_so_many_centres_and_candidates)
 {
-    put_dataset(DATASET, 1UL << 30, 1);
+    put_dataset(DATASET, 1UL << 30, 1, 1);
     desk_start(desk);
     Lloyd__Fit *fit = fit_of(DATASET);
     fit->k = 1UL << 24;
@@ -277,6 +277,20 @@ START_TEST(a_fit_has_only_so_many_centres_and_candidates)
     fit->rounds = 1;
     fit->oversampling++;
     assert_refused(submit(fit, 5), "too many");
+}
+END_TEST
+
+START_TEST(a_job_needs_memory_only_for_the_columns_that_it_sees)
+{
+    put_dataset(DATASET, ROWS, 20000, 1);
+    desk_start(desk);
+    join(1, 0);
+    Lloyd__Fit *fit = fit_of(DATASET);
+    assert_refused(submit(fit, 1), "needs 1280160 bytes");
+    fit->view = NEW(view);
+    fit->view->columns = (uint32_t[]){7, 9};
+    fit->view->n_columns = 2;
+    granted(submit(fit, 2));
 }
 END_TEST
 
@@ -308,7 +322,7 @@ END_TEST
 
 START_TEST(only_a_few_shards_are_copied_at_a_time)
 {
-    put_dataset(DATASET, ROWS, ROWS);
+    put_dataset(DATASET, ROWS, 1, ROWS);
     desk_start(desk);
     join(1, ROWS);
     join(2, 0);
@@ -470,6 +484,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_full_roll_refuses_only_new_workers);
     tcase_add_test(tests, a_dataset_has_a_largest_shape_and_name);
     tcase_add_test(tests, a_fit_has_only_so_many_centres_and_candidates);
+    tcase_add_test(tests, a_job_needs_memory_only_for_the_columns_that_it_sees);
     tcase_add_test(tests, an_upload_waits_only_so_long_for_a_worker);
     tcase_add_test(tests, an_upload_has_only_so_much_under_way);
     tcase_add_test(tests, only_a_few_shards_are_copied_at_a_time);
