@@ -6,7 +6,6 @@
 #include "client/cli/fit_arguments.h"
 #include "client/cli/follower.h"
 #include "client/cli/json.h"
-#include "client/cli/outline.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 
@@ -15,7 +14,6 @@ struct run {
     struct fit_arguments arguments;
     struct follower follower;
     struct input start;
-    struct embedded *embedded;
     double began, loaded;
 };
 
@@ -30,26 +28,14 @@ static bool read_input(struct run *run, struct input *input, const char *const *
     return fit_outputs_spare(&follower->outputs, input, error);
 }
 
-static bool read_files(struct run *run, struct error *error)
+static bool find_rows(struct run *run, struct error *error)
 {
-    const struct command_line *line = &run->call->line;
-    return read_input(run, &run->follower.data, (const char *const *)line->operands,
-                      line->operand_count, &run->arguments.files.reading, error);
-}
-
-static bool find_dataset(struct run *run, struct error *error)
-{
-    struct call *call = run->call;
-    if (!call_dial(call, error))
-        return false;
-    const Lloyd__DatasetInfo *info =
-        client_show_dataset(call->client, run->arguments.dataset, &call->arena, error);
-    if (!info)
-        return false;
-    if (!info->complete)
-        return error_set(error, ERROR_INPUT, "dataset %s is being added or removed", info->name);
-    run->arguments.fit.dataset = info->id;
-    return outline_dataset(&run->follower.data, info->shape, info->schema, error);
+    struct fit_arguments *arguments = &run->arguments;
+    const struct venue *venue = &arguments->venue;
+    struct input *data = &run->follower.data;
+    if (venue->dataset)
+        return venue_find_dataset(venue, run->call, data, &arguments->fit.dataset, error);
+    return read_input(run, data, venue->paths, venue->path_count, &arguments->files.reading, error);
 }
 
 static bool read_start(struct run *run, struct error *error)
@@ -68,36 +54,25 @@ static bool read_start(struct run *run, struct error *error)
     return true;
 }
 
-static bool embed(struct run *run, struct error *error)
+static bool bring_rows(struct run *run, struct error *error)
 {
     struct call *call = run->call;
+    struct venue *venue = &run->arguments.venue;
     const struct input *data = &run->follower.data;
-    run->embedded = embedded_start(data->parts, data->part_count, &run->arguments.embedded, error);
-    if (!run->embedded)
-        return false;
-    run->arguments.fit.dataset = EMBEDDED_DATASET;
-    call->dialling = (struct client_options){.endpoint = EMBEDDED_ENDPOINT,
-                                             .zmq_context = embedded_zmq_context(run->embedded)};
-    call->progress.hides_notes = true; /* it only ever waits for its workers' first words */
-    return call_dial(call, error);
-}
-
-static bool upload(struct run *run, struct error *error)
-{
-    return call_dial(run->call, error) &&
-           client_add_dataset(run->call->client, "", 0, &run->follower.data,
-                              &run->arguments.fit.dataset, error);
+    uint64_t *dataset = &run->arguments.fit.dataset;
+    if (venue->is_embedded)
+        return venue_embed(venue, call, data->parts, data->part_count, dataset, error);
+    return venue->dataset || (call_dial(call, error) &&
+                              client_add_dataset(call->client, "", 0, data, dataset, error));
 }
 
 static bool load(struct run *run, struct error *error)
 {
-    const struct fit_arguments *arguments = &run->arguments;
-    if (!(arguments->dataset ? find_dataset : read_files)(run, error))
+    if (!find_rows(run, error))
         return false;
-    if (arguments->start && !read_start(run, error))
+    if (run->arguments.start && !read_start(run, error))
         return error_prefix(error, "--start");
-    return follower_listen(&run->follower, run->call, error) &&
-           (arguments->dataset || (run->call->dialling.endpoint ? upload : embed)(run, error));
+    return follower_listen(&run->follower, run->call, error) && bring_rows(run, error);
 }
 
 static bool submit(struct run *run, struct error *error)
@@ -120,30 +95,13 @@ static bool submit(struct run *run, struct error *error)
     return run->follower.job != NULL;
 }
 
-/* A signal takes the job with it, even a detached one, whose id would never be printed. */
-static void leave(struct run *run)
-{
-    struct call *call = run->call;
-    const Lloyd__JobInfo *job = run->follower.job;
-    if (job && *call->dialling.interrupted &&
-        !client_cancel_job(call->client, job->job, &call->arena, &(struct error){0}) &&
-        !run->embedded) {
-        progress_end(&call->progress);
-        fprintf(stderr, "lloyd: job %" PRIu64 " may go on: see lloyd job cancel\n", job->job);
-    }
-    if (job && !run->arguments.detach)
-        client_release_job(call->client, job->job);
-    call_hang_up(call);
-    embedded_stop(run->embedded);
-}
-
 static bool fit(struct run *run, struct error *error)
 {
     struct call *call = run->call;
     struct follower *follower = &run->follower;
     const bool ok = load(run, error) && submit(run, error) &&
                     (run->arguments.detach || follower_wait(follower, call, error));
-    leave(run);
+    venue_leave(&run->arguments.venue, call, follower->job, run->arguments.detach);
     if (!ok || (!run->arguments.detach && !follower_write(follower, error)))
         return false;
     if (!run->arguments.detach)
@@ -163,8 +121,7 @@ static bool run_fit(struct call *call, struct error *error)
     if (!fit_arguments_parse(&run.arguments, &run.follower.outputs, call, error))
         return false;
     alloc_keep_freed();
-    const unsigned threads = run.arguments.embedded.threads * run.arguments.embedded.workers;
-    run.follower.pool = pool_new(threads ? threads : pool_default_threads());
+    run.follower.pool = venue_new_pool(&run.arguments.venue);
     const bool ok = fit_outputs_plan(&run.follower.outputs, call->json, error) && fit(&run, error);
     input_free(&run.start);
     follower_free(&run.follower);

@@ -4,12 +4,18 @@
 
 #define INIT(name) LLOYD__FIT__INIT__##name
 #define EMPTY(name) LLOYD__FIT__EMPTY_RULE__##name
+#define METRIC(name) LLOYD__VIEW__METRIC__##name
 
 static const char *const init_names[] = {
     [INIT(AUTO)] = "auto",         [INIT(FIRST)] = "first",       [INIT(RANDOM)] = "random",
     [INIT(PLUSPLUS)] = "plusplus", [INIT(PARALLEL)] = "parallel", NULL};
 static const char *const empty_names[] = {
     [EMPTY(RELOCATE)] = "relocate", [EMPTY(DROP)] = "drop", NULL};
+static const char *const metric_names[] = {[METRIC(EUCLIDEAN)] = "euclidean",
+                                           [METRIC(COSINE)] = "cosine",
+                                           [METRIC(MANHATTAN)] = "manhattan",
+                                           [METRIC(CHEBYSHEV)] = "chebyshev",
+                                           NULL};
 
 static void declare_fitting(struct fit_arguments *arguments, struct call *call)
 {
@@ -17,6 +23,10 @@ static void declare_fitting(struct fit_arguments *arguments, struct call *call)
     const struct option_spec options[] = {
         {.help = "Fitting"},
         {"clusters", 'k', "K", .whole = &fit->k, .least = 1, .help = "the number of clusters"},
+        {"standardize", .flag = &arguments->standardize,
+         .help = "give each column variance 1, so that units do not matter"},
+        {"metric", 0, "NAME", .choice = &arguments->view.metric, .choices = metric_names,
+         .help = "what nearest means"},
         {"init", 0, "METHOD", .choice = &fit->init, .choices = init_names,
          .help = "how to choose the first centres"},
         {"oversampling", 0, "X", .real = &fit->oversampling,
@@ -31,22 +41,10 @@ static void declare_fitting(struct fit_arguments *arguments, struct call *call)
          .help = "stop when at most X * rows change cluster"},
         {"empty", 0, "RULE", .choice = &fit->empty, .choices = empty_names,
          .help = "what to do with an empty cluster"},
+        {"sample", 0, "N", .whole = &fit->sample, .least = 1,
+         .help = "train on N rows drawn at random, and label all"},
         {"detach", .flag = &arguments->detach,
          .help = "submit the job to the master, print its id and return"},
-    };
-    call_declare(call, options, COUNT_OF(options));
-}
-
-static void declare_embedded(struct embedded_options *embedded, struct call *call)
-{
-    const struct option_spec options[] = {
-        {.help = "Running without --master"},
-        {"workers", 0, "N", .whole = &embedded->workers, .least = 1, .most = EMBEDDED_MAX_WORKERS,
-         .help = "workers in this process"},
-        {"threads", 0, "N", .whole = &embedded->threads, .least = 1, .most = POOL_MAX_THREADS,
-         .help = "threads for each (default: share out the processors)"},
-        {"memory", 0, "SIZE", .size = &embedded->memory, .least = 1,
-         .help = "what each may use to gain speed, such as 512M or 4G"},
     };
     call_declare(call, options, COUNT_OF(options));
 }
@@ -67,55 +65,23 @@ static bool check_method(const struct command_line *line, const struct fit_argum
     return true;
 }
 
-static bool check_cluster(const struct call *call, const struct fit_arguments *arguments,
-                          struct error *error)
-{
-    const struct command_line *line = &call->line;
-    const struct embedded_options *embedded = &arguments->embedded;
-    if (call->dialling.endpoint &&
-        (options_given(line, &embedded->threads) || options_given(line, &embedded->workers) ||
-         options_given(line, &embedded->memory)))
-        return error_set(error, ERROR_INPUT,
-                         "--threads, --workers and --memory are for the embedded cluster, and do "
-                         "not go with --master or LLOYD_MASTER");
-    if ((arguments->dataset || arguments->detach) && !call_need_master(call, error))
-        return error_prefix(error, "%s", arguments->detach ? "--detach" : line->operands[0]);
-    return true;
-}
-
-static bool settle_data(const struct command_line *line, struct fit_arguments *arguments,
-                        struct error *error)
-{
-    for (size_t i = 0; i < line->operand_count; i++)
-        if (line->operands[i][0] == '@')
-            arguments->dataset = line->operands[i] + 1;
-    if (!reading_settle(&arguments->files, error))
-        return false;
-    if (arguments->dataset && line->operand_count > 1)
-        return error_set(error, ERROR_INPUT,
-                         "@%s must be the only data; write ./@%s for a file of that name",
-                         arguments->dataset, arguments->dataset);
-    if (arguments->dataset && !reading_is_default(&arguments->files.reading))
-        return error_set(error, ERROR_INPUT,
-                         "--format, --delimiter, --header, --no-header and --precision are for "
-                         "files: @%s was read when it was added",
-                         arguments->dataset);
-    return true;
-}
-
 bool fit_arguments_parse(struct fit_arguments *arguments, struct fit_outputs *outputs,
                          struct call *call, struct error *error)
 {
-    *arguments = (struct fit_arguments){.fit = client_default_fit(), .embedded.workers = 1};
+    *arguments = (struct fit_arguments){.fit = client_default_fit(), .view = LLOYD__VIEW__INIT};
+    arguments->fit.view = &arguments->view;
     declare_fitting(arguments, call);
     reading_declare(&arguments->files, call);
     fit_outputs_declare(outputs, ALL_OUTPUTS, call);
     call_declare_json(call);
-    call_declare_master(call);
-    declare_embedded(&arguments->embedded, call);
+    venue_declare(&arguments->venue, call);
     if (!call_parse(call, error) || !check_method(&call->line, arguments, error) ||
-        !settle_data(&call->line, arguments, error) || !check_cluster(call, arguments, error))
+        !reading_settle(&arguments->files, error) ||
+        !venue_settle(&arguments->venue, call, 0, &arguments->files.reading, error))
         return false;
+    arguments->view.standardize = arguments->standardize;
+    if (arguments->detach && !call_need_master(call, error))
+        return error_prefix(error, "--detach");
     for (enum fit_output which = 0; arguments->detach && which < OUTPUT_COUNT; which++)
         if (outputs->paths[which])
             return error_set(error, ERROR_INPUT,

@@ -1,18 +1,17 @@
 /* The command line of `lloyd fit`. Its strings point into `argv` or the environment. */
 #pragma once
 
-#include "client/cli/embedded.h"
 #include "client/cli/fit_outputs.h"
-#include "client/cli/reading.h"
+#include "client/cli/venue.h"
 
-/* A text that was not given is NULL. */
+/* A text that was not given is NULL. It must not move. */
 struct fit_arguments {
-    const char *dataset; /* the NAME of @NAME; otherwise the operands are files */
+    struct venue venue;
     struct reading_options files;
     Lloyd__Fit fit; /* k is 0 if it is left to --start */
+    Lloyd__View view;
     const char *start;
-    bool detach;
-    struct embedded_options embedded;
+    bool standardize, detach;
 };
 
 /* Also refuses options that contradict each other. */

@@ -92,8 +92,11 @@ static void put_run(json_t *object, uint64_t iterations, bool converged, const c
 
 static void put_view(json_t *object, const Lloyd__View *view, uint64_t skipped, uint64_t filled)
 {
-    const unsigned missing = view ? view->missing : LLOYD__VIEW__MISSING__REFUSE;
-    json_object_set_new(object, "standardized", json_boolean(view && view->standardize));
+    static const Lloyd__View plain = LLOYD__VIEW__INIT;
+    view = view ? view : &plain;
+    const unsigned missing = view->missing;
+    json_put_text(object, "metric", enum_word(&lloyd__view__metric__descriptor, view->metric).text);
+    json_object_set_new(object, "standardized", json_boolean(view->standardize));
     json_put_text(object, "missing",
                   missing ? enum_word(&lloyd__view__missing__descriptor, missing).text : "error");
     json_put_whole(object, "skipped", skipped);

@@ -107,8 +107,10 @@ static void print_iterations(uint64_t iterations, const char *ending, FILE *stre
 
 static void print_cost(double cost, const Lloyd__View *view, FILE *stream)
 {
-    fprintf(stream, FIELD_LABEL "%.10g (sum of squared distances%s)\n", "cost", cost,
-            view && view->standardize ? ", in standard deviations" : "");
+    const unsigned metric = view ? view->metric : LLOYD__VIEW__METRIC__EUCLIDEAN;
+    fprintf(stream, FIELD_LABEL "%.10g (sum of %s distances%s)\n", "cost", cost,
+            metric ? enum_word(&lloyd__view__metric__descriptor, metric).text : "squared",
+            view && view->standardize ? ", once standardised" : "");
 }
 
 static const char *describe_ending(const Lloyd__FitDone *result, const Lloyd__Fit *fit)
