@@ -4,7 +4,7 @@
 
 #include "master/jobs.h"
 
-/* As in a list. It borrows from the job. */
+/* Without its schema. It borrows from the job. */
 Lloyd__JobInfo job_describe(const struct job *job);
 
 /* With its schema, which outlasts its dataset. */

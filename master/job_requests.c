@@ -8,6 +8,17 @@
 #include "master/outcomes.h"
 #include "master/runs.h"
 
+/* A model's view has values for each column, which would soon outgrow a list. */
+static Lloyd__Fit *abridge(const Lloyd__Fit *fit, struct arena *arena)
+{
+    Lloyd__Fit *copy = arena_adopt(arena, alloc_copy(fit, 1, sizeof *fit));
+    if (fit->view) {
+        copy->view = arena_adopt(arena, alloc_copy(fit->view, 1, sizeof *fit->view));
+        copy->view->n_means = copy->view->n_factors = 0;
+    }
+    return copy;
+}
+
 void serve_list_jobs(struct master *master, struct caller caller)
 {
     struct draft draft;
@@ -19,6 +30,7 @@ void serve_list_jobs(struct master *master, struct caller caller)
         Lloyd__JobInfo *info = list->jobs[list->n_jobs++] =
             arena_alloc(&draft.arena, 1, sizeof *info);
         *info = job_describe(job);
+        info->fit = abridge(info->fit, &draft.arena);
     }
     arena_adopt(&draft.arena, list->jobs);
     reply_send(master, caller, &draft, NULL);

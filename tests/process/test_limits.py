@@ -10,6 +10,7 @@ import pytest
 
 from driver import until
 from namespaces import UNSHARE, entering, holder, small_disk
+from protocol import raw_client
 from samples import ROWS, SHORT_FIT
 
 WIDE = np.random.default_rng(0).random((2000, 500))  # 8 MB
@@ -99,10 +100,14 @@ def test_the_masters_full_disk_fails_what_it_cannot_record(daemons):
         clean = daemons.add_with_clean_fit("rows", ROWS)
         job = daemons.submit("@rows", *SHORT_FIT)
         daemons.wait_for_job(job, "done")
+        # Both are too large for the space that the database's log has already.
+        start = daemons.add("start", WIDE[:600])
+        names = ",".join(f"{'long' * 250}{number}" for number in range(2500))
+        named = daemons.workspace.write("named.csv", f"{names}\n{'1,' * 2499}1\n")
 
         disk.fill()
-        daemons.assert_refuses("fit", "@rows", *SHORT_FIT, status=1, words=["full"])
-        daemons.assert_refuses("dataset", "add", "more", "rows.npy", status=1, words=["full"])
+        daemons.assert_refuses("fit", "@start", "--start", start, status=1, words=["full"])
+        daemons.assert_refuses("dataset", "add", "named", named, status=1, words=["full"])
         assert daemons.result(job).bytes() == clean
 
         disk.make_room()
@@ -110,6 +115,23 @@ def test_the_masters_full_disk_fails_what_it_cannot_record(daemons):
         daemons.stop_master(signal.SIGKILL)
         daemons.start_master(within=disk.within)
         assert daemons.result(job).bytes() == clean
+
+
+def test_room_can_be_made_on_the_masters_full_disk(daemons):
+    with small_disk(daemons.state("master"), "4m") as disk:
+        daemons.start_master(within=disk.within)
+        daemons.start_worker("ash")
+        daemons.add("wide", WIDE)
+        job = daemons.submit("@wide", "-k", 200, "--init", "first", "--max-iter", 0)
+        database, result_bytes = disk.folder / "master.db", 200 * 500 * 8
+        until(lambda: database.stat().st_size > result_bytes)
+
+        disk.fill()
+        with raw_client(daemons.clients_endpoint) as client:
+            for _ in range(200):  # far more commits than the log has room for
+                assert client.ask(stop_job={"job": job}).job.job == job
+        daemons.ask("job", "remove", job)
+        until(lambda: database.stat().st_size < result_bytes)
 
 
 def test_a_result_too_large_for_the_masters_disk_fails_its_job(daemons):

@@ -294,6 +294,22 @@ START_TEST(a_job_needs_memory_only_for_the_columns_that_it_sees)
 }
 END_TEST
 
+START_TEST(a_list_leaves_out_what_grows_with_the_columns)
+{
+    put_dataset(DATASET, ROWS, 1, 1);
+    desk_start(desk);
+    Lloyd__Fit *fit = fit_of(DATASET);
+    fit->view = NEW(view);
+    fit->view->standardize = true;
+    fit->view->means = fit->view->factors = (double[]){2};
+    fit->view->n_means = fit->view->n_factors = 1;
+    granted(submit(fit, 1));
+    const Lloyd__View *listed = jobs()->jobs[0]->fit->view;
+    ck_assert(listed->standardize && listed->n_means + listed->n_factors == 0);
+    ck_assert_uint_eq(show_job(1)->fit->view->n_means, 1);
+}
+END_TEST
+
 START_TEST(an_upload_waits_only_so_long_for_a_worker)
 {
     desk_start(desk);
@@ -485,6 +501,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_dataset_has_a_largest_shape_and_name);
     tcase_add_test(tests, a_fit_has_only_so_many_centres_and_candidates);
     tcase_add_test(tests, a_job_needs_memory_only_for_the_columns_that_it_sees);
+    tcase_add_test(tests, a_list_leaves_out_what_grows_with_the_columns);
     tcase_add_test(tests, an_upload_waits_only_so_long_for_a_worker);
     tcase_add_test(tests, an_upload_has_only_so_much_under_way);
     tcase_add_test(tests, only_a_few_shards_are_copied_at_a_time);
