@@ -31,7 +31,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library libzmq libprotobuf-c libuv jansson gmp sqlite3 libxxhash)
+foreach(library libzmq libprotobuf-c libuv jansson gmp sqlite3 libxxhash libarchive)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 

@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 LIBRARY_PACKAGES=(
     libzmq3-dev libprotobuf-c-dev libuv1-dev libjansson-dev libgmp-dev librandom123-dev
-    libfast-float-dev libsqlite3-dev libxxhash-dev libmicrohttpd-dev
+    libfast-float-dev libsqlite3-dev libxxhash-dev libmicrohttpd-dev libarchive-dev
 )
 BUILD_PACKAGES=(
     build-essential cmake ninja-build pkg-config protobuf-c-compiler "${LIBRARY_PACKAGES[@]}"

@@ -1,6 +1,6 @@
 # The core links neither ZeroMQ, libuv nor SQLite, so the build keeps I/O out of it.
 add_library(master STATIC
-  attach.c clients.c datasets.c followers.c job_requests.c jobs.c journal.c master.c nodes.c
+  attach.c sightings.c clients.c datasets.c followers.c job_requests.c jobs.c journal.c master.c nodes.c
   outcomes.c placement.c plan.c queue.c run_steps.c run_tasks.c runs.c status.c
   transfers.c uploads.c store/memory.c
   fit/admission.c fit/fit.c fit/init.c fit/lloyd.c fit/refill.c fit/round.c

@@ -1,37 +1,44 @@
 #include "master/attach.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/base/alloc.h"
 #include "common/exact/grid.h"
 #include "master/clients.h"
 #include "master/journal.h"
 #include "master/placement.h"
+#include "master/sightings.h"
 
-struct witness {
-    struct node *node;
-    const Lloyd__Probed *probed; /* NULL until it has answered */
+#define MOST_WARNINGS 16
+
+/* Each begins when every worker has answered the one before. */
+enum phase {
+    PROBING,
+    COUNTING,
+    IMPORTING
 };
 
-struct sighting {
-    uint32_t path;
-    char *name;
-    uint64_t fingerprint;
+struct share {
     struct node *node;
+    bool awaited;
+    struct retry retry;
+    Lloyd__Import order; /* filled in phase by phase */
+    const Lloyd__Counted *counted;
+    const Lloyd__Imported *imported;
+    size_t shards_taken;
 };
 
 struct attach {
     struct arena arena;
     const Lloyd__AttachDataset *request;
-    struct witness *witnesses;
-    size_t witness_count;
-    struct sighting *sightings; /* in the files' order, with those of one file together */
-    size_t count, capacity;
-    /* The import under way is of sightings `first` up to `end`: */
-    struct node *importer;
-    size_t first, end;
-    struct retry retry;
+    enum phase phase;
+    struct share *shares;
+    struct witness *witnesses; /* one for each share */
+    size_t count;
+    struct listed_file *files;
+    size_t file_count;
+    Lloyd__Schema__Source **sources; /* one for each file */
+    uint64_t rows;
 };
 
 bool attach_create(struct master *master, struct caller caller, const Lloyd__AttachDataset *request,
@@ -53,8 +60,6 @@ void attach_free(struct attach *attach)
     if (!attach)
         return;
     arena_free(&attach->arena);
-    free(attach->witnesses);
-    free(attach->sightings);
     free(attach);
 }
 
@@ -64,44 +69,50 @@ static struct dataset *being_attached(const struct master *master, uint64_t id)
     return dataset && dataset->attach && dataset->state == DATASET_FILLING ? dataset : NULL;
 }
 
+static struct share *share_of(const struct dataset *dataset, const struct node *node)
+{
+    for (size_t s = 0; dataset && s < dataset->attach->count; s++)
+        if (dataset->attach->shares[s].node == node)
+            return &dataset->attach->shares[s];
+    return NULL;
+}
+
 /* --- Asking --- */
 
-static void send_probes(struct master *master, const struct dataset *dataset)
+static void ask(struct master *master, const struct dataset *dataset, struct share *share)
 {
     const struct attach *attach = dataset->attach;
-    for (size_t w = 0; w < attach->witness_count; w++) {
-        if (attach->witnesses[w].probed)
-            continue;
-        struct draft draft;
+    struct draft draft;
+    if (attach->phase == PROBING) {
         Lloyd__Probe *probe = order_draft(&draft, LLOYD__MASTER_MESSAGE__KIND_PROBE);
         probe->dataset = dataset->id;
         probe->paths = attach->request->paths;
         probe->n_paths = attach->request->n_paths;
-        order_send(master, attach->witnesses[w].node->peer, &draft, NULL);
+        probe->fingerprints = attach->count > 1;
+    } else if (attach->phase == COUNTING) {
+        *(Lloyd__Count *)order_draft(&draft, LLOYD__MASTER_MESSAGE__KIND_COUNT) =
+            *share->order.count;
+    } else {
+        *(Lloyd__Import *)order_draft(&draft, LLOYD__MASTER_MESSAGE__KIND_IMPORT) = share->order;
     }
+    order_send(master, share->node->peer, &draft, NULL);
 }
 
-static void send_import(struct master *master, const struct dataset *dataset)
+static void begin_phase(struct master *master, const struct dataset *dataset, enum phase phase)
 {
-    const struct attach *attach = dataset->attach;
-    struct draft draft;
-    Lloyd__Import *import = order_draft(&draft, LLOYD__MASTER_MESSAGE__KIND_IMPORT);
-    import->dataset = dataset->id;
-    import->offset = dataset->shape.rows;
-    import->reading = attach->request->reading;
-    import->least_shards = (uint32_t)nodes_ready(master);
-    import->memory = attach->importer->record.memory;
-    import->files = arena_alloc(&draft.arena, attach->end - attach->first, sizeof *import->files);
-    for (size_t s = attach->first; s < attach->end; s++)
-        if (attach->sightings[s].node == attach->importer)
-            import->files[import->n_files++] = wire_text(attach->sightings[s].name);
-    order_send(master, attach->importer->peer, &draft, NULL);
+    struct attach *attach = dataset->attach;
+    attach->phase = phase;
+    for (struct share *share = attach->shares; share < attach->shares + attach->count; share++) {
+        share->awaited = phase == PROBING || share->order.count->n_files > 0;
+        share->retry = (struct retry){0};
+        if (share->awaited)
+            ask(master, dataset, share);
+    }
 }
 
 void attach_start(struct master *master, struct dataset *dataset)
 {
     struct attach *attach = dataset->attach;
-    size_t capacity = 0;
     /* Its files would be left out, and nobody would know. */
     const struct node *missing = node_missing(master);
     if (missing) {
@@ -112,84 +123,211 @@ void attach_start(struct master *master, struct dataset *dataset)
         dataset_abandon(master, dataset, &why);
         return;
     }
+    size_t connected = 0;
     TAILQ_FOREACH_SAFE (node, &master->nodes)
-        if (node->connected) {
-            attach->witnesses = alloc_reserve(attach->witnesses, &capacity,
-                                              attach->witness_count + 1, sizeof *attach->witnesses);
-            attach->witnesses[attach->witness_count++] = (struct witness){.node = node};
-        }
-    send_probes(master, dataset);
+        connected += node->connected;
+    attach->shares = arena_alloc(&attach->arena, connected, sizeof *attach->shares);
+    attach->witnesses = arena_alloc(&attach->arena, connected, sizeof *attach->witnesses);
+    TAILQ_FOREACH_SAFE (node, &master->nodes)
+        if (node->connected)
+            attach->shares[attach->count++] = (struct share){node, .order = LLOYD__IMPORT__INIT};
+    begin_phase(master, dataset, PROBING);
 }
 
 void attach_tick(struct master *master, struct dataset *dataset)
 {
-    if (retry_is_due(&dataset->attach->retry, NULL))
-        (dataset->attach->importer ? send_import : send_probes)(master, dataset);
+    const struct attach *attach = dataset->attach;
+    for (struct share *share = attach->shares; share < attach->shares + attach->count; share++)
+        if (share->awaited && retry_is_due(&share->retry, NULL))
+            ask(master, dataset, share);
 }
 
-void attach_on_busy(struct master *master, uint64_t id)
+void attach_on_busy(struct master *master, const struct node *node, uint64_t id)
 {
-    const struct dataset *dataset = being_attached(master, id);
-    if (dataset)
-        dataset->attach->retry = (struct retry){0};
+    struct share *share = share_of(being_attached(master, id), node);
+    if (share)
+        share->retry = (struct retry){0};
 }
 
-/* --- Which files there are --- */
-
-static int compare_files(const void *left, const void *right)
+/* Returns the worker's share if this is the answer that was awaited, and is no failure. */
+static struct share *accept_answer(struct master *master, struct dataset *dataset,
+                                   const struct node *node, enum phase phase,
+                                   const Lloyd__Failure *failure)
 {
-    const struct sighting *a = left, *b = right;
-    return a->path != b->path ? COMPARE(a->path, b->path) : strverscmp(a->name, b->name);
+    struct share *share = share_of(dataset, node);
+    if (!share || !share->awaited || dataset->attach->phase != phase)
+        return NULL;
+    share->awaited = false;
+    if (!failure)
+        return share;
+    struct error error;
+    wire_read_failure(failure, &error);
+    error_prefix(&error, "worker %s", node->record.name);
+    dataset_abandon(master, dataset, &error);
+    return NULL;
 }
 
-static void note_sightings(struct attach *attach, struct witness witness)
+static bool awaits_more(const struct attach *attach)
 {
-    const Lloyd__Probed *probed = witness.probed;
-    attach->sightings = alloc_reserve(attach->sightings, &attach->capacity,
-                                      attach->count + probed->n_files, sizeof *attach->sightings);
-    for (size_t f = 0; f < probed->n_files; f++)
-        attach->sightings[attach->count++] = (struct sighting){
-            probed->files[f]->path, wire_read_text(&attach->arena, probed->files[f]->name),
-            probed->files[f]->fingerprint, witness.node};
+    bool awaits = false;
+    for (size_t s = 0; s < attach->count; s++)
+        awaits |= attach->shares[s].awaited;
+    return awaits;
 }
 
-static bool check_sightings(struct attach *attach, struct error *error)
+/* --- Sharing out the files --- */
+
+static bool plan_counts(struct dataset *dataset, struct error *error)
 {
-    const struct sighting *next = attach->sightings, *end = next + attach->count;
-    for (uint32_t path = 0; path < attach->request->n_paths; path++) {
-        if (next == end || next->path != path) {
-            const struct witness witness = attach->witnesses[0];
-            const bool has_reason = path < witness.probed->n_refusals;
-            return error_set(
-                error, ERROR_INPUT, "no worker can read %s (worker %s: %s)",
-                wire_read_text(&attach->arena, attach->request->paths[path]),
-                witness.node->record.name,
-                has_reason ? wire_read_text(&attach->arena, witness.probed->refusals[path]) : "");
+    struct attach *attach = dataset->attach;
+    attach->files = sightings_share_out(attach->request, attach->witnesses, attach->count,
+                                        &attach->file_count, &attach->arena, error);
+    for (size_t s = 0; attach->files && s < attach->count; s++) {
+        Lloyd__Count *count = wire_new(&attach->arena, &lloyd__count__descriptor);
+        count->dataset = dataset->id;
+        count->reading = attach->request->reading;
+        count->memory = attach->shares[s].node->record.memory;
+        count->files =
+            arena_alloc(&attach->arena, attach->witnesses[s].probed->n_files, sizeof *count->files);
+        for (size_t f = 0; f < attach->file_count; f++)
+            if (attach->files[f].witness == s)
+                count->files[count->n_files++] = wire_text(attach->files[f].name);
+        attach->shares[s].order.count = count;
+    }
+    return attach->files != NULL;
+}
+
+void attach_on_probed(struct master *master, struct node *node, const Lloyd__Probed *reply)
+{
+    struct dataset *dataset = being_attached(master, reply->dataset);
+    const struct share *share = accept_answer(master, dataset, node, PROBING, NULL);
+    if (!share)
+        return;
+    struct attach *attach = dataset->attach;
+    attach->witnesses[share - attach->shares] =
+        (struct witness){node->record.name, wire_copy(&attach->arena, reply)};
+    struct error error;
+    if (awaits_more(attach))
+        return;
+    if (plan_counts(dataset, &error))
+        begin_phase(master, dataset, COUNTING);
+    else
+        dataset_abandon(master, dataset, &error);
+}
+
+/* --- Numbering the rows --- */
+
+static bool check_counts(struct attach *attach, struct error *error)
+{
+    for (struct share *share = attach->shares; share < attach->shares + attach->count; share++) {
+        const Lloyd__Counted *counted = share->counted;
+        Lloyd__Import *order = &share->order;
+        if (!counted)
+            continue;
+        if (!counted->census || counted->n_rows != order->count->n_files)
+            return error_set(error, ERROR_FAILED, "worker %s counted other files than its own",
+                             share->node->record.name);
+        order->rows = counted->rows;
+        order->n_rows = counted->n_rows;
+        order->offsets = arena_alloc(&attach->arena, counted->n_rows, sizeof *order->offsets);
+    }
+    return true;
+}
+
+static bool plan_imports(struct attach *attach, struct error *error)
+{
+    if (!check_counts(attach, error))
+        return false;
+    Lloyd__Census **censuses = arena_alloc(&attach->arena, attach->count, sizeof(Lloyd__Census *));
+    bool *has_rows = arena_alloc(&attach->arena, attach->count, sizeof *has_rows);
+    size_t census_count = 0;
+    attach->sources =
+        arena_alloc(&attach->arena, attach->file_count, sizeof(Lloyd__Schema__Source *));
+    for (size_t f = 0; f < attach->file_count; f++) {
+        const size_t witness = attach->files[f].witness;
+        Lloyd__Import *order = &attach->shares[witness].order;
+        const uint64_t rows = order->rows[order->n_offsets];
+        if (rows > GRID_MAX_ROWS - attach->rows)
+            return error_set(error, ERROR_INPUT, "the files have more rows than a dataset can");
+        order->offsets[order->n_offsets++] = attach->rows;
+        attach->rows += rows;
+        if (rows && !has_rows[witness])
+            censuses[census_count++] = attach->shares[witness].counted->census;
+        has_rows[witness] |= rows > 0;
+        attach->sources[f] = wire_new(&attach->arena, &lloyd__schema__source__descriptor);
+        attach->sources[f]->path = wire_text(attach->files[f].name);
+        attach->sources[f]->rows = rows;
+    }
+    for (struct share *share = attach->shares; share < attach->shares + attach->count; share++) {
+        share->order.censuses = censuses;
+        share->order.n_censuses = census_count;
+        share->order.least_shards = (uint32_t)divide_up(attach->count, attach->file_count);
+    }
+    return true;
+}
+
+void attach_on_counted(struct master *master, struct node *node, const Lloyd__Counted *reply)
+{
+    struct dataset *dataset = being_attached(master, reply->dataset);
+    struct share *share = accept_answer(master, dataset, node, COUNTING, reply->failure);
+    if (!share)
+        return;
+    share->counted = wire_copy(&dataset->attach->arena, reply);
+    struct error error;
+    if (awaits_more(dataset->attach))
+        return;
+    if (plan_imports(dataset->attach, &error))
+        begin_phase(master, dataset, IMPORTING);
+    else
+        dataset_abandon(master, dataset, &error);
+}
+
+/* --- Putting the imports together --- */
+
+static bool take_shards(struct master *master, struct dataset *dataset, struct error *error)
+{
+    const struct attach *attach = dataset->attach;
+    uint64_t next = 0, end = 0;
+    for (size_t f = 0; f < attach->file_count && next == end; f++) {
+        struct share *share = &attach->shares[attach->files[f].witness];
+        end += attach->sources[f]->rows;
+        while (next < end && share->shards_taken < share->imported->n_shards) {
+            const Lloyd__Shard *shard = share->imported->shards[share->shards_taken++];
+            if (shard->offset != next)
+                break;
+            dataset_add_shard(dataset, shard);
+            placement_claim(master, share->node, shard);
+            next += clamp_size(shard->rows, 1, GRID_MAX_ROWS);
         }
-        for (next++; next < end && next->path == path; next++)
-            if (compare_files(next - 1, next) == 0 && next[-1].fingerprint != next->fingerprint)
-                return error_set(error, ERROR_INPUT,
-                                 "%s differs between workers %s and %s: give the files names of "
-                                 "their own",
-                                 next->name, next[-1].node->record.name, next->node->record.name);
     }
     return next == end ||
-           error_set(error, ERROR_FAILED, "a worker listed files that were not asked for");
+           error_set(error, ERROR_FAILED, "the imported shards do not cover the rows");
 }
 
-/* The end of the run of files from `first` on that a worker sees. */
-static size_t end_of_run(const struct attach *attach, size_t first, const struct node *node)
+/* Every worker has drawn the same shape and columns from the censuses, but has its own warnings. */
+static bool take_schema(struct dataset *dataset, struct error *error)
 {
-    for (size_t s = first; first < attach->count; first = s) {
-        bool sees = false;
-        for (;
-             s < attach->count && !compare_files(&attach->sightings[first], &attach->sightings[s]);
-             s++)
-            sees |= attach->sightings[s].node == node;
-        if (!sees)
-            break;
+    struct attach *attach = dataset->attach;
+    const Lloyd__Imported *first = attach->shares[attach->files->witness].imported;
+    if (!wire_read_data_shape(first->shape, &dataset->shape, error))
+        return false;
+    if (!first->schema || dataset->shape.rows != attach->rows)
+        return error_set(error, ERROR_FAILED,
+                         "the import does not have the rows that were counted");
+    Lloyd__Schema schema = *first->schema;
+    ProtobufCBinaryData warnings[MOST_WARNINGS];
+    schema.sources = attach->sources;
+    schema.n_sources = attach->file_count;
+    schema.warnings = warnings;
+    schema.n_warnings = 0;
+    for (size_t s = 0; s < attach->count; s++) {
+        const Lloyd__Schema *own =
+            attach->shares[s].imported ? attach->shares[s].imported->schema : NULL;
+        for (size_t w = 0; own && w < own->n_warnings && schema.n_warnings < MOST_WARNINGS; w++)
+            warnings[schema.n_warnings++] = own->warnings[w];
     }
-    return first;
+    dataset->schema = wire_copy(&dataset->arena, &schema);
+    return true;
 }
 
 static void on_sealed(struct master *master, const struct entry *entry, const struct error *error)
@@ -202,138 +340,27 @@ static void on_sealed(struct master *master, const struct entry *entry, const st
     dataset_show(master, entry->caller, dataset->name, &(struct error){0});
 }
 
-static void import_next(struct master *master, struct dataset *dataset)
-{
-    struct attach *attach = dataset->attach;
-    attach->first = attach->end;
-    attach->retry = (struct retry){0};
-    for (size_t w = 0; w < attach->witness_count; w++) {
-        const size_t end = end_of_run(attach, attach->first, attach->witnesses[w].node);
-        if (end > attach->end) {
-            attach->end = end;
-            attach->importer = attach->witnesses[w].node;
-        }
-    }
-    if (attach->first < attach->count)
-        send_import(master, dataset);
-    else
-        dataset_seal(master, dataset, on_sealed, dataset->owner);
-}
-
-void attach_on_probed(struct master *master, struct node *node, const Lloyd__Probed *reply)
-{
-    struct dataset *dataset = being_attached(master, reply->dataset);
-    if (!dataset || dataset->attach->importer)
-        return;
-    struct attach *attach = dataset->attach;
-    bool all_in = true;
-    for (struct witness *witness = attach->witnesses;
-         witness < attach->witnesses + attach->witness_count; witness++) {
-        if (witness->node == node && !witness->probed) {
-            witness->probed = wire_copy(&attach->arena, reply);
-            note_sightings(attach, *witness);
-        }
-        all_in &= witness->probed != NULL;
-    }
-    if (!all_in)
-        return;
-    if (attach->count)
-        qsort(attach->sightings, attach->count, sizeof *attach->sightings, compare_files);
-    struct error error;
-    if (check_sightings(attach, &error))
-        import_next(master, dataset);
-    else
-        dataset_abandon(master, dataset, &error);
-}
-
-/* --- Putting the imports together --- */
-
-static bool same_names(const ProtobufCBinaryData *a, size_t count, const ProtobufCBinaryData *b,
-                       size_t other_count)
-{
-    bool same = count == other_count;
-    for (size_t c = 0; same && c < count; c++)
-        same = a[c].len == b[c].len && (!a[c].len || memcmp(a[c].data, b[c].data, a[c].len) == 0);
-    return same;
-}
-
-/* Without names, only what was left out shows that two imports kept different columns. */
-static bool same_columns(const Lloyd__Schema *a, const Lloyd__Schema *b)
-{
-    if (a->n_column_names && b->n_column_names)
-        return same_names(a->column_names, a->n_column_names, b->column_names, b->n_column_names);
-    return a->counts_from_zero == b->counts_from_zero &&
-           same_names(a->left_out, a->n_left_out, b->left_out, b->n_left_out);
-}
-
-static bool merge_schema(struct dataset *dataset, struct shape shape, const Lloyd__Schema *schema,
-                         struct error *error)
-{
-    Lloyd__Schema *added = wire_copy(&dataset->arena, schema), *all = dataset->schema;
-    struct shape *whole = &dataset->shape;
-    if (!all) {
-        dataset->schema = added;
-        *whole = shape;
-        return true;
-    }
-    if (!shapes_of_a_kind(shape, *whole) || !same_columns(all, added))
-        return error_set(error, ERROR_INPUT,
-                         "%s does not have the columns, type or index base of the files before it",
-                         dataset->attach->sightings[dataset->attach->first].name);
-    whole->rows += shape.rows;
-    whole->columns = MAX(shape.columns, whole->columns);
-    Lloyd__Schema__Source **sources = arena_alloc(
-        &dataset->arena, all->n_sources + added->n_sources, sizeof(Lloyd__Schema__Source *));
-    for (size_t s = 0; s < all->n_sources + added->n_sources; s++)
-        sources[s] = s < all->n_sources ? all->sources[s] : added->sources[s - all->n_sources];
-    all->sources = sources;
-    all->n_sources += added->n_sources;
-    return true;
-}
-
-static bool take_import(struct master *master, struct dataset *dataset, struct node *node,
-                        const Lloyd__Imported *reply, struct error *error)
-{
-    struct shape shape;
-    uint64_t next = dataset->shape.rows;
-    if (reply->failure || !reply->schema)
-        return wire_read_failure(reply->failure, error);
-    if (!wire_read_data_shape(reply->shape, &shape, error) ||
-        !merge_schema(dataset, shape, reply->schema, error))
-        return false;
-    for (size_t s = 0; s < reply->n_shards && reply->shards[s]->offset == next; s++) {
-        dataset_add_shard(dataset, reply->shards[s]);
-        placement_claim(master, node, reply->shards[s]);
-        next += clamp_size(reply->shards[s]->rows, 1, GRID_MAX_ROWS);
-    }
-    return (next == dataset->shape.rows && next <= GRID_MAX_ROWS) ||
-           error_set(error, ERROR_FAILED, "the imported shards do not cover the rows");
-}
-
 void attach_on_imported(struct master *master, struct node *node, const Lloyd__Imported *reply)
 {
     struct dataset *dataset = being_attached(master, reply->dataset);
-    if (!dataset || dataset->attach->importer != node || reply->offset != dataset->shape.rows)
+    struct share *share = accept_answer(master, dataset, node, IMPORTING, reply->failure);
+    if (!share)
         return;
+    share->imported = wire_copy(&dataset->attach->arena, reply);
     struct error error;
-    if (take_import(master, dataset, node, reply, &error)) {
-        import_next(master, dataset);
-    } else {
-        error_prefix(&error, "worker %s", node->record.name);
+    if (awaits_more(dataset->attach))
+        return;
+    if (take_schema(dataset, &error) && take_shards(master, dataset, &error))
+        dataset_seal(master, dataset, on_sealed, dataset->owner);
+    else
         dataset_abandon(master, dataset, &error);
-    }
 }
 
 void attach_on_node_lost(struct master *master, const struct node *node)
 {
     struct error why;
     error_set(&why, ERROR_FAILED, "worker %s was lost during the import", node->record.name);
-    TAILQ_FOREACH_SAFE (dataset, &master->datasets) {
-        bool involved = false;
-        for (size_t w = 0;
-             being_attached(master, dataset->id) && w < dataset->attach->witness_count; w++)
-            involved |= dataset->attach->witnesses[w].node == node;
-        if (involved)
+    TAILQ_FOREACH_SAFE (dataset, &master->datasets)
+        if (share_of(being_attached(master, dataset->id), node))
             dataset_abandon(master, dataset, &why);
-    }
 }

@@ -88,7 +88,7 @@ static void on_heartbeat(struct master *master, const struct node *node,
     for (size_t i = 0; i < heartbeat->n_runs; i++)
         run_on_busy(master, node, heartbeat->runs[i]);
     for (size_t i = 0; i < heartbeat->n_imports; i++)
-        attach_on_busy(master, heartbeat->imports[i]);
+        attach_on_busy(master, node, heartbeat->imports[i]);
 }
 
 static void hear(struct master *master, struct node *node, const Lloyd__WorkerMessage *head,
@@ -119,6 +119,9 @@ static void hear(struct master *master, struct node *node, const Lloyd__WorkerMe
         break;
     case FROM_WORKER(PROBED):
         attach_on_probed(master, node, head->probed);
+        break;
+    case FROM_WORKER(COUNTED):
+        attach_on_counted(master, node, head->counted);
         break;
     case FROM_WORKER(IMPORTED):
         attach_on_imported(master, node, head->imported);

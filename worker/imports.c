@@ -14,14 +14,20 @@ static void send_reply(struct worker *worker, Lloyd__WorkerMessage__KindCase kin
     report_send(worker, &draft, NULL);
 }
 
+static struct errand errand_of(struct chore *chore)
+{
+    return (struct errand){.arena = &chore->arena, .abandoned = &chore->unwanted};
+}
+
 static void probe(struct task *task)
 {
     struct chore *chore = (struct chore *)task;
     Lloyd__Probed *reply = chore->reply = wire_new(&chore->arena, &lloyd__probed__descriptor);
     const struct files *files = chore->options->files;
+    const struct errand errand = errand_of(chore);
     reply->dataset = chore->label.dataset;
     if (files)
-        files->probe(files, chore->request, reply, &chore->arena);
+        files->probe(files, chore->request, reply, &errand);
 }
 
 static void probed(struct worker *worker, struct chore *chore)
@@ -36,19 +42,50 @@ void import_probe(struct worker *worker, const Lloyd__Probe *order)
               order);
 }
 
-static bool store_rows(void *context, const struct table *parts, size_t count, struct error *error)
+static void count(struct task *task)
 {
-    struct chore *chore = context;
+    struct chore *chore = (struct chore *)task;
+    Lloyd__Counted *reply = chore->reply = wire_new(&chore->arena, &lloyd__counted__descriptor);
+    const struct files *files = chore->options->files;
+    const struct errand errand = errand_of(chore);
+    reply->dataset = chore->label.dataset;
+    if (!files->count(files, chore->request, reply, &errand, &chore->error))
+        reply->failure = wire_failure(&chore->arena, &chore->error);
+}
+
+static void counted(struct worker *worker, struct chore *chore)
+{
+    send_reply(worker, LLOYD__WORKER_MESSAGE__KIND_COUNTED, chore->reply);
+}
+
+void import_count(struct worker *worker, const Lloyd__Count *order)
+{
+    if (worker->options.files)
+        chore_add(
+            worker, &worker->import_lane,
+            (struct chore){.task.run = count, .done = counted, .label.dataset = order->dataset},
+            order);
+}
+
+struct storing {
+    struct chore *chore;
+    size_t capacity; /* of the reply's shards */
+};
+
+static bool store_rows(void *context, const struct table *rows, uint64_t offset,
+                       struct error *error)
+{
+    struct storing *storing = context;
+    struct chore *chore = storing->chore;
     const Lloyd__Import *order = chore->request;
     Lloyd__Imported *reply = chore->reply;
     struct vault *vault = chore->options->vault;
-    struct cutter cutter = cutter_new(parts, count, order->least_shards);
-    reply->shards = arena_alloc(&chore->arena, cutter.most_shards, sizeof(Lloyd__Shard *));
+    struct cutter cutter = cutter_new(rows, 1, order->least_shards);
+    reply->shards = alloc_reserve(reply->shards, &storing->capacity,
+                                  reply->n_shards + cutter.most_shards, sizeof(Lloyd__Shard *));
     while (cutter_next(&cutter)) {
         const struct shard_label label =
-            shard_label(order->dataset, order->offset + cutter.offset, &cutter.shard);
-        if (chore->unwanted)
-            return error_set(error, ERROR_FAILED, "the import was abandoned");
+            shard_label(chore->label.dataset, offset + cutter.offset, &cutter.shard);
         if (!vault->store(vault, &label, &cutter.shard, error))
             return false;
         reply->shards[reply->n_shards++] = wire_shard(&chore->arena, &label);
@@ -61,10 +98,12 @@ static void import(struct task *task)
     struct chore *chore = (struct chore *)task;
     Lloyd__Imported *reply = chore->reply = wire_new(&chore->arena, &lloyd__imported__descriptor);
     const struct files *files = chore->options->files;
+    const struct errand errand = {&chore->arena, &chore->unwanted, store_rows,
+                                  &(struct storing){chore, 0}};
     reply->dataset = chore->label.dataset;
-    reply->offset = chore->label.offset;
-    if (!files->read(files, chore->request, reply, &chore->arena, store_rows, chore, &chore->error))
+    if (!files->import(files, chore->request, reply, &errand, &chore->error))
         reply->failure = wire_failure(&chore->arena, &chore->error);
+    arena_adopt(&chore->arena, reply->shards);
 }
 
 /* What a failed import has stored goes when the master drops the dataset. */
@@ -82,10 +121,9 @@ static void imported(struct worker *worker, struct chore *chore)
 
 void import_files(struct worker *worker, const Lloyd__Import *order)
 {
-    if (worker->options.files)
+    if (worker->options.files && order->count)
         chore_add(worker, &worker->import_lane,
-                  (struct chore){.task.run = import,
-                                 .done = imported,
-                                 .label = {order->dataset, order->offset}},
+                  (struct chore){
+                      .task.run = import, .done = imported, .label.dataset = order->count->dataset},
                   order);
 }

@@ -88,4 +88,5 @@ void shard_report_lost(struct worker *worker, const struct shard_label *label,
 /* --- imports.c --- */
 
 void import_probe(struct worker *worker, const Lloyd__Probe *order);
+void import_count(struct worker *worker, const Lloyd__Count *order);
 void import_files(struct worker *worker, const Lloyd__Import *order);

@@ -136,6 +136,9 @@ static void obey(struct worker *worker, const Lloyd__MasterMessage *head, struct
     case ORDER(PROBE):
         import_probe(worker, head->probe);
         break;
+    case ORDER(COUNT):
+        import_count(worker, head->count);
+        break;
     case ORDER(IMPORT):
         import_files(worker, head->import);
         break;

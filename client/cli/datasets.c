@@ -19,7 +19,17 @@
 
 static const char *precision_of(const Lloyd__Shape *shape)
 {
-    return shape->type == LLOYD__VALUE_TYPE__FLOAT32 ? "float" : "double";
+    switch (shape->type) {
+    case LLOYD__VALUE_TYPE__FLOAT32:
+        return "float";
+    case LLOYD__VALUE_TYPE__FLOAT16:
+        return "half";
+    case LLOYD__VALUE_TYPE__UINT8:
+    case LLOYD__VALUE_TYPE__INT8:
+        return "byte";
+    default:
+        return "double";
+    }
 }
 
 static const char *state_of(const Lloyd__DatasetInfo *info)
@@ -61,7 +71,7 @@ static json_t *json_of_details(const Lloyd__DatasetInfo *info, const struct inpu
     for (size_t f = 0; f < data->file_count; f++) {
         json_t *source = json_object();
         json_put_text(source, "path", data->paths.items[f]);
-        json_put_whole(source, "rows", data->files[f].table.rows);
+        json_put_whole(source, "rows", data->files[f].rows);
         json_array_append_new(sources, source);
     }
     json_object_set_new(object, "holders", holders);
@@ -81,9 +91,9 @@ static void print_details(const Lloyd__DatasetInfo *info, const struct input *da
                 size_in_words(info->bytes).text);
     summary_print_columns(data, stdout);
     if (data->file_count == 1)
-        print_field("source", "%s", data->files->source.name);
+        print_field("source", "%s", data->files->name);
     else if (data->file_count)
-        print_field("sources", "%s and %zu more", data->files->source.name, data->file_count - 1);
+        print_field("sources", "%s and %zu more", data->files->name, data->file_count - 1);
     print_field("replicas", "%" PRIu32, info->replicas);
     print_field("shards", "%" PRIu64 ", %" PRIu64 " missing, %" PRIu64 " short of replicas",
                 info->shards, info->shards_missing, info->shards_short);
@@ -203,10 +213,17 @@ static bool run_attach(struct call *call, struct error *error)
             return false;
         request.paths[request.n_paths++] = wire_text(path);
     }
+    if (recipe.files.weights_file) {
+        const char *path = make_absolute(recipe.files.weights_file, &call->arena, error);
+        if (!path)
+            return false;
+        request.reading->weights_file = wire_text(path);
+    }
     struct input data = {0};
     const bool ok = call_dial(call, error) &&
                     report(call, client_attach_dataset(call->client, &request, &call->arena, error),
                            &data, error);
+    reading_warn(&data);
     input_free(&data);
     return ok;
 }
@@ -284,7 +301,7 @@ const struct command dataset_add_command = {
         "workers. Fit them with lloyd fit @NAME. A name has up to 64 letters, digits, '.', '_' and "
         "'-'.",
     .examples = "  lloyd dataset add vectors parts/\n"
-                "  zcat log.csv.gz | lloyd dataset add log - --precision float --replicas 1",
+                "  lloyd dataset add log log.csv.gz --exclude port --missing skip --replicas 1",
     .run = run_add,
 };
 

@@ -83,7 +83,7 @@ bool fit_outputs_spare(const struct fit_outputs *outputs, const struct input *in
                        struct error *error)
 {
     for (size_t i = 0; i < input->file_count; i++)
-        if (!fit_outputs_spare_file(outputs, &input->files[i].source.status, error))
+        if (!fit_outputs_spare_file(outputs, &input->files[i].status, error))
             return false;
     return true;
 }

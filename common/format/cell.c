@@ -6,55 +6,32 @@
 
 #include "common/format/number.h"
 
-#define NO_BREAK_SPACES "\u00A0", "\u202F", "\u2009", "\xA0"
+#define FILL_IN "fill it in, or pass --missing skip or mean"
 #define LONGEST_UNIT 3 /* "kg", "EUR" */
 
 static const char *const gaps[] = {"",  "na", "n/a",  "#n/a", "null", "none",
                                    "?", "-",  "<na>", "\\n",  ".",    NULL};
-static const char *const totals[] = {"total",     "totals", "grand total", "subtotal",
-                                     "sub-total", "sum",    NULL};
-static const char *const group_marks[] = {",", ".", " ", "'", "_", "’", NO_BREAK_SPACES, NULL};
+static const char *const totals[] = {"total",  "totals", "grand total", "subtotal", "sub-total",
+                                     "sum",    "summe",  "gesamt",      "somme",    "totale",
+                                     "totaal", "合计",   "合計",        NULL};
+static const char *const group_marks[] = {",",      ".",      " ",      "'",    "_", "’",
+                                          "\u00A0", "\u202F", "\u2009", "\xA0", NULL};
 
 /* The single bytes are the euro and pound signs of Windows-1252. */
-static const char *const ornaments[] = {" ",
-                                        "+",
-                                        "-",
-                                        "−",
-                                        "–",
-                                        "%",
-                                        "‰",
-                                        "°",
-                                        "(",
-                                        ")",
-                                        "[",
-                                        "]",
-                                        "<",
-                                        ">",
-                                        "~",
-                                        "=",
-                                        "'",
-                                        "\"",
-                                        "$",
-                                        "R$",
-                                        "US$",
-                                        "€",
-                                        "£",
-                                        "¥",
-                                        "₹",
-                                        "₩",
-                                        "₽",
-                                        "¢",
-                                        "\x80",
-                                        "\xA3",
-                                        NO_BREAK_SPACES,
-                                        NULL};
+static const char *const ornaments[] = {
+    " ",   "+",  "-",    "−",    "–",      "%",      "‰",      "°",    "(",  ")",
+    "[",   "]",  "<",    ">",    "~",      "=",      "'",      "\"",   "$",  "R$",
+    "US$", "A$", "C$",   "HK$",  "€",      "£",      "¥",      "₹",    "₩",  "₽",
+    "₺",   "₪",  "¢",    "kr.",  "kr",     "Rs.",    "Rs",     "Rp",   "zł", "Kč",
+    "元",  "円", "\x80", "\xA3", "\u00A0", "\u202F", "\u2009", "\xA0", NULL,
+};
 
 /* Ignores the case of the cell. The words are in lower case. */
 static bool is_one_of(struct span cell, const char *const *words)
 {
     const size_t size = span_size(cell);
     for (const int initial = size ? tolower((unsigned char)*cell.begin) : 0; *words; words++)
-        if (**words == initial && strlen(*words) == size &&
+        if ((unsigned char)**words == initial && strlen(*words) == size &&
             strncasecmp(cell.begin, *words, size) == 0)
             return true;
     return false;
@@ -105,20 +82,26 @@ static bool skip_grouped_digits(struct span *text)
 
 static bool is_dressed(struct span cell)
 {
+    const char *start = cell.begin;
     struct span code = cell;
     if (skip_class(&code, isupper) == LONGEST_UNIT && text_starts_with(code, " "))
         cell = code;
     skip_ornaments(&cell);
+    const char *digits = cell.begin;
+    cell.begin += text_starts_with(cell, ".");
     if (!skip_grouped_digits(&cell))
         return false;
+    const bool has_fraction = memchr(digits, '.', (size_t)(cell.begin - digits)) != NULL;
     struct span exponent = cell;
     if (skip_one_of(&exponent, (const char *const[]){"E+", "E-", "e+", "e-", "D+", "D-", NULL}) &&
         skip_class(&exponent, isdigit))
         cell = exponent;
     const char *after_digits = cell.begin;
     skip_ornaments(&cell);
-    /* A unit stands apart from the digits, unlike the letters of "3rd" or "12B". */
-    if (cell.begin > after_digits && skip_class(&cell, isalpha) > LONGEST_UNIT)
+    /* A unit stands apart or ends an amount ($5k, 1.5kg), unlike the letters of "3rd" or "12B". */
+    const bool after_sign = digits > start;
+    if ((cell.begin > after_digits || has_fraction || after_sign) &&
+        skip_class(&cell, isalpha) > LONGEST_UNIT)
         return false;
     return span_size(cell) == 0;
 }
@@ -138,57 +121,75 @@ static bool may_be_thousands(struct span number)
            skip_class(&number, isdigit) == 3;
 }
 
-enum cell_kind cell_classify(struct span cell)
+static enum cell_kind classify_marked(struct span cell, enum cell_kind clear,
+                                      enum cell_kind unclear, double value)
 {
-    double value;
-    if (parse_any(cell, '.', &value)) {
-        if (!memchr(cell.begin, '.', span_size(cell)))
-            return CELL_UNMARKED;
-        return may_be_thousands(cell) ? CELL_POINT_UNCLEAR : CELL_POINT;
+    if (!isfinite(value))
+        return isnan(value) ? CELL_GAP : CELL_INFINITE;
+    return clear != CELL_UNMARKED && may_be_thousands(cell) ? unclear : clear;
+}
+
+/* Most text is told by three bytes: no number or gap starts so, but for a few short words. */
+static bool is_plain_word(struct span cell)
+{
+    if (span_size(cell) <= strlen("none") || span_size(cell) == strlen("infinity"))
+        return false;
+    const char first = (char)(cell.begin[0] | ' ');
+    return first >= 'a' && first <= 'z' && cell.begin[1] >= '_' && cell.begin[2] >= '_';
+}
+
+enum cell_kind cell_read(struct span cell, double *value)
+{
+    if (is_plain_word(cell))
+        return CELL_WORD;
+    if (parse_any(cell, '.', value)) {
+        const bool marked = memchr(cell.begin, '.', span_size(cell)) != NULL;
+        return classify_marked(cell, marked ? CELL_POINT : CELL_UNMARKED, CELL_POINT_UNCLEAR,
+                               *value);
     }
     /* "1," is a number and a separator. */
-    if (parse_any(cell, ',', &value) && cell.end[-1] != ',')
-        return may_be_thousands(cell) ? CELL_COMMA_UNCLEAR : CELL_COMMA;
+    if (parse_any(cell, ',', value) && cell.end[-1] != ',')
+        return classify_marked(cell, CELL_COMMA, CELL_COMMA_UNCLEAR, *value);
     if (is_one_of(cell, gaps))
         return CELL_GAP;
     return is_dressed(cell) ? CELL_DRESSED : CELL_WORD;
 }
 
-bool cell_parse(struct span cell, char decimal_mark, double *value)
+enum cell_kind cell_classify(struct span cell)
 {
-    return parse_any(cell, decimal_mark, value) && isfinite(*value);
+    return cell_read(cell, &(double){0});
 }
 
-static const char *describe_fault(struct span cell, char decimal_mark)
+static const char *describe_fault(enum cell_kind kind)
 {
-    double value;
-    if (parse_any(cell, decimal_mark, &value))
-        return "is not a finite number";
-    switch (cell_classify(cell)) {
+    switch (kind) {
     case CELL_GAP:
-        return "marks a missing value; fill it in or remove the row";
+        return "marks a missing value; " FILL_IN;
     case CELL_WORD:
-        return "is not a number";
+        return "is not a number; correct it, or empty the cell and pass --missing skip or mean";
+    case CELL_INFINITE:
+        return "is not a finite number; correct it, or empty the cell and pass --missing skip or "
+               "mean";
     case CELL_POINT:
     case CELL_POINT_UNCLEAR:
         return "has a point, but other numbers have a decimal comma; use one decimal mark and no "
                "thousands separators";
     case CELL_COMMA:
     case CELL_COMMA_UNCLEAR:
-        return "has a comma, which may separate thousands or decimals; use a decimal point and no "
+        return "has a comma, but other numbers have a decimal point; use one decimal mark and no "
                "thousands separators";
     default:
         return "is not a plain number; remove thousands separators, units, currency and percent "
-               "signs and other marks";
+               "signs and other marks, or --exclude the column";
     }
 }
 
-bool cell_refuse(struct span cell, char decimal_mark, struct error *error)
+bool cell_refuse(struct span cell, struct error *error)
 {
     if (span_size(cell) == 0)
-        return error_set(error, ERROR_INPUT, "the cell is empty; fill it in or remove the row");
+        return error_set(error, ERROR_INPUT, "the cell is empty; " FILL_IN);
     return error_set(error, ERROR_INPUT, "'%s' %s", text_excerpt(cell).text,
-                     describe_fault(cell, decimal_mark));
+                     describe_fault(cell_classify(cell)));
 }
 
 bool cell_is_name(struct span cell)

@@ -1,10 +1,11 @@
 /* What one cell of delimited text holds. A cell comes without its quotes and outer blanks. */
 #pragma once
 
+#include "common/base/error.h"
 #include "common/format/text.h"
 
 enum cell_kind {
-    CELL_GAP, /* nothing, or a stand-in such as "n/a" */
+    CELL_GAP, /* nothing, or a stand-in such as "n/a" or "NaN" */
     CELL_WORD,
     CELL_UNMARKED,      /* 12 */
     CELL_POINT,         /* 1.5 */
@@ -12,7 +13,7 @@ enum cell_kind {
     CELL_POINT_UNCLEAR, /* 1.500, where the mark might separate thousands */
     CELL_COMMA_UNCLEAR, /* 1,500 */
     CELL_DRESSED,       /* $5, 12%, 1,234.5: meant as a number, but not read as one */
-    CELL_KINDS,
+    CELL_INFINITE,
 };
 
 static inline bool cell_is_numeric(enum cell_kind kind)
@@ -22,11 +23,11 @@ static inline bool cell_is_numeric(enum cell_kind kind)
 
 enum cell_kind cell_classify(struct span cell);
 
-/* Succeeds only for a finite number that fills the cell. */
-bool cell_parse(struct span cell, char decimal_mark, double *value);
+/* The same, with the value of a number that is not dressed. */
+enum cell_kind cell_read(struct span cell, double *value);
 
-/* Says why cell_parse() failed. Returns false. */
-bool cell_refuse(struct span cell, char decimal_mark, struct error *error);
+/* Says why a cell that is not a number with the file's decimal mark is refused. Returns false. */
+bool cell_refuse(struct span cell, struct error *error);
 
 /* A word that cannot be a mistyped number, and so may be a column's name. */
 bool cell_is_name(struct span cell);

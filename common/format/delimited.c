@@ -1,293 +1,284 @@
-#include "common/format/delimited.h"
-
+/* One file of delimited text: finds its layout, has its pieces parsed, and adds up what they show.
+ */
 #include <math.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/base/numbers.h"
-#include "common/format/names.h"
+#include "common/format/cell.h"
+#include "common/format/formats.h"
 #include "common/format/rows.h"
 
-#define SAMPLE_BYTES (16 * KIB)
-#define LEAST_NUMERIC_PERCENT 5
-#define SPREADSHEET_ROWS ((size_t)1 << 20)
+#define SAMPLE_BYTES (64 * KIB)
+#define LEAST_ROWS_WITH_TOTALS 4
+#define TOTALS_TOLERANCE 1e-4 /* they are often rounded */
 
-enum role {
-    ROLE_NUMERIC,
-    ROLE_TEXT,
-    ROLE_IDENTIFIER,
-    ROLE_EMPTY,
-};
-
-/* A column of the whole input. */
-struct column {
-    enum role role;
-    size_t place; /* in the tables, or ROWS_NOT_CHOSEN */
-    struct tally tally;
-};
-
-/* One file with records. */
 struct sheet {
-    struct input_file *file;
+    struct reader *reader;
     struct layout layout;
-    size_t *columns; /* the input's column for each of its own */
-    char decimal_mark;
-    bool mark_is_unclear;
-    const char *bare_row;
+    uint32_t *match; /* the input's column for each of its own */
+    struct row_plan plan;
+    struct findings findings[MOST_PIECES];
+
+    /* From the pieces joined so far. Lines are 0 until there is one. */
+    struct decimal decimal;
+    struct excerpt first_marked;
+    size_t body_line, marked_line, bare_line, last_line;
+    double sums[SUMMED_COLUMNS], last_row[SUMMED_COLUMNS];
 };
 
-struct reading {
-    struct pool *pool;
-    struct sheet *sheets;
-    size_t sheet_count;
-    const struct sheet *model; /* sets the order of the columns */
-    struct column *columns;
-    size_t column_count, chosen;
-};
-
-static bool find_layouts(struct reading *reading, struct input *input,
-                         const struct input_options *options, struct error *error)
+static struct columns *columns_of(const struct sheet *sheet)
 {
-    for (size_t i = 0; i < input->file_count; i++) {
-        struct sheet *sheet = &reading->sheets[reading->sheet_count];
-        sheet->file = &input->files[i];
-        if (sheet->file->format != FORMAT_DELIMITED)
+    return &sheet->reader->census.columns;
+}
+
+/* --- The plan --- */
+
+static struct field plan_field(const struct columns *columns, uint32_t index)
+{
+    const uint32_t end = (uint32_t)columns->kept;
+    if (index == NO_COLUMN)
+        return (struct field){FIELD_IGNORED, end + 1};
+    const struct column *column = &columns->all[index];
+    if (index == columns->id)
+        return (struct field){FIELD_ID, end + 1};
+    if (index == columns->weights)
+        return (struct field){FIELD_WEIGHT, end};
+    if (column->place != NO_COLUMN)
+        return (struct field){FIELD_KEPT, column->place};
+    return (struct field){column->role == ROLE_OPEN ? FIELD_COUNTED : FIELD_IGNORED, end + 1};
+}
+
+static void plan_rows(struct sheet *sheet)
+{
+    sheet->plan.kind = reader_dense_kind(sheet->reader, VALUE_F64);
+    for (size_t c = 0; c < sheet->layout.columns; c++)
+        sheet->plan.fields[c] = plan_field(columns_of(sheet), sheet->match[c]);
+}
+
+/* --- Joining the pieces --- */
+
+static const char *hint_for_first_row(const struct layout *layout)
+{
+    if (layout->names.count)
+        return " (if this line holds units or a second header, remove it)";
+    return layout->header_guessed ? " (if this line is a header, pass --header)" : "";
+}
+
+static char *describe_fault(const struct sheet *sheet, struct span cell, size_t column, size_t line)
+{
+    struct error error;
+    cell_refuse(cell, &error);
+    layout_blame_column(&sheet->layout, column, &error);
+    const bool hinted = line == sheet->body_line && !cell_is_numeric(cell_classify(cell));
+    return alloc_printf("%s, line %zu: %s%s", sheet->reader->file->name, line, error.message,
+                        hinted ? hint_for_first_row(&sheet->layout) : "");
+}
+
+/* Returns whether a column had its first fault. */
+static bool add_tallies(const struct sheet *sheet, const struct piece *piece)
+{
+    bool faulted = false;
+    /* A row that was refused is counted in part. */
+    const size_t rows = piece->pile.table.rows + (piece->fault != NULL);
+    for (size_t c = 0; c < sheet->layout.columns; c++) {
+        if (sheet->match[c] == NO_COLUMN)
             continue;
-        if (!layout_detect(&sheet->layout, &sheet->file->source, options, error))
-            return false;
-        if (sheet->layout.columns == 0)
+        const struct tally *tally = &sheet->findings[piece->index].tallies[c];
+        struct column *column = &columns_of(sheet)->all[sheet->match[c]];
+        column->numbers += rows - tally->gaps - tally->words;
+        column->words += tally->words;
+        if (!tally->fault.begin || column->fault.message ||
+            tally->fault_row == piece->pile.table.rows)
             continue;
-        reading->sheet_count++;
-        if (!reading->model || (sheet->layout.names.count && !reading->model->layout.names.count))
-            reading->model = sheet;
+        const size_t line = piece->first_line + tally->fault_line;
+        column->fault = (struct fault){piece->first_row + tally->fault_row,
+                                       describe_fault(sheet, tally->fault, c, line)};
+        faulted = true;
     }
+    return faulted;
+}
+
+static size_t line_of(const struct piece *piece, const char *at)
+{
+    return piece->first_line + text_count_line_ends((struct span){piece->text.begin, at});
+}
+
+static void add_findings(struct sheet *sheet, const struct piece *piece)
+{
+    const struct findings *findings = &sheet->findings[piece->index];
+    const struct table *table = &piece->pile.table;
+    if (!sheet->decimal.mark && findings->decimal.mark) {
+        sheet->decimal.mark = findings->decimal.mark;
+        sheet->first_marked = text_excerpt(findings->first_marked);
+        sheet->marked_line = line_of(piece, findings->first_marked.begin);
+    }
+    sheet->decimal.is_clear |= findings->decimal.is_clear;
+    if (!sheet->bare_line && findings->bare_row)
+        sheet->bare_line = line_of(piece, findings->bare_row);
+    if (table->rows == 0)
+        return;
+    sheet->last_line = piece->first_line + piece->line_ends -
+                       text_count_line_ends((struct span){findings->last_row, piece->stop});
+    const double *last = table_row(table, table->rows - 1).values;
+    for (size_t c = 0; c < MIN(table->columns, SUMMED_COLUMNS); c++) {
+        sheet->sums[c] += findings->sums[c];
+        sheet->last_row[c] = last[c];
+    }
+}
+
+static void parse_piece(void *context, struct piece *piece)
+{
+    struct sheet *sheet = context;
+    rows_parse(&sheet->plan, sheet->decimal, piece, &sheet->findings[piece->index]);
+}
+
+static bool join_piece(void *context, struct piece *piece, struct error *error)
+{
+    struct sheet *sheet = context;
+    const char mark = sheet->findings[piece->index].decimal.mark;
+    if (mark && sheet->decimal.mark && mark != sheet->decimal.mark)
+        parse_piece(sheet, piece);
+    if (add_tallies(sheet, piece) && !columns_check_faults(columns_of(sheet), error)) {
+        sheet->reader->error_is_placed = true;
+        return false;
+    }
+    if (!piece->fault)
+        add_findings(sheet, piece);
     return true;
 }
 
-/* By name if the file has a header, and otherwise by position. */
-static bool match_columns(struct sheet *sheet, const struct sheet *model, struct error *error)
-{
-    const char *name = sheet->file->source.name, *model_name = model->file->source.name;
-    const size_t count = sheet->layout.columns;
-    if (sheet != model && sheet->layout.names.count) {
-        sheet->columns = names_match(&sheet->layout.names, &model->layout.names, model_name, error);
-        return sheet->columns || error_prefix(error, "%s", name);
-    }
-    if (count != model->layout.columns)
-        return error_set(error, ERROR_INPUT, "%s has %zu columns, but %s has %zu", name, count,
-                         model_name, model->layout.columns);
-    sheet->columns = alloc_array(count, sizeof *sheet->columns);
-    for (size_t c = 0; c < count; c++)
-        sheet->columns[c] = c;
-    return true;
-}
+/* --- Before the rows --- */
 
-/* Semicolons are the separator of the countries that write decimal commas, so there 1,500 is taken
- * for one. Elsewhere other cells must show it. */
-static void choose_decimal_mark(struct sheet *sheet, const struct tally *tally)
+static bool find_layout(struct sheet *sheet, struct span *lines, struct error *error)
 {
-    const size_t *cells = tally->cells;
-    const bool semicolons = sheet->layout.separator == ';';
-    const size_t points = cells[CELL_POINT] + cells[CELL_POINT_UNCLEAR];
-    const size_t commas = cells[CELL_COMMA] + (semicolons ? cells[CELL_COMMA_UNCLEAR] : 0);
-    sheet->decimal_mark = commas > points ? ',' : '.';
-    sheet->mark_is_unclear =
-        semicolons && points + commas > 0 && cells[CELL_POINT] + cells[CELL_COMMA] == 0;
-}
-
-/* With no column chosen this is a census, which also settles the decimal mark. */
-static bool read_sheet(struct reading *reading, struct sheet *sheet, size_t byte_limit,
-                       struct error *error)
-{
-    size_t *places = alloc_array(reading->column_count, sizeof *places);
-    for (size_t c = 0; c < reading->column_count; c++)
-        places[c] = reading->columns[sheet->columns[c]].place;
-    struct row_pass pass = {.source = &sheet->file->source,
-                            .layout = &sheet->layout,
-                            .byte_limit = byte_limit,
-                            .decimal_mark = sheet->decimal_mark,
-                            .places = places,
-                            .chosen = reading->chosen};
-    table_free(&sheet->file->table);
-    const bool ok = rows_read(&pass, reading->pool, error);
-    sheet->file->table = pass.table;
-    sheet->bare_row = pass.bare_row;
-
-    struct tally all = {{0}};
-    for (size_t c = 0; c < reading->column_count; c++) {
-        tally_add(&reading->columns[sheet->columns[c]].tally, &pass.tallies[c]);
-        tally_add(&all, &pass.tallies[c]);
-    }
-    if (reading->chosen == 0)
-        choose_decimal_mark(sheet, &all);
-    free(pass.tallies);
-    free(places);
-    return ok;
-}
-
-static bool read_sheets(struct reading *reading, size_t byte_limit, struct error *error)
-{
-    for (size_t c = 0; c < reading->column_count; c++)
-        reading->columns[c].tally = (struct tally){{0}};
-    for (size_t i = 0; i < reading->sheet_count; i++)
-        if (!read_sheet(reading, &reading->sheets[i], byte_limit, error))
+    struct reader *reader = sheet->reader;
+    for (size_t size = SAMPLE_BYTES;; size *= 2) {
+        if (!source_lines(&reader->source, size, 0, lines, error))
             return false;
+        if (reader->source.ended || size >= SOURCE_MAX_LINE || layout_has_sample(*lines))
+            break;
+    }
+    struct layout *layout = &sheet->layout;
+    const bool found = layout_detect(layout, *lines, reader->options, error);
+    if (!layout->first_record || (found && layout->columns == 0))
+        return reader->source.ended ||
+               error_set(error, ERROR_INPUT, "no row within the limit of %zu MiB from the start",
+                         SOURCE_MAX_LINE / MIB);
+    sheet->plan.first_line =
+        1 + text_count_line_ends((struct span){lines->begin, layout->first_record});
+    if (!found)
+        return reader_blame(reader, "line", sheet->plan.first_line, error);
+    sheet->body_line = 1 + text_count_line_ends((struct span){lines->begin, layout->body});
+    source_drop(&reader->source, (size_t)(layout->body - lines->begin));
+    lines->begin = layout->body;
     return true;
 }
 
-static enum role role_from_tally(const struct reading *reading, size_t column)
+/* The first rows show which columns need no room. Their faults will be met again. */
+static void take_sample(struct sheet *sheet, struct span lines)
 {
-    const struct string_list *names = &reading->model->layout.names;
-    if (names->count && name_is_identifier(names->items[column], column))
-        return ROLE_IDENTIFIER;
-    const size_t *cells = reading->columns[column].tally.cells;
-    size_t numbers = 0;
-    for (enum cell_kind kind = 0; kind < CELL_KINDS; kind++)
-        numbers += cell_is_numeric(kind) ? cells[kind] : 0;
-    const size_t filled = numbers + cells[CELL_WORD];
-    if (filled == 0)
-        return ROLE_EMPTY;
-    return 100 * numbers < LEAST_NUMERIC_PERCENT * filled ? ROLE_TEXT : ROLE_NUMERIC;
+    const char *cut = lines.begin + MIN(span_size(lines), SAMPLE_BYTES / 4);
+    struct piece piece = {.text = {lines.begin, text_next_line(cut, lines.end)},
+                          .end = lines.end,
+                          .is_final = source_ends_with(&sheet->reader->source, lines)};
+    plan_rows(sheet);
+    parse_piece(sheet, &piece);
+    add_tallies(sheet, &piece);
+    pile_free(&piece.pile);
 }
 
-static bool choose_columns(struct reading *reading, size_t byte_limit, struct error *error)
+static bool begin_rows(struct sheet *sheet, struct span lines, struct error *error)
 {
-    reading->chosen = 0;
-    for (size_t c = 0; c < reading->column_count; c++)
-        reading->columns[c].place = ROWS_NOT_CHOSEN;
-    if (!read_sheets(reading, byte_limit, error))
+    struct reader *reader = sheet->reader;
+    const struct layout *layout = &sheet->layout;
+    sheet->match = reader_begin_dense(reader, VALUE_F64, &layout->names, layout->columns, error);
+    if (!sheet->match)
         return false;
-    for (size_t c = 0; c < reading->column_count; c++) {
-        struct column *column = &reading->columns[c];
-        column->role = role_from_tally(reading, c);
-        if (column->role == ROLE_NUMERIC)
-            column->place = reading->chosen++;
-    }
+    sheet->plan.fields = alloc_array(layout->columns, sizeof *sheet->plan.fields);
+    char mark = reader->options->decimal_mark;
+    if (reader->purpose == READ_TO_COUNT) /* either is a number: this only makes them quick */
+        mark = layout->separator == ';' ? ',' : '.';
+    sheet->decimal = (struct decimal){mark, .is_clear = mark != 0};
+    if (!columns_of(sheet)->are_placed)
+        take_sample(sheet, lines);
+    if (!reader_place_columns(reader, error))
+        return false;
+    plan_rows(sheet);
     return true;
 }
 
-/* Brings the roles of the columns left out up to date. Returns false if one is numeric after all.
- */
-static bool confirm_left_out(struct reading *reading)
+/* --- After them --- */
+
+/* Finds a row of totals that has no label, or one in another language. Returns how many columns
+ * show it, or 0 if one denies it. */
+static size_t count_totalled_columns(const struct sheet *sheet)
 {
-    for (size_t c = 0; c < reading->column_count; c++) {
-        struct column *column = &reading->columns[c];
-        if (column->role == ROLE_NUMERIC)
-            continue;
-        column->role = role_from_tally(reading, c);
-        if (column->role == ROLE_NUMERIC)
-            return false;
+    size_t count = 0;
+    for (size_t c = 0; c < MIN(sheet->plan.kind.columns, SUMMED_COLUMNS); c++) {
+        const double last = sheet->last_row[c];
+        if (fabs(sheet->sums[c] - 2 * last) > TOTALS_TOLERANCE * fabs(last))
+            return 0;
+        count += fabs(last) > 0;
     }
+    return count;
+}
+
+static bool settle_doubts(const struct sheet *sheet, struct error *error)
+{
+    struct reader *reader = sheet->reader;
+    if (sheet->decimal.mark && !sheet->decimal.is_clear) {
+        error_set(error, ERROR_INPUT,
+                  "the mark in '%s' may separate thousands or decimals; remove thousands "
+                  "separators, or pass --decimal %s",
+                  sheet->first_marked.text, sheet->decimal.mark == '.' ? "point" : "comma");
+        return reader_blame(reader, "line", sheet->marked_line, error);
+    }
+    const bool may_have_totals =
+        !reader->options->keep_totals && reader->file->rows >= LEAST_ROWS_WITH_TOTALS;
+    const size_t totalled = may_have_totals ? count_totalled_columns(sheet) : 0;
+    if (totalled > 1) {
+        error_set(error, ERROR_INPUT,
+                  "the last row is the sum of the others; remove a row of totals, or pass "
+                  "--keep-totals if it is data");
+        return reader_blame(reader, "line", sheet->last_line, error);
+    }
+    if (totalled)
+        reader_warn(reader, alloc_printf("the last row is the sum of the others; if it is a row of "
+                                         "totals, remove it"));
+    if (sheet->layout.has_title)
+        reader_warn(reader, alloc_printf("took what is above line %zu for a title",
+                                         sheet->plan.first_line));
+    if (sheet->bare_line && sheet->bare_line < sheet->last_line)
+        reader_warn(reader,
+                    alloc_printf("passed over rows that have only separators, from line %zu",
+                                 sheet->bare_line));
     return true;
 }
 
-static bool read_tables(struct reading *reading, struct error *error)
+static bool read_sheet(struct sheet *sheet, struct error *error)
 {
-    if (!choose_columns(reading, SAMPLE_BYTES, error))
+    struct span lines;
+    if (!find_layout(sheet, &lines, error))
         return false;
-    struct error wrong_guess;
-    if (reading->chosen && read_sheets(reading, SIZE_MAX, &wrong_guess) &&
-        confirm_left_out(reading))
-        return true;
-    if (!choose_columns(reading, SIZE_MAX, error))
-        return false;
-    if (reading->chosen)
-        return read_sheets(reading, SIZE_MAX, error);
-    for (size_t i = 0; i < reading->sheet_count; i++)
-        if (reading->sheets[i].file->table.rows)
-            return error_set(error, ERROR_INPUT,
-                             "%s: no column holds numbers to cluster; if the separator is unusual, "
-                             "pass --delimiter",
-                             reading->sheets[i].file->source.name);
-    return true;
+    const struct piece_parser parser = {parse_piece, join_piece, sheet,
+                                        sheet->layout.columns * sizeof(struct tally)};
+    return sheet->layout.columns == 0 ||
+           (begin_rows(sheet, lines, error) &&
+            pieces_read(sheet->reader, &parser, sheet->body_line, error) &&
+            settle_doubts(sheet, error));
 }
 
-static void report_columns(const struct reading *reading, struct input *input)
+bool delimited_read(struct reader *reader, struct error *error)
 {
-    static const char *const reasons[] = {
-        [ROLE_TEXT] = "text", [ROLE_IDENTIFIER] = "identifier", [ROLE_EMPTY] = "empty"};
-    const struct string_list *names = &reading->model->layout.names;
-    input->left_out = alloc_array(reading->column_count - reading->chosen, sizeof *input->left_out);
-    for (size_t c = 0; c < reading->column_count; c++) {
-        const enum role role = reading->columns[c].role;
-        const char *name = names->count ? names->items[c] : "";
-        if (role != ROLE_NUMERIC)
-            input->left_out[input->left_out_count++] = (struct left_out_column){
-                *name ? alloc_printf("%s", name) : alloc_printf("column %zu", c + 1),
-                reasons[role]};
-        else if (names->count)
-            string_list_add(&input->column_names, alloc_printf("%s", name));
-    }
-}
-
-/* Finds a row of totals that has no label, or one in another language. */
-static bool ends_with_sums(const struct table *table)
-{
-    if (table->rows < 4 || table->rows > SPREADSHEET_ROWS)
-        return false;
-    const double *values = table->values, *last = table_row(table, table->rows - 1).values;
-    bool all_zero = true;
-    for (size_t c = 0; c < table->columns; c++) {
-        double sum = 0;
-        for (size_t r = 0; r + 1 < table->rows; r++)
-            sum += values[r * table->columns + c];
-        if (fabs(sum - last[c]) > 1e-4 * fabs(last[c])) /* totals are often rounded */
-            return false;
-        all_zero &= sum == 0;
-    }
-    return !all_zero;
-}
-
-static void report_doubts(const struct sheet *sheet, struct string_list *warnings)
-{
-    const struct source *source = &sheet->file->source;
-    if (sheet->layout.title)
-        string_list_add(warnings,
-                        alloc_printf("%s: took what is above line %zu for a title", source->name,
-                                     text_line_number(source, sheet->layout.first_record)));
-    if (sheet->bare_row)
-        string_list_add(warnings,
-                        alloc_printf("%s, line %zu: passed over rows that have only separators",
-                                     source->name, text_line_number(source, sheet->bare_row)));
-    if (sheet->mark_is_unclear)
-        string_list_add(warnings,
-                        alloc_printf("%s: read numbers such as 1%c500 as 1.5, not as thousands",
-                                     source->name, sheet->decimal_mark));
-    if (ends_with_sums(&sheet->file->table))
-        string_list_add(warnings,
-                        alloc_printf("%s: the last row is the sum of the others; if it is "
-                                     "a row of totals, remove it",
-                                     source->name));
-}
-
-static bool read_all(struct reading *reading, struct input *input, struct error *error)
-{
-    reading->column_count = reading->model->layout.columns;
-    reading->columns = alloc_zeroed(reading->column_count, sizeof *reading->columns);
-    for (size_t i = 0; i < reading->sheet_count; i++)
-        if (!match_columns(&reading->sheets[i], reading->model, error))
-            return false;
-    if (!read_tables(reading, error))
-        return false;
-    if (reading->chosen)
-        report_columns(reading, input);
-    for (size_t i = 0; i < reading->sheet_count; i++)
-        report_doubts(&reading->sheets[i], &input->warnings);
-    return true;
-}
-
-bool delimited_read(struct input *input, const struct input_options *options, struct pool *pool,
-                    struct error *error)
-{
-    struct reading reading = {.pool = pool};
-    reading.sheets = alloc_zeroed(input->file_count, sizeof *reading.sheets);
-    const bool ok = find_layouts(&reading, input, options, error) &&
-                    (!reading.model || read_all(&reading, input, error));
-    for (size_t i = 0; i < reading.sheet_count; i++) {
-        string_list_free(&reading.sheets[i].layout.names);
-        free(reading.sheets[i].columns);
-    }
-    free(reading.sheets);
-    free(reading.columns);
+    struct sheet *sheet = alloc_zeroed(1, sizeof *sheet);
+    sheet->reader = reader;
+    sheet->plan = (struct row_plan){&sheet->layout, .options = reader->options};
+    const bool ok = read_sheet(sheet, error);
+    for (size_t i = 0; i < MOST_PIECES; i++)
+        free(sheet->findings[i].tallies);
+    string_list_free(&sheet->layout.names);
+    free(sheet->plan.fields);
+    free(sheet->match);
+    free(sheet);
     return ok;
 }

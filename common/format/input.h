@@ -1,22 +1,29 @@
 /* Reads data files, in any supported format, into tables of one type, layout and width.
  *
  * Whatever could be read in two ways is refused with ERROR_INPUT and a message that has the file,
- * the place and the cause. A .npy file's values are not looked at, so they may be NaN or infinite.
+ * the place and the cause. A binary file's values are not looked at, so they may be NaN or
+ * infinite.
  *
  * An input owns its tables and strings. Mapped files must not change until input_free(). */
 #pragma once
 
+#include <stdatomic.h>
+#include <sys/stat.h>
+
 #include "common/base/error.h"
-#include "common/base/pool.h"
-#include "common/format/source.h"
+#include "common/format/pile.h"
 #include "common/format/string_list.h"
-#include "common/table/table.h"
+#include "common/format/text.h"
 
 enum input_format {
     FORMAT_AUTO,
     FORMAT_NPY,
     FORMAT_DELIMITED,
     FORMAT_LIBSVM,
+    FORMAT_FVECS,
+    FORMAT_BVECS,
+    FORMAT_NPZ,
+    FORMAT_ONEDAL_CSR,
 };
 
 enum header_rule {
@@ -25,54 +32,97 @@ enum header_rule {
     HEADER_ABSENT,
 };
 
+enum precision {
+    PRECISION_AS_STORED,
+    PRECISION_FLOAT,
+    PRECISION_DOUBLE,
+};
+
+/* Unless gaps are refused they are kept as NaN, for a job to skip or fill. */
+enum missing_rule {
+    MISSING_REFUSE,
+    MISSING_SKIP,
+    MISSING_MEAN,
+};
+
+/* For a process that may not read every file, or must outlive one that shrinks. The paths are then
+ * taken as files, never as directories, and none is mapped. */
+struct opener {
+    int (*open)(const struct opener *opener, const char *path, struct error *error); /* or -1 */
+};
+
 /* Zeroed options leave everything to the files. */
 struct input_options {
     enum input_format format;
+    const char *encoding;
     char separator; /* ' ' stands for runs of spaces and tabs */
+    char decimal_mark;
     enum header_rule header;
+    bool keep_totals;
+    const char *columns, *exclude; /* for names_choose() */
+    const char *id, *weights;      /* for names_find() */
+    const char *weights_file;
+    enum missing_rule missing;
+    enum precision precision;
+
+    size_t memory; /* that the rows may take; 0 for most of the machine's */
+    const struct opener *opener;
+    const atomic_bool *abandoned; /* once it is set, reading soon fails */
 };
 
 struct input_file {
-    struct source source;
+    const char *name; /* for messages */
+    struct stat status;
     enum input_format format;
-    struct table table;
+    size_t rows;
+
+    /* The rows are the pile's table, which borrows from the mapping if there is one. */
+    struct pile pile;
+    struct span mapping;
 };
 
-/* A column of delimited text that is not in the tables. */
+/* A column of the files that is not in the tables. */
 struct left_out_column {
     char *name;
-    const char *reason; /* "text", "identifier" or "empty" */
+    char *reason; /* "text", "empty", "identifier", "weights" or "excluded" */
 };
 
 struct input {
     struct table *parts; /* borrowed from the files that have rows, in order */
     size_t part_count;
     size_t rows, columns;
-    struct string_list column_names; /* empty if no file has a header */
+    bool sparse;
+    struct string_list column_names; /* empty if there is no header and no column was chosen */
     struct left_out_column *left_out;
     size_t left_out_count;
-    struct string_list warnings;
+    char *id_name; /* of the column that the tables' ids are from, or NULL */
+    enum missing_rule missing;
     unsigned index_base; /* what LIBSVM files call the first column */
+    struct string_list warnings;
 
     struct string_list paths;
     struct input_file *files;
     size_t file_count;
+    struct input *weights; /* the weights file, or NULL */
 };
+
+/* Whether the byte has no other meaning in delimited text. */
+bool separator_is_usable(char separator);
 
 /* `paths` are files, directories of parts, or "-". An input without rows is refused. Free the input
  * even after a failure. */
 bool input_read(struct input *input, const char *const *paths, size_t path_count,
                 const struct input_options *options, struct pool *pool, struct error *error);
 
-/* To VALUE_F32 or VALUE_F64. Refuses a value that is too large for the type. */
-bool input_convert(struct input *input, enum value_type type, struct error *error);
-
 /* Gives the columns of `input` the meaning that they have in `model`: the same order if both have
  * names, and the same index base and at least the same width if both are sparse. */
 bool input_align(struct input *input, const struct input *model, struct error *error);
 
 /* Puts "FILE, row R, column C: " before the error's message. Returns false. The arguments count
- * from 0 over all parts; the message counts rows from 1 within the file. */
+ * from 0 over all parts; the message counts rows from 1 within the file. A column of SIZE_MAX
+ * blames the whole row. */
 bool input_blame(const struct input *input, size_t row, size_t column, struct error *error);
 
+/* Forgets the names of the columns, and those left out. */
+void input_free_names(struct input *input);
 void input_free(struct input *input);

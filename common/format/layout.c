@@ -56,7 +56,7 @@ static struct sample take_sample(struct span text, char separator)
 {
     struct sample sample = {.separator = separator, .end = text.end};
     struct record_reader reader = reader_at(&sample, text.begin);
-    while (sample.count < SAMPLE_RECORDS && record_next(&reader)) {
+    while (sample.count < SAMPLE_RECORDS && record_next(&reader, text.end)) {
         sample.comment = sample.count ? sample.comment : reader.comment;
         sample.records[sample.count++] = outline_record(&reader);
     }
@@ -199,21 +199,10 @@ static bool comment_is_header(const struct sample *sample, size_t columns)
     return columns > 1 && outline.width == columns && outline.numbers == 0;
 }
 
-static char *copy_name(struct span cell)
-{
-    char *name = alloc_array(span_size(cell) + 1, 1), *to = name;
-    for (const char *c = cell.begin; c < cell.end; c++) {
-        *to++ = *c;
-        c += *c == '"' && c + 1 < cell.end && c[1] == '"';
-    }
-    *to = '\0';
-    return name;
-}
-
 static void read_names(struct layout *layout, struct record_reader reader)
 {
     while (layout->names.count < layout->columns)
-        string_list_add(&layout->names, copy_name(record_cell(&reader)));
+        string_list_add(&layout->names, record_take_name(&reader));
 }
 
 /* Empty cells at the end of the first record are columns only if a later record fills them. */
@@ -227,37 +216,54 @@ static void count_columns(struct layout *layout, const struct sample *sample, si
         MAX(sample->records[first].cells, sample->records[MIN(first + 1, sample->count - 1)].cells);
 }
 
-bool layout_detect(struct layout *layout, const struct source *source,
-                   const struct input_options *options, struct error *error)
+bool layout_has_sample(struct span text)
 {
-    struct span text = text_of(source);
+    struct record_reader reader = {.at = text.begin, .end = text.end, .separator = ','};
+    size_t count = 0;
+    for (; count <= SAMPLE_RECORDS && record_next(&reader, text.end); count++)
+        while (reader.has_cell)
+            record_take_cell(&reader);
+    return count > SAMPLE_RECORDS;
+}
+
+bool layout_detect(struct layout *layout, struct span text, const struct input_options *options,
+                   struct error *error)
+{
     char separator = take_declared_separator(&text);
     if (options->separator)
         separator = options->separator;
     const struct sample sample = separator ? take_sample(text, separator) : choose_separator(text);
     *layout = (struct layout){.separator = sample.separator,
                               .header_guessed = options->header == HEADER_AUTO,
-                              .body = {text.end, text.end}};
+                              .body = text.end};
     if (sample.count == 0)
         return true;
 
     const size_t first = options->header == HEADER_ABSENT ? 0 : count_title_records(&sample);
     const struct outline *record = &sample.records[first];
-    layout->title = first ? sample.records[0].begin : NULL;
+    layout->has_title = first > 0;
     layout->first_record = record->begin;
     count_columns(layout, &sample, first);
-    if (layout->columns > LAYOUT_MAX_COLUMNS) {
-        error_set(error, ERROR_INPUT, "more than %zu columns", LAYOUT_MAX_COLUMNS);
-        return text_blame(source, record->begin, error);
-    }
+    if (layout->columns > LAYOUT_MAX_COLUMNS)
+        return error_set(error, ERROR_INPUT, "more than the limit of %zu columns",
+                         LAYOUT_MAX_COLUMNS);
 
     bool has_header = options->header == HEADER_PRESENT;
     if (layout->header_guessed && !guess_header(&sample, first, &has_header, error))
-        return text_blame(source, record->begin, error);
-    layout->body.begin = has_header ? record->end : sample.records[0].begin;
+        return false;
+    if (has_header && first + 1 == sample.count)
+        layout->columns = 0;
+    layout->body = has_header ? text_next_line(record->end, text.end) : sample.records[0].begin;
     if (has_header)
         read_names(layout, reader_at(&sample, record->begin));
     else if (layout->header_guessed && comment_is_header(&sample, layout->columns))
         read_names(layout, reader_in_comment(&sample));
     return true;
+}
+
+bool layout_blame_column(const struct layout *layout, size_t column, struct error *error)
+{
+    if (layout->names.count)
+        return error_prefix(error, "column %zu (%.60s)", column + 1, layout->names.items[column]);
+    return error_prefix(error, "column %zu", column + 1);
 }

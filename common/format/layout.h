@@ -5,18 +5,25 @@
 #include "common/format/input.h"
 #include "common/format/text.h"
 
-#define LAYOUT_MAX_COLUMNS ((size_t)1 << 22)
+#define LAYOUT_MAX_COLUMNS ((size_t)1 << 20)
 
 struct layout {
     char separator;
-    size_t columns;           /* 0 in a file without records */
+    size_t columns;           /* 0 in text without rows */
     size_t most_cells;        /* in the first rows, with the empty ones after trailing separators */
-    const char *title;        /* the first record, if it lies above the header, or NULL */
+    bool has_title;           /* there are records above the header */
     const char *first_record; /* the header, or else the first row */
     struct string_list names; /* one for each column, or none; the caller frees them */
     bool header_guessed;
-    struct span body;
+    const char *body;
 };
 
-bool layout_detect(struct layout *layout, const struct source *source,
-                   const struct input_options *options, struct error *error);
+/* Whether the text has all the records that layout_detect() would look at. */
+bool layout_has_sample(struct span text);
+
+/* A failure is about the `first_record`. */
+bool layout_detect(struct layout *layout, struct span text, const struct input_options *options,
+                   struct error *error);
+
+/* Puts "column N (NAME): " before the error's message. Returns false. */
+bool layout_blame_column(const struct layout *layout, size_t column, struct error *error);

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,15 +30,11 @@ static int is_part(const struct dirent *entry)
     return entry->d_name[0] != '.' && entry->d_name[0] != '_';
 }
 
-bool path_expand(const char *path, struct string_list *files, struct error *error)
+static bool list_parts(int from, const char *relative, const char *path, struct string_list *files,
+                       struct error *error)
 {
-    struct stat status;
-    if (path_is_standard(path) || stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
-        string_list_add(files, alloc_printf("%s", path));
-        return true;
-    }
     struct dirent **entries;
-    const int count = scandir(path, &entries, is_part, versionsort);
+    const int count = scandirat(from, relative, &entries, is_part, versionsort);
     if (count < 0)
         return path_refuse(path, error);
     const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
@@ -47,4 +44,18 @@ bool path_expand(const char *path, struct string_list *files, struct error *erro
     }
     free(entries);
     return count > 0 || error_set(error, ERROR_INPUT, "%s: the directory has no data files", path);
+}
+
+bool path_list(int directory, const char *path, struct string_list *files, struct error *error)
+{
+    return list_parts(directory, ".", path, files, error);
+}
+
+bool path_expand(const char *path, struct string_list *files, struct error *error)
+{
+    struct stat status;
+    if (!path_is_standard(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return list_parts(AT_FDCWD, path, path, files, error);
+    string_list_add(files, alloc_printf("%s", path));
+    return true;
 }

@@ -14,5 +14,8 @@ bool path_has_extension(const char *path, const char *extension);
  * start with '.' or '_' are other tools' bookkeeping, and are passed over. */
 bool path_expand(const char *path, struct string_list *files, struct error *error);
 
+/* The same for a directory that is open already, under that name. */
+bool path_list(int directory, const char *path, struct string_list *files, struct error *error);
+
 /* Fails with ERROR_INPUT and "PATH: what errno says". */
 bool path_refuse(const char *path, struct error *error);

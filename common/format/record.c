@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/base/alloc.h"
 #include "common/format/cell.h"
 
 static bool is_separator(const struct record_reader *reader, char c)
@@ -33,37 +34,53 @@ static const char *find_closing_quote(const char *at, const char *end)
     return at;
 }
 
-static struct span trim(struct span cell)
-{
-    cell.begin = text_skip_blanks(cell.begin, cell.end);
-    while (span_size(cell) && text_is_blank(cell.end[-1]))
-        cell.end--;
-    return cell;
-}
-
-struct span record_cell(struct record_reader *reader)
+struct cell record_take_cell(struct record_reader *reader)
 {
     const char *at = skip_padding(reader, reader->at);
-    struct span cell = {at, NULL};
+    struct cell cell = {.text.begin = at};
     if (at < reader->end && *at == '"') {
         const char *closing = find_closing_quote(at + 1, reader->end);
         const char *after = closing ? skip_padding(reader, closing + 1) : NULL;
         if (after && ends_cell(reader, after)) {
-            cell = (struct span){at + 1, closing};
+            cell = (struct cell){{at + 1, closing}, .quoted = true};
             at = after;
         } else if (!reader->bad_quote) {
             reader->bad_quote = at;
+            reader->quote_is_open = !closing;
         }
     }
     while (!ends_cell(reader, at))
         at++;
-    cell.end = cell.end ? cell.end : at;
+    if (!cell.quoted)
+        cell.text = text_trim((struct span){cell.text.begin, at});
 
     const bool blanks = reader->separator == SEPARATOR_BLANKS;
     at = blanks ? text_skip_blanks(at, reader->end) : at;
     reader->has_cell = !ends_line(reader, at);
     reader->at = at + (reader->has_cell && !blanks);
-    return trim(cell);
+    return cell;
+}
+
+struct span record_cell(struct record_reader *reader)
+{
+    return text_trim(record_take_cell(reader).text);
+}
+
+size_t cell_copy(struct cell cell, char *to)
+{
+    size_t size = 0;
+    for (const char *c = cell.text.begin; c < cell.text.end; c += 1 + (cell.quoted && *c == '"'))
+        to[size++] = *c;
+    return size;
+}
+
+char *record_take_name(struct record_reader *reader)
+{
+    struct cell cell = record_take_cell(reader);
+    cell.text = text_trim(cell.text);
+    char *name = alloc_zeroed(span_size(cell.text) + 1, 1);
+    cell_copy(cell, name);
+    return name;
 }
 
 /* "#1001,4.5" and "#N/A,4.5" are rows, and to pass over them would lose data. */
@@ -96,9 +113,9 @@ static const char *find_end_of_bare_row(const struct record_reader *reader, cons
     return separated ? at : NULL;
 }
 
-bool record_next(struct record_reader *reader)
+bool record_next(struct record_reader *reader, const char *limit)
 {
-    while (reader->at < reader->end) {
+    while (reader->at < limit) {
         const char *line = reader->at, *first = text_skip_blanks(line, reader->end), *bare_end;
         if (ends_line(reader, first)) {
             reader->at = first + (first < reader->end);

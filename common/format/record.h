@@ -1,7 +1,7 @@
 /* Splits delimited text into records and cells. A record is a line, unless quotes hold a line
  * break.
  *
- *     while (record_next(&reader))
+ *     while (record_next(&reader, reader.end))
  *         while (reader.has_cell)
  *             use(record_cell(&reader));
  */
@@ -21,15 +21,31 @@ struct record_reader {
 
     /* These are set when met, and never cleared. */
     const char *bad_quote; /* a quote that is not closed at the end of a cell */
+    bool quote_is_open;    /* and no other follows it, so that more text might close it */
     const char *bare_row;  /* the first row of separators alone */
     const char *comment;   /* the latest */
 };
 
-/* Passes over empty rows and comments to the start of a record. Returns false at the end. */
-bool record_next(struct record_reader *reader);
+/* Passes over empty rows and comments to the start of a record. Returns false on reaching `limit`,
+ * which is the start of a line or the end. */
+bool record_next(struct record_reader *reader, const char *limit);
 
-/* Returns the next cell without its quotes and outer blanks. Inner quotes stay doubled. */
+struct cell {
+    struct span
+        text; /* between the quotes, where inner ones are doubled, or else without padding */
+    bool quoted;
+};
+
+struct cell record_take_cell(struct record_reader *reader);
+
+/* Returns the next cell's text without any outer blanks. */
 struct span record_cell(struct record_reader *reader);
+
+/* Writes at most as many bytes as the text has, with no terminator, and returns how many. */
+size_t cell_copy(struct cell cell, char *to);
+
+/* The next cell as a string without outer blanks, for the caller to free. */
+char *record_take_name(struct record_reader *reader);
 
 /* The fast path: takes the next cell only if it is a finite number with nothing around it. */
 static inline bool record_take_number(struct record_reader *reader, char decimal_mark,

@@ -1,212 +1,210 @@
 #include "common/format/rows.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/base/alloc.h"
-#include "common/base/numbers.h"
+#include "common/format/cell.h"
 #include "common/format/record.h"
+#include "common/format/weights.h"
 
-/* The records that start in `text`. One thread parses them straight into the table, where room was
- * set aside for a row on every line. */
-struct piece {
-    struct span text;
-    size_t first_row, rows;
-    const char *stop; /* the end of its last record: beyond `text` if quotes hold a line break */
-    struct tally *tallies;
-    const char *bare_row;
-    const char *fault; /* where `error` arose, or NULL */
-    struct error error;
-};
+/* As a decimal mark this admits only whole numbers, since digits are taken first. */
+#define NO_MARK '0'
 
 struct parse {
-    struct row_pass *pass;
-    struct piece *pieces;
-    size_t piece_count;
+    const struct row_plan *plan;
+    struct piece *piece;
+    struct findings *findings;
+    struct record_reader reader;
+    char fast_mark;      /* with which a number needs no closer look */
+    const char *counted; /* line ends have been counted up to here */
+    size_t line_ends;
 };
 
-void tally_add(struct tally *sum, const struct tally *tally)
+static void choose_fast_mark(struct parse *parse)
 {
-    for (int kind = 0; kind < CELL_KINDS; kind++)
-        sum->cells[kind] += tally->cells[kind];
+    const struct decimal decimal = parse->findings->decimal;
+    /* A comma that ends a cell is never a decimal mark, though a quoted one may be. */
+    const bool usable = decimal.is_clear && decimal.mark != parse->reader.separator;
+    parse->fast_mark = (char)(usable ? decimal.mark : NO_MARK);
 }
 
-static bool refuse_total(struct piece *piece, struct span cell)
+/* 1.500 is in doubt only among semicolons, the separator of the countries that write 1,5. */
+static bool accept_mark(struct parse *parse, struct span cell, enum cell_kind kind)
 {
-    piece->fault = cell.begin;
-    return error_set(&piece->error, ERROR_INPUT, "'%s' marks a row of totals; remove the row",
-                     text_excerpt(cell).text);
-}
-
-static bool refuse_cell(const struct row_pass *pass, struct piece *piece, struct span cell,
-                        size_t column)
-{
-    const struct layout *layout = pass->layout;
-    struct error *error = &piece->error;
-    if (cell_is_total(cell))
-        return refuse_total(piece, cell);
-    piece->fault = cell.begin;
-    cell_refuse(cell, pass->decimal_mark, error);
-    if (layout->names.count)
-        return error_prefix(error, "column %zu (%.60s)", column + 1, layout->names.items[column]);
-    if (layout->header_guessed && cell_classify(cell) == CELL_WORD &&
-        cell.begin <= text_find_line_end(layout->body.begin, cell.end)) {
-        const struct error cause = *error;
-        error_set(error, cause.kind, "%s (if this line is a header, pass --header)", cause.message);
+    struct decimal *decimal = &parse->findings->decimal;
+    const char mark = kind == CELL_POINT || kind == CELL_POINT_UNCLEAR ? '.' : ',';
+    if (!decimal->mark) {
+        decimal->mark = mark;
+        parse->findings->first_marked = cell;
     }
-    return error_prefix(error, "column %zu", column + 1);
+    if (mark != decimal->mark)
+        return false;
+    decimal->is_clear |=
+        kind == CELL_POINT || kind == CELL_COMMA || (mark == '.' && parse->reader.separator != ';');
+    choose_fast_mark(parse);
+    return true;
+}
+
+static bool accept_cell(struct parse *parse, enum field_use use, struct span cell,
+                        enum cell_kind kind)
+{
+    switch (kind) {
+    case CELL_UNMARKED:
+        return true;
+    case CELL_GAP:
+        return use == FIELD_WEIGHT || parse->plan->options->missing != MISSING_REFUSE;
+    case CELL_WORD:
+    case CELL_DRESSED:
+    case CELL_INFINITE:
+        return false;
+    default:
+        return use == FIELD_COUNTED || accept_mark(parse, cell, kind);
+    }
+}
+
+static void note_fault(struct parse *parse, struct tally *tally, struct span cell)
+{
+    parse->line_ends += text_count_line_ends((struct span){parse->counted, cell.begin});
+    parse->counted = cell.begin;
+    tally->fault = cell;
+    tally->fault_row = parse->piece->pile.table.rows;
+    tally->fault_line = parse->line_ends;
+}
+
+static void keep_id(struct pile *pile, struct cell cell)
+{
+    uint64_t *offsets = pile->table.ids.offsets + pile->table.rows;
+    offsets[1] = offsets[0] + cell_copy(cell, pile_reserve_id(pile, span_size(cell.text)));
+}
+
+/* Whatever record_take_number() does not take. */
+static bool take_other(struct parse *parse, size_t column, double *value)
+{
+    const enum field_use use = parse->plan->fields[column].use;
+    const struct cell raw = record_take_cell(&parse->reader);
+    const struct span cell = text_trim(raw.text);
+    if (!parse->plan->options->keep_totals && cell_is_total(cell)) {
+        parse->piece->fault = cell.begin;
+        return error_set(&parse->piece->error, ERROR_INPUT,
+                         "'%s' marks a row of totals; remove the row, or pass --keep-totals if it "
+                         "is data",
+                         text_excerpt(cell).text);
+    }
+    if (use == FIELD_ID)
+        keep_id(&parse->piece->pile, raw);
+    if (use == FIELD_ID || use == FIELD_IGNORED)
+        return true;
+    struct tally *tally = &parse->findings->tallies[column];
+    const enum cell_kind kind = cell_read(cell, value);
+    const bool accepted = accept_cell(parse, use, cell, kind);
+    tally->gaps += kind == CELL_GAP;
+    tally->words += kind == CELL_WORD;
+    if (!accepted && !tally->fault.begin)
+        note_fault(parse, tally, cell);
+    if (!accepted || kind == CELL_GAP)
+        *value = accepted ? NAN : 0;
+    return true;
 }
 
 /* Takes what is left of a record that has had `cells` cells, and refuses a ragged one. */
-static bool finish_record(const struct row_pass *pass, struct piece *piece,
-                          struct record_reader *reader, size_t cells)
+static bool finish_record(struct parse *parse, size_t cells)
 {
-    const struct layout *layout = pass->layout;
+    const struct row_plan *plan = parse->plan;
+    const struct layout *layout = plan->layout;
+    struct record_reader *reader = &parse->reader;
     bool fits = cells == layout->columns;
     for (; reader->has_cell; cells++)
         fits &= span_size(record_cell(reader)) == 0;
     /* Trailing separators are harmless, unless a stray one pushed a number into a last column that
      * nobody parses. */
-    fits &= cells <= layout->most_cells || !pass->chosen ||
-            pass->places[layout->columns - 1] != ROWS_NOT_CHOSEN;
+    fits &= cells <= layout->most_cells || plan->kind.columns == 0 ||
+            plan->fields[layout->columns - 1].use == FIELD_KEPT;
     if (fits && !reader->bad_quote)
         return true;
-    piece->fault = reader->bad_quote ? reader->bad_quote : reader->at;
+    parse->piece->fault = reader->bad_quote ? reader->bad_quote : reader->at;
     if (reader->bad_quote)
-        return error_set(&piece->error, ERROR_INPUT,
+        return error_set(&parse->piece->error, ERROR_INPUT,
                          "a quote opens here, but does not close at the end of a cell");
-    return error_set(&piece->error, ERROR_INPUT, "%zu cell%s, but line %zu has %zu", cells,
-                     cells == 1 ? "" : "s", text_line_number(pass->source, layout->first_record),
-                     layout->columns);
+    const bool like_csr =
+        !layout->names.count && parse->piece->pile.table.rows == 1 && cells > layout->columns;
+    return error_set(&parse->piece->error, ERROR_INPUT, "%zu cell%s, but line %zu has %zu%s", cells,
+                     cells == 1 ? "" : "s", plan->first_line, layout->columns,
+                     like_csr ? " (oneDAL's sparse files need --format onedal-csr)" : "");
 }
 
-static bool parse_record(const struct row_pass *pass, struct piece *piece,
-                         struct record_reader *reader)
+static bool keep_weight(struct parse *parse, double weight)
 {
-    double *row = (double *)pass->table.values + (piece->first_row + piece->rows) * pass->chosen;
-    const size_t columns = pass->layout->columns;
-    /* A comma that ends a cell is never a decimal mark, though a quoted one may be. */
-    const bool mark_is_clear = pass->decimal_mark != reader->separator;
+    struct piece *piece = parse->piece;
+    piece->pile.table.weights[piece->pile.table.rows] = weight;
+    if (weight_check(weight, parse->plan->options->missing, &piece->error))
+        return true;
     size_t column = 0;
-    for (; column < columns && reader->has_cell; column++) {
-        const size_t place = pass->places[column];
-        if (place != ROWS_NOT_CHOSEN && mark_is_clear &&
-            record_take_number(reader, pass->decimal_mark, &row[place]))
-            continue;
-        const struct span cell = record_cell(reader);
-        if (place != ROWS_NOT_CHOSEN) {
-            if (!cell_parse(cell, pass->decimal_mark, &row[place]))
-                return refuse_cell(pass, piece, cell, column);
-            continue;
-        }
-        const enum cell_kind kind = cell_classify(cell);
-        if (kind == CELL_WORD && cell_is_total(cell))
-            return refuse_total(piece, cell);
-        piece->tallies[column].cells[kind]++;
+    while (parse->plan->fields[column].use != FIELD_WEIGHT)
+        column++;
+    piece->fault = parse->reader.at;
+    return layout_blame_column(parse->plan->layout, column, &piece->error);
+}
+
+static bool parse_record(struct parse *parse)
+{
+    const struct row_plan *plan = parse->plan;
+    const struct table *table = &parse->piece->pile.table;
+    const struct field *fields = plan->fields;
+    double *row = (double *)table->values + table->rows * table->columns;
+    size_t column = 0;
+    for (const size_t count = plan->layout->columns; column < count && parse->reader.has_cell;
+         column++) {
+        double *value = &row[fields[column].place];
+        if ((fields[column].use == FIELD_ID ||
+             !record_take_number(&parse->reader, parse->fast_mark, value)) &&
+            !take_other(parse, column, value))
+            return false;
     }
-    return finish_record(pass, piece, reader, column);
+    return finish_record(parse, column) &&
+           (!table->weights || keep_weight(parse, row[table->columns]));
 }
 
-static void measure_piece(void *context, size_t index, unsigned thread)
+static void add_up(const struct table *table, double *sums)
 {
-    (void)thread;
-    const struct parse *parse = context;
-    struct piece *piece = &parse->pieces[index];
-    /* A whole row takes a byte for each column. This keeps a wide header above many short lines
-     * from claiming much memory before they are refused. */
-    piece->rows = MIN(text_count_filled_lines(piece->text),
-                      span_size(piece->text) / parse->pass->layout->columns + 1);
+    const double *values = table->values;
+    for (size_t r = 0; r < table->rows; r++, values += table->columns)
+        for (size_t c = 0; c < MIN(table->columns, SUMMED_COLUMNS); c++)
+            sums[c] += isnan(values[c]) ? 0 : values[c];
 }
 
-static void parse_piece(void *context, size_t index, unsigned thread)
+/* Takes the records that start before `limit`. Returns the start of one that needs more text. */
+static const char *parse_up_to(const struct row_plan *plan, struct decimal decimal,
+                               struct piece *piece, struct findings *findings, const char *limit)
 {
-    (void)thread;
-    const struct parse *parse = context;
-    const struct layout *layout = parse->pass->layout;
-    struct piece *piece = &parse->pieces[index];
-    free(piece->tallies);
-    *piece = (struct piece){.text = piece->text,
-                            .first_row = piece->first_row,
-                            .stop = piece->text.begin,
-                            .tallies = alloc_zeroed(layout->columns, sizeof *piece->tallies)};
-    struct record_reader reader = {
-        .at = piece->text.begin, .end = layout->body.end, .separator = layout->separator};
-    while (record_next(&reader)) {
-        piece->bare_row = reader.bare_row;
-        if (reader.at >= piece->text.end || !parse_record(parse->pass, piece, &reader))
-            return;
-        piece->rows++;
-        piece->stop = reader.at;
+    const size_t columns = plan->layout->columns;
+    free(findings->tallies);
+    *findings = (struct findings){alloc_zeroed(columns, sizeof(struct tally)), .decimal = decimal};
+    struct parse parse = {
+        plan, piece, findings, .counted = piece->text.begin,
+        .reader = {piece->text.begin, piece->end, .separator = plan->layout->separator}};
+    choose_fast_mark(&parse);
+
+    /* A whole row takes at least a byte for each column. */
+    const size_t most_rows = span_size(piece->text) / columns + 1;
+    pile_begin(&piece->pile, plan->kind);
+    pile_reserve(&piece->pile, most_rows, most_rows * plan->kind.columns + 2);
+    piece->fault = NULL;
+    for (; record_next(&parse.reader, limit); piece->pile.table.rows++) {
+        findings->last_row = parse.reader.at;
+        if (!parse_record(&parse))
+            return parse.reader.quote_is_open && !piece->is_final ? findings->last_row : NULL;
     }
+    findings->bare_row = parse.reader.bare_row;
+    piece->stop =
+        parse.reader.at > piece->text.end ? text_next_line(parse.reader.at, piece->end) : limit;
+    add_up(&piece->pile.table, findings->sums);
+    return NULL;
 }
 
-static bool make_room(struct parse *parse, struct error *error)
+void rows_parse(const struct row_plan *plan, struct decimal decimal, struct piece *piece,
+                struct findings *findings)
 {
-    struct row_pass *pass = parse->pass;
-    size_t rows = 0;
-    for (size_t i = 0; i < parse->piece_count; i++) {
-        parse->pieces[i].first_row = rows;
-        rows += parse->pieces[i].rows;
-    }
-    if (!source_check_memory(pass->source, rows, pass->chosen * sizeof(double), error))
-        return false;
-    pass->table = table_new_dense(VALUE_F64, rows, pass->chosen);
-    return true;
-}
-
-/* Moves a piece's rows up to the table's last, over the room that comments did not use. */
-static void keep_piece(struct row_pass *pass, const struct piece *piece)
-{
-    double *values = pass->table.values;
-    if (pass->table.rows != piece->first_row)
-        memmove(values + pass->table.rows * pass->chosen, values + piece->first_row * pass->chosen,
-                piece->rows * pass->chosen * sizeof *values);
-    pass->table.rows += piece->rows;
-    pass->bare_row = pass->bare_row ? pass->bare_row : piece->bare_row;
-    if (pass->chosen < pass->layout->columns)
-        for (size_t c = 0; c < pass->layout->columns; c++)
-            tally_add(&pass->tallies[c], &piece->tallies[c]);
-}
-
-static bool join_pieces(struct parse *parse, struct error *error)
-{
-    parse->pass->table.rows = 0;
-    for (size_t i = 0; i < parse->piece_count; i++) {
-        struct piece *piece = &parse->pieces[i];
-        if (i > 0 && piece[-1].stop > piece->text.begin) {
-            /* It began inside quotes, which only the piece before could know. */
-            piece->text.begin = piece[-1].stop;
-            parse_piece(parse, i, 0);
-        }
-        if (piece->fault) {
-            *error = piece->error;
-            return text_blame(parse->pass->source, piece->fault, error);
-        }
-        keep_piece(parse->pass, piece);
-    }
-    return true;
-}
-
-bool rows_read(struct row_pass *pass, struct pool *pool, struct error *error)
-{
-    const size_t columns = pass->layout->columns;
-    struct span text = pass->layout->body;
-    text.end = text.begin + MIN(span_size(text), pass->byte_limit);
-    pass->tallies = alloc_zeroed(columns, sizeof *pass->tallies);
-
-    struct parse parse = {.pass = pass};
-    parse.piece_count = text_piece_count(text, columns * sizeof(struct tally), pool);
-    parse.pieces = alloc_zeroed(parse.piece_count, sizeof *parse.pieces);
-    for (size_t i = 0; i < parse.piece_count; i++)
-        parse.pieces[i].text = text_piece(text, i, parse.piece_count);
-    pool_for(pool, parse.piece_count, measure_piece, &parse);
-    bool ok = make_room(&parse, error);
-    if (ok) {
-        pool_for(pool, parse.piece_count, parse_piece, &parse);
-        ok = join_pieces(&parse, error);
-    }
-    for (size_t i = 0; i < parse.piece_count; i++)
-        free(parse.pieces[i].tallies);
-    free(parse.pieces);
-    return ok;
+    const char *unfinished = parse_up_to(plan, decimal, piece, findings, piece->text.end);
+    if (unfinished)
+        parse_up_to(plan, decimal, piece, findings, unfinished);
 }

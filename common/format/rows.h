@@ -1,30 +1,54 @@
-/* One parallel pass over the rows of a delimited file. It parses the chosen columns into a table,
- * and counts what kinds of cell the others hold. With no column chosen, it is a census. */
+/* Parses one piece of delimited text: the numbers go to its pile, and the rest is counted. */
 #pragma once
 
-#include "common/format/cell.h"
 #include "common/format/layout.h"
+#include "common/format/pieces.h"
 
-#define ROWS_NOT_CHOSEN SIZE_MAX
+#define SUMMED_COLUMNS 8
+
+enum field_use {
+    FIELD_IGNORED,
+    FIELD_COUNTED, /* only its role is in question */
+    FIELD_KEPT,
+    FIELD_WEIGHT,
+    FIELD_ID,
+};
+
+/* What is done with one of a file's columns. */
+struct field {
+    enum field_use use;
+    uint32_t place; /* for its number; the two after the row's end take a weight and any other */
+};
+
+/* A file has one decimal mark, which its first number with a mark shows. */
+struct decimal {
+    char mark;     /* or 0 */
+    bool is_clear; /* some number shows that it does not separate thousands */
+};
+
+struct row_plan {
+    const struct layout *layout;
+    size_t first_line; /* of the layout's first record */
+    const struct input_options *options;
+    struct field *fields;
+    struct pile_kind kind;
+};
 
 struct tally {
-    size_t cells[CELL_KINDS];
+    size_t gaps, words;
+    struct span fault;            /* the first cell that a numeric column may not have */
+    size_t fault_row, fault_line; /* from 0, within the piece */
 };
 
-struct row_pass {
-    const struct source *source;
-    const struct layout *layout;
-    size_t byte_limit; /* stop at the first record beyond this much of the body */
-    char decimal_mark;
-    const size_t *places; /* for each of the file's columns: the table's, or ROWS_NOT_CHOSEN */
-    size_t chosen;
-
-    /* Filled by rows_read(). The caller frees the first two, even after a failure. */
-    struct table table;
-    struct tally *tallies; /* one for each of the file's columns */
-    const char *bare_row;  /* a row of separators alone with data below it, or NULL */
+/* What a piece shows besides its rows. */
+struct findings {
+    struct tally *tallies; /* one for each of the file's columns; the caller frees them */
+    struct decimal decimal;
+    struct span first_marked; /* the cell that set the mark, if one did */
+    const char *bare_row, *last_row;
+    double sums[SUMMED_COLUMNS]; /* of the first columns kept, without their gaps */
 };
 
-bool rows_read(struct row_pass *pass, struct pool *pool, struct error *error);
-
-void tally_add(struct tally *sum, const struct tally *tally);
+/* `decimal` is what the pieces before have shown. */
+void rows_parse(const struct row_plan *plan, struct decimal decimal, struct piece *piece,
+                struct findings *findings);

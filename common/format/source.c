@@ -1,85 +1,198 @@
 #include "common/format/source.h"
 
-#include <fcntl.h>
+#include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "common/base/alloc.h"
-#include "common/base/numbers.h"
-#include "common/format/paths.h"
 
-#define READ_SIZE (64 * KIB)
+#define LEAST_READ (64 * KIB)
+#define READ_PER_TASK (256 * KIB)
 
-static bool map_file(struct source *source, int descriptor, struct error *error)
+/* --- Descriptors --- */
+
+struct file {
+    int descriptor;
+    struct stat status;
+    uint64_t position;
+    struct pool *pool;
+};
+
+/* Copying out of the page cache is work worth sharing. */
+struct shared_read {
+    const struct source *source;
+    char *to;
+    size_t size;
+    atomic_flag failed;
+    struct error *error;
+};
+
+static bool refuse_changed(struct error *error)
 {
-    const size_t size = (size_t)source->status.st_size;
-    const void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (bytes == MAP_FAILED)
-        return path_refuse(source->name, error);
-    source->bytes = bytes;
-    source->size = size;
-    source->mapped = true;
+    return error_set(error, ERROR_INPUT, "the file changed while it was being read");
+}
+
+static bool refuse_errno(struct error *error)
+{
+    return error_set(error, ERROR_INPUT, "%s", strerror(errno));
+}
+
+bool source_read_at(const struct source *source, char *to, size_t size, uint64_t offset,
+                    struct error *error)
+{
+    const struct file *file = source->state;
+    for (size_t done = 0; done < size;) {
+        const ssize_t got = pread(file->descriptor, to + done, size - done, (off_t)(offset + done));
+        if (got <= 0)
+            return got ? refuse_errno(error) : refuse_changed(error);
+        done += (size_t)got;
+    }
     return true;
 }
 
-static bool read_stream(struct source *source, int descriptor, struct error *error)
+bool source_check_unchanged(const struct source *source, struct error *error)
 {
-    char *bytes = NULL;
-    for (size_t capacity = 0;;) {
-        /* The buffer grows by doubling. */
-        if (source->size + READ_SIZE > capacity && !source_check_memory(source, capacity, 2, error))
-            return false;
-        source->bytes = bytes = alloc_reserve(bytes, &capacity, source->size + READ_SIZE, 1);
-        const ssize_t got = read(descriptor, bytes + source->size, capacity - source->size);
-        if (got <= 0)
-            return got == 0 || path_refuse(source->name, error);
-        source->size += (size_t)got;
-    }
+    const struct file *file = source->state;
+    struct stat now;
+    if (fstat(file->descriptor, &now) != 0)
+        return refuse_errno(error);
+    return (now.st_size == file->status.st_size &&
+            now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
+            now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec) ||
+           refuse_changed(error);
 }
 
-static bool load(struct source *source, int descriptor, struct error *error)
+static void read_share(void *context, size_t task, unsigned thread)
 {
-    if (fstat(descriptor, &source->status) != 0)
-        return path_refuse(source->name, error);
+    (void)thread;
+    struct shared_read *shared = context;
+    const struct file *file = shared->source->state;
+    const size_t from = task * READ_PER_TASK;
+    struct error error;
+    if (!source_read_at(shared->source, shared->to + from, MIN(READ_PER_TASK, shared->size - from),
+                        file->position + from, &error) &&
+        !atomic_flag_test_and_set(&shared->failed))
+        *shared->error = error;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): it misses the write through `shared`. */
+static ssize_t read_regular(struct source *source, char *to, size_t size, struct error *error)
+{
+    struct file *file = source->state;
+    size = MIN(size, (uint64_t)file->status.st_size - file->position);
+    if (size == 0)
+        return source_check_unchanged(source, error) ? 0 : -1;
+    struct shared_read shared = {source, to, size, ATOMIC_FLAG_INIT, error};
+    pool_for(file->pool, divide_up(size, READ_PER_TASK), read_share, &shared);
+    file->position += size;
+    return atomic_flag_test_and_set(&shared.failed) ? -1 : (ssize_t)size;
+}
+
+static ssize_t read_pipe(struct source *source, char *to, size_t size, struct error *error)
+{
+    const ssize_t got = read(((struct file *)source->state)->descriptor, to, size);
+    if (got < 0)
+        refuse_errno(error);
+    return got;
+}
+
+static void close_file(void *state)
+{
+    close(((struct file *)state)->descriptor);
+    free(state);
+}
+
+static const struct source_kind regular_file = {read_regular, close_file};
+static const struct source_kind pipe_or_device = {read_pipe, close_file};
+
+static void begin(struct source *source, const struct source_kind *kind, void *state,
+                  struct source *inner)
+{
+    *source = (struct source){.kind = kind, .state = state, .inner = inner};
+    source->window.begin = source->window.end = region_reserve(&source->buffer, 0, 1);
+}
+
+bool source_open(struct source *source, int descriptor, struct pool *pool, struct error *error)
+{
+    struct file *file = alloc_zeroed(1, sizeof *file);
+    *file = (struct file){.descriptor = descriptor, .pool = pool};
+    begin(source, &pipe_or_device, file, NULL);
+    if (fstat(descriptor, &file->status) != 0)
+        return refuse_errno(error);
     /* A script may have read a part of standard input already. */
-    const bool whole_file = S_ISREG(source->status.st_mode) && source->status.st_size > 0 &&
-                            lseek(descriptor, 0, SEEK_CUR) == 0;
-    return whole_file ? map_file(source, descriptor, error)
-                      : read_stream(source, descriptor, error);
+    if (S_ISREG(file->status.st_mode) && file->status.st_size > 0 &&
+        lseek(descriptor, 0, SEEK_CUR) == 0)
+        source->kind = &regular_file;
+    return true;
 }
 
-bool source_open(struct source *source, const char *path, struct error *error)
+uint64_t source_file_size(const struct source *source)
 {
-    const bool standard = path_is_standard(path);
-    *source = (struct source){.name = standard ? "standard input" : path};
-    if (standard)
-        return load(source, STDIN_FILENO, error);
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return path_refuse(path, error);
-    const bool loaded = load(source, descriptor, error);
-    close(descriptor);
-    return loaded;
+    return source->kind == &regular_file ? (uint64_t)((struct file *)source->state)->status.st_size
+                                         : 0;
+}
+
+struct span source_map(const struct source *source)
+{
+    const size_t size = source_file_size(source);
+    const char *bytes =
+        mmap(NULL, size, PROT_READ, MAP_PRIVATE, ((struct file *)source->state)->descriptor, 0);
+    return bytes == MAP_FAILED ? (struct span){0} : (struct span){bytes, bytes + size};
+}
+
+/* --- The window --- */
+
+void source_stack(struct source *source, const struct source_kind *kind, void *state)
+{
+    begin(source, kind, state, alloc_copy(source, 1, sizeof *source));
+}
+
+bool source_fill(struct source *source, size_t size, struct error *error)
+{
+    size_t held = span_size(source->window);
+    if (held >= size || source->ended)
+        return true;
+    memmove(source->buffer.bytes, source->window.begin, held);
+    ssize_t got = 0;
+    while (held < size && !source->ended && got >= 0) {
+        /* The buffer grows with what arrives, not with what a header promises. */
+        const size_t most = MAX(source->buffer.capacity, MAX(2 * held, LEAST_READ));
+        const size_t room = clamp_size(size, LEAST_READ, most);
+        char *bytes = region_reserve(&source->buffer, room, 1);
+        got = source->kind->read(source, bytes + held, room - held, error);
+        held += (size_t)MAX(got, 0);
+        source->ended = got == 0;
+    }
+    source->window = (struct span){source->buffer.bytes, source->buffer.bytes + held};
+    return got >= 0;
+}
+
+bool source_lines(struct source *source, size_t size, size_t least, struct span *lines,
+                  struct error *error)
+{
+    for (size = MAX(size, 2 * least);; size *= 2) {
+        size = MIN(size, SOURCE_MAX_LINE);
+        if (!source_fill(source, size, error))
+            return false;
+        *lines = source->ended ? source->window : text_whole_lines(source->window);
+        if (span_size(*lines) > least || source->ended)
+            return true;
+        if (size == SOURCE_MAX_LINE)
+            return error_set(error, ERROR_INPUT, "%s longer than the limit of %zu MiB",
+                             least ? "a quote does not close, or its row is" : "the line is",
+                             SOURCE_MAX_LINE / MIB);
+    }
 }
 
 void source_close(struct source *source)
 {
-    if (source->mapped)
-        munmap((void *)source->bytes, source->size);
-    else
-        free((void *)source->bytes);
-    *source = (struct source){.name = source->name, .status = source->status};
-}
-
-bool source_check_memory(const struct source *source, size_t count, size_t size,
-                         struct error *error)
-{
-    const size_t memory = memory_size();
-    if (size == 0 || count <= memory / size)
-        return true;
-    return error_set(error, ERROR_INPUT,
-                     "%s: too large to load into this machine's %zu MiB of memory; a .npy file of "
-                     "float32 or float64 is read in place",
-                     source->name, memory / MIB);
+    if (source->kind)
+        source->kind->close(source->state);
+    if (source->inner)
+        source_close(source->inner);
+    free(source->inner);
+    region_free(&source->buffer);
+    *source = (struct source){0};
 }

@@ -1,25 +1,78 @@
-/* The bytes of one input: a file is mapped, and a pipe is read to its end. */
+/* The bytes of one input, through a window that slides over them.
+ *
+ * Files are read, not mapped, so one that shrinks gives an error and not a signal. A source can
+ * be put on top of another to decompress or recode it. Messages leave the file for the caller to
+ * name. */
 #pragma once
 
-#include <stddef.h>
 #include <sys/stat.h>
+#include <sys/types.h>
 
 #include "common/base/error.h"
+#include "common/base/numbers.h"
+#include "common/base/pool.h"
+#include "common/format/region.h"
+#include "common/format/text.h"
 
-struct source {
-    const char *name;  /* for messages */
-    const char *bytes; /* not terminated */
-    size_t size;
-    bool mapped;
-    struct stat status;
+#define SOURCE_MAX_LINE (64 * MIB)
+
+struct source;
+
+struct source_kind {
+    /* Returns how many bytes it gave, 0 at the end, or -1. */
+    ssize_t (*read)(struct source *source, char *to, size_t size, struct error *error);
+    void (*close)(void *state);
 };
 
-/* Borrows `path`; "-" is standard input. Close the source even after a failure. */
-bool source_open(struct source *source, const char *path, struct error *error);
+struct source {
+    struct span window; /* read, and not yet dropped */
+    bool ended;         /* nothing follows the window */
+    uint64_t dropped;
 
-/* Releases the bytes. The name and the status stay, and closing again is harmless. */
+    const struct source_kind *kind;
+    void *state;
+    struct source *inner; /* what this one is made from, or NULL */
+    struct region buffer;
+};
+
+/* Takes over the descriptor. Close the source even after a failure. */
+bool source_open(struct source *source, int descriptor, struct pool *pool, struct error *error);
+
+/* Moves the source, window and all, to `source->inner`, and begins a new one in its place. */
+void source_stack(struct source *source, const struct source_kind *kind, void *state);
+
+/* Widens the window to at least `size` bytes, or to the end. Its bytes may move. */
+bool source_fill(struct source *source, size_t size, struct error *error);
+
+static inline void source_drop(struct source *source, size_t size)
+{
+    source->window.begin += size;
+    source->dropped += size;
+}
+
+/* Fills the window, and finds the whole lines in it: about `size` bytes, and more than `least`
+ * unless that is all there is. Fails if that takes more than SOURCE_MAX_LINE. */
+bool source_lines(struct source *source, size_t size, size_t least, struct span *lines,
+                  struct error *error);
+
+/* Whether `lines` reaches the end of the input. */
+static inline bool source_ends_with(const struct source *source, struct span lines)
+{
+    return source->ended && lines.end == source->window.end;
+}
+
+/* The size of a source that is simply a regular file, else 0. The rest are only for such a one. */
+uint64_t source_file_size(const struct source *source);
+
+/* Leaves the window alone. Any thread may call it. */
+bool source_read_at(const struct source *source, char *to, size_t size, uint64_t offset,
+                    struct error *error);
+
+/* Fails if the file has been written to since it was opened. */
+bool source_check_unchanged(const struct source *source, struct error *error);
+
+/* The whole file, for the caller to unmap, or an empty span. */
+struct span source_map(const struct source *source);
+
+/* Accepts a zeroed source. */
 void source_close(struct source *source);
-
-/* Refuses a source whose table, of `count` items of `size` bytes, could never be allocated. */
-bool source_check_memory(const struct source *source, size_t count, size_t size,
-                         struct error *error);

@@ -1,14 +1,10 @@
-/* What the text formats share: lines, pieces to parse in parallel, and places in messages.
- *
- * Text is bytes. A line ends with LF, CR or both. Spans borrow from their source. */
+/* Spans of text, and the lines in them. Text is bytes, and a line ends with LF, CR or both. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
-
-#include "common/base/error.h"
-#include "common/base/pool.h"
-#include "common/format/source.h"
 
 struct span {
     const char *begin, *end;
@@ -36,7 +32,7 @@ static inline bool text_is_blank(char c)
 
 static inline bool text_is_line_end(char c)
 {
-    return (c == '\n') | (c == '\r'); /* without a branch, so that counting is vectorised */
+    return c == '\n' || c == '\r';
 }
 
 static inline const char *text_skip_blanks(const char *at, const char *end)
@@ -52,24 +48,24 @@ static inline bool text_starts_with(struct span text, const char *prefix)
     return span_size(text) >= size && memcmp(text.begin, prefix, size) == 0;
 }
 
-/* All of a source but its byte-order mark. */
-struct span text_of(const struct source *source);
+static inline struct span span_of(const char *text)
+{
+    return (struct span){text, text + strlen(text)};
+}
+
+struct span text_trim(struct span text);
 
 const char *text_find_line_end(const char *at, const char *end);
 
+/* The start of the line after the one that `at` is in, or `end`. */
+const char *text_next_line(const char *at, const char *end);
+
+/* Up to the last line end that is known to be complete, whatever follows the text. */
+struct span text_whole_lines(struct span text);
+
 size_t text_count_byte(struct span text, char byte);
-size_t text_count_filled_lines(struct span text);
 
-/* Piece `index` of `count`. The pieces are whole lines, and some may be empty. */
-struct span text_piece(struct span text, size_t index, size_t count);
-
-/* How many pieces keep the pool busy without being tiny, or smaller than `least_size`. */
-size_t text_piece_count(struct span text, size_t least_size, const struct pool *pool);
+/* The text must not stop between a CR and its LF. */
+size_t text_count_line_ends(struct span text);
 
 struct excerpt text_excerpt(struct span text);
-
-/* Counts from the start of the source, so it is for messages only. */
-size_t text_line_number(const struct source *source, const char *at);
-
-/* Puts "FILE, line N: " before the error's message. Returns false. */
-bool text_blame(const struct source *source, const char *at, struct error *error);

@@ -1,14 +1,18 @@
 /* Between files and messages: how to read an input, and what was found in it. The CLI and the
- * workers both read through this, so that a file means the same wherever it is read. */
+ * workers both go through this, so that a file means the same wherever it is read. */
 #pragma once
 
-#include "common/format/input.h"
+#include "common/format/census.h"
 #include "common/wire/wire.h"
 #include "proto/schema.pb-c.h"
 
-/* input_read(), and then the conversion that `reading`, which may be NULL, asks for. */
-bool schema_read_input(struct input *input, const char *const *paths, size_t count,
-                       const Lloyd__Reading *reading, struct pool *pool, struct error *error);
+/* The options borrow from the arena and from `reading`, which may be NULL. */
+bool schema_read_options(const Lloyd__Reading *reading, struct input_options *options,
+                         struct arena *arena, struct error *error);
 
-/* It borrows the input's names. */
+/* These two borrow the names. */
 Lloyd__Schema *schema_of_input(const struct input *input, struct arena *arena);
+Lloyd__Census *schema_of_census(const struct census *census, struct arena *arena);
+
+/* census_add() for one in a message. */
+bool schema_add_census(struct census *census, const Lloyd__Census *next, struct error *error);

@@ -92,15 +92,15 @@ def test_workers_may_not_keep_different_columns(daemons):
     for name, path in zip(("ash", "birch"), paths, strict=True):
         daemons.start_worker(name, "--allow-path", path.parent)
     daemons.wait_for_workers()
-    daemons.assert_refuses("dataset", "attach", "rows", *paths, "--no-header", words=["columns"])
+    daemons.assert_refuses("dataset", "attach", "rows", *paths, "--no-header", words=["line 1", "red"])
 
 
-def test_text_too_large_to_parse_is_refused_with_its_bytes(daemons):
+def test_text_may_be_larger_than_a_workers_memory(daemons):
     path = daemons.workspace.write("allowed/rows.csv", "1,2\n" * 300_000)
     daemons.start_master()
     daemons.start_worker("ash", "--allow-path", path.parent, "--memory", "2M")
     daemons.wait_for_workers()
-    daemons.assert_refuses("dataset", "attach", "rows", path, status=1, words=["2400000 bytes"])
+    assert daemons.ask("dataset", "attach", "rows", path)["rows"] == 300_000
 
 
 def test_a_lost_workers_files_are_not_left_out(daemons, allowed):

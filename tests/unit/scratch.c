@@ -90,8 +90,14 @@ struct input *scratch_read(const char *paths, const struct input_options *option
 
 void scratch_assert_refused(const char *paths, const char *words)
 {
+    scratch_assert_refused_with(paths, NULL, words);
+}
+
+void scratch_assert_refused_with(const char *paths, const struct input_options *options,
+                                 const char *words)
+{
     struct error error = {0};
-    ck_assert_msg(!try_read(paths, NULL, &error), "read, but wanted: %s", words);
+    ck_assert_msg(!try_read(paths, options, &error), "read, but wanted: %s", words);
     ck_assert_int_eq(error.kind, ERROR_INPUT);
     ASSERT_CONTAINS(error.message, words);
     input_free(&inputs[--input_count]);

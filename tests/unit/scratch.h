@@ -26,6 +26,8 @@ struct input *scratch_read(const char *paths, const struct input_options *option
 
 /* Asserts that reading fails as bad input, with `words` in the message. */
 void scratch_assert_refused(const char *paths, const char *words);
+void scratch_assert_refused_with(const char *paths, const struct input_options *options,
+                                 const char *words);
 
 /* Asserts that the input's rows, as dense CSV, are `rows`. */
 void scratch_assert_rows(const struct input *input, const char *rows);

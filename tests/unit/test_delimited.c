@@ -62,7 +62,8 @@ static const struct {
     {"1,2,\n3,4,5\n", "line 1: column 3: the cell is empty"},
     {"1\t2\t3\n4\t\t6\n", "line 2: column 2: the cell is empty"},
     {"x\n1\n\"\"\n2\n", "line 3: column 1 (x): the cell is empty"},
-    {"1,nan\n", "'nan' is not a finite number"},
+    {"1,nan\n2,3\n", "'nan' marks a missing value; fill it in, or pass --missing"},
+    {"1,-inf\n", "'-inf' is not a finite number"},
     {"1,2\n3,1e999\n", "'1e999' is not a finite number"},
     {"a,b\n1,\"1,000.5\"\n2,\"3,000.5\"\n", "thousands"},
     {"a\tb\n1\t1,000\n2\t3,000\n", "thousands"},
@@ -77,6 +78,9 @@ static const struct {
     {"n,a\nx,1\ny,2\nTotal:,3\n", "line 4: 'Total:' marks a row of totals"},
     {"id,a\n1,1\n2,2\nTOTAL,3\n", "row of totals"},
     {"n,a\nx,1\n\"y,2\nz,3\n", "line 3"},
+    {"1,500;2\n3,250;4\n", "line 1: the mark in '1,500' may separate thousands or decimals"},
+    {"a;b\n999;1\n1.500;2\n", "line 3: the mark in '1.500'"},
+    {"x,1,5\ny,2,6\nz,4,7\n\nYhteensä,7,18\n", "line 5: the last row is the sum of the others"},
     {"0,1,2\n0.5,7,3\n", "--header or --no-header"},
     {"land,2019,2020\nx,5,3\n", "--header or --no-header"},
     {"a,7\n1,2\n", "pass --header"},
@@ -93,9 +97,8 @@ static const struct {
     const char *text, *warning;
 } doubts[] = {
     {"Title\na,b\n1,2\n", "above line 2"},
-    {"1,2\n,\n3,4\n", "line 2: passed over"},
-    {"1,500;2\n3,250;4\n", "1,500 as 1.5"},
-    {"x,1,5\ny,2,6\nz,4,7\nSumme,7,18\n", "sum of the others"},
+    {"1,2\n,\n3,4\n", "only separators, from line 2"},
+    {"x,1\ny,2\nz,4\nYhteensä,7\n", "sum of the others"},
 };
 
 START_TEST(a_doubtful_reading_is_reported)

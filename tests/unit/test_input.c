@@ -23,7 +23,7 @@ static void write_npy(const char *path, int version, const char *header, const v
     fclose(file);
 }
 
-static const struct array {
+static const struct sample {
     const char *header, *data;
     size_t size;
     const char *outcome;
@@ -39,10 +39,10 @@ static const struct array {
     {HEADER("|b1", "False", "(1, 2)"), BYTES("\1\0"), "1,0\n"},
 };
 
-static const struct array refusals[] = {
+static const struct sample refusals[] = {
     {HEADER("<f4", "False", "(2,)"), BYTES("1234567"), "d.npy: cut off"},
     {HEADER("<f8", "False", "(2305843009213693952, 8)"), BYTES(""), "cut off"},
-    {HEADER("<f4", "False", "(1,)"), BYTES("12345"), "1 bytes follow"},
+    {HEADER("<f4", "False", "(1,)"), BYTES("12345"), "more bytes follow"},
     {HEADER("<f4", "False", "(1, 1, 1)"), BYTES("1234"), "3 dimensions"},
     {HEADER("<f4", "False", "()"), BYTES("1234"), "0 dimensions"},
     {HEADER("<f4", "False", "(5, 0)"), BYTES(""), "0 columns"},
@@ -89,7 +89,7 @@ START_TEST(native_floats_are_not_copied)
     write_floats();
     const struct input *input = scratch_read("floats.npy", NULL);
     ck_assert_int_eq(input->parts->type, VALUE_F32);
-    ck_assert_ptr_eq(input->parts->values, input->files->source.bytes + 128);
+    ck_assert_ptr_eq(input->parts->values, input->files->mapping.begin + 128);
 }
 END_TEST
 
@@ -104,7 +104,8 @@ START_TEST(parts_become_alike_or_are_refused)
     const struct input *input = scratch_read("floats.npy empty.npy text.csv", NULL);
     ck_assert_int_eq(input->parts->type, VALUE_F64);
     scratch_assert_rows(input, "1,2\n0.1,4\n");
-    scratch_assert_refused("floats.npy wide.csv", "wide.csv has 3 columns, but floats.npy has 2");
+    scratch_assert_refused("floats.npy wide.csv",
+                           "wide.csv: it has 3 columns, but floats.npy has 2");
     scratch_assert_refused("floats.npy sparse.svm", "one is dense and the other sparse");
     scratch_assert_refused("floats.npy absent.csv", "absent.csv: No such file");
 }
@@ -134,7 +135,7 @@ END_TEST
 START_TEST(foreign_files_are_named)
 {
     scratch_write("d.csv", BYTES("\x1F\x8B\x08\0"));
-    scratch_assert_refused("d.csv", "gzip");
+    scratch_assert_refused("d.csv", "compressed data is cut off");
     scratch_write("d.csv", BYTES("PAR1\x15\0"));
     scratch_assert_refused("d.csv", "Parquet");
     scratch_write("d.csv", BYTES("\xFF\xFE"
@@ -151,13 +152,11 @@ START_TEST(a_value_is_traced_to_its_file)
 {
     write_floats();
     scratch_write_text("d.csv", "x,y\n3,4\n5,1e39\n");
-    struct input *input = scratch_read("floats.npy d.csv", NULL);
     struct error error = {.message = "odd"};
-    input_blame(input, 1, 0, &error);
-    ck_assert_str_eq(error.message, "d.csv, row 1, column 'x': odd");
-    ck_assert(!input_convert(input, VALUE_F32, &error));
-    ck_assert_str_eq(error.message,
-                     "d.csv, row 2, column 'y': 1e+39 is too large for float precision");
+    input_blame(scratch_read("d.csv floats.npy", NULL), 2, 0, &error);
+    ck_assert_str_eq(error.message, "floats.npy, row 1, column 'x': odd");
+    scratch_assert_refused_with("d.csv", &(struct input_options){.precision = PRECISION_FLOAT},
+                                "d.csv, row 2, column 'y': 1e+39 is too large for float precision");
 }
 END_TEST
 

@@ -104,7 +104,7 @@ START_TEST(bad_paths_are_found_before_the_work)
 
     scratch_write_text("out.txt", "1\n");
     ck_assert(output_plan(&output, "alias", &error));
-    ck_assert(output_replaces(&output, &scratch_read("out.txt", NULL)->files->source.status));
+    ck_assert(output_replaces(&output, &scratch_read("out.txt", NULL)->files->status));
     output_free(&output);
 }
 END_TEST

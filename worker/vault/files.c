@@ -1,176 +1,236 @@
 #include "worker/vault/files.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "common/base/alloc.h"
-#include "common/base/numbers.h"
 #include "common/format/paths.h"
+#include "common/format/source.h"
 #include "common/wire/schema.h"
+#include "worker/vault/fence.h"
 
-#define FINGERPRINT_BYTES (16 * KIB)
+#define HASHED_AT_ONCE MIB
+#define MOST_BATCH_BYTES (60 * MIB)
 
 struct allowed_files {
     struct files files;
-    struct string_list folders; /* resolved, each ending in a slash */
+    struct fence fence;
     struct pool *pool;
 };
 
-static bool is_allowed(const struct allowed_files *allowed, const char *resolved)
+/* --- Probing --- */
+
+/* A file that cannot be read keeps the fingerprint 0. */
+static void measure(const struct allowed_files *allowed, const char *path, bool fingerprint,
+                    Lloyd__Probed__File *file, const struct errand *errand)
 {
-    char *as_folder = alloc_printf("%s/", resolved);
-    bool inside = false;
-    for (size_t f = 0; f < allowed->folders.count; f++)
-        inside |=
-            strncmp(as_folder, allowed->folders.items[f], strlen(allowed->folders.items[f])) == 0;
-    free(as_folder);
-    return inside;
+    struct error ignored;
+    struct source source = {0};
+    const int descriptor = allowed->fence.opener.open(&allowed->fence.opener, path, &ignored);
+    bool ok = descriptor >= 0 && source_open(&source, descriptor, allowed->pool, &ignored);
+    file->size = source_file_size(&source);
+    uint64_t hash = 0;
+    while (ok && fingerprint && !source.ended) {
+        ok = !*errand->abandoned && source_fill(&source, HASHED_AT_ONCE, &ignored);
+        hash = XXH3_64bits_withSeed(source.window.begin, span_size(source.window), hash);
+        source_drop(&source, span_size(source.window));
+    }
+    file->fingerprint = ok ? hash : 0;
+    source_close(&source);
 }
 
-/* The message is the same for both, so that it tells nothing of what lies outside. */
-static char *resolve(const struct allowed_files *allowed, const char *path, struct arena *arena,
-                     struct error *error)
+/* What is there but cannot be read is listed too, so that importing it fails. Leaving it out would
+ * make a dataset with rows missing. */
+static bool list_path(const struct fence *fence, const char *path, struct string_list *found,
+                      struct error *error)
 {
-    char *resolved = path[0] == '/' ? arena_adopt(arena, realpath(path, NULL)) : NULL;
-    if (resolved && is_allowed(allowed, resolved))
-        return resolved;
-    if (allowed->folders.count)
-        error_set(error, ERROR_INPUT, "%s does not exist, or is outside --allow-path", path);
-    else
-        error_set(error, ERROR_INPUT, "it was started with no --allow-path");
-    return NULL;
-}
-
-static bool fingerprint_of(const struct allowed_files *allowed, const char *path,
-                           struct arena *arena, uint64_t *fingerprint, struct error *error)
-{
-    const char *resolved = resolve(allowed, path, arena, error);
-    if (!resolved)
+    if (!fence_admits(fence, path, error))
         return false;
     struct stat status;
-    const int file = open(resolved, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
-    if (file < 0)
-        return error_set(error, ERROR_INPUT, "%s: %s", path, strerror(errno));
-    const bool regular = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
-    *fingerprint = regular ? (uint64_t)status.st_size : 0;
-    for (int end = 0; regular && end < 2; end++) {
-        char bytes[FINGERPRINT_BYTES];
-        const off_t from = end ? MAX(status.st_size - (off_t)sizeof bytes, 0) : 0;
-        const ssize_t size = pread(file, bytes, sizeof bytes, from);
-        *fingerprint = XXH3_64bits_withSeed(bytes, (size_t)MAX(size, 0), *fingerprint);
-    }
-    close(file);
-    return regular || error_set(error, ERROR_INPUT, "%s is not a regular file", path);
-}
-
-/* A file that is listed but cannot be read goes in too, so that importing it fails. Leaving it out
- * would make a dataset with rows missing. */
-static bool probe_path(const struct allowed_files *allowed, const char *path, uint32_t position,
-                       Lloyd__Probed *reply, size_t *capacity, struct arena *arena,
-                       struct error *error)
-{
-    struct string_list found = {0};
-    bool listed = resolve(allowed, path, arena, error);
-    if (listed && access(path, R_OK) != 0)
-        string_list_add(&found, alloc_printf("%s", path));
-    else
-        listed = listed && path_expand(path, &found, error);
-    for (size_t f = 0; listed && f < found.count; f++) {
-        Lloyd__Probed__File *file = wire_new(arena, &lloyd__probed__file__descriptor);
-        file->path = position;
-        file->name = wire_text(arena_adopt(arena, alloc_printf("%s", found.items[f])));
-        fingerprint_of(allowed, found.items[f], arena, &file->fingerprint, &(struct error){0});
-        reply->files = alloc_reserve(reply->files, capacity, reply->n_files + 1,
-                                     sizeof(Lloyd__Probed__File *));
-        reply->files[reply->n_files++] = file;
-    }
-    string_list_free(&found);
+    const int descriptor = fence_open(fence, path, error);
+    const bool is_folder =
+        descriptor >= 0 && fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode);
+    const bool listed = !is_folder || path_list(descriptor, path, found, error);
+    if (!is_folder)
+        string_list_add(found, alloc_printf("%s", path));
+    if (descriptor >= 0)
+        close(descriptor);
     return listed;
 }
 
-static void probe(const struct files *files, const Lloyd__Probe *request, Lloyd__Probed *reply,
-                  struct arena *arena)
+static ProtobufCBinaryData copy_text(struct arena *arena, const char *text)
 {
+    return wire_text(arena_adopt(arena, alloc_printf("%s", text)));
+}
+
+static void probe(const struct files *files, const Lloyd__Probe *request, Lloyd__Probed *reply,
+                  const struct errand *errand)
+{
+    const struct allowed_files *allowed = (const struct allowed_files *)files;
+    struct arena *arena = errand->arena;
     size_t capacity = 0;
     reply->n_refusals = request->n_paths;
     reply->refusals = arena_alloc(arena, request->n_paths, sizeof *reply->refusals);
     for (uint32_t p = 0; p < request->n_paths; p++) {
         struct error error;
-        if (!probe_path((const struct allowed_files *)files,
-                        wire_read_text(arena, request->paths[p]), p, reply, &capacity, arena,
-                        &error))
-            reply->refusals[p] = wire_text(arena_adopt(arena, alloc_printf("%s", error.message)));
+        struct string_list found = {0};
+        if (!list_path(&allowed->fence, wire_read_text(arena, request->paths[p]), &found, &error))
+            reply->refusals[p] = copy_text(arena, error.message);
+        reply->files = alloc_reserve(reply->files, &capacity, reply->n_files + found.count,
+                                     sizeof(Lloyd__Probed__File *));
+        for (size_t f = 0; f < found.count; f++) {
+            Lloyd__Probed__File *file = wire_new(arena, &lloyd__probed__file__descriptor);
+            file->path = p;
+            file->name = copy_text(arena, found.items[f]);
+            measure(allowed, found.items[f], request->fingerprints, file, errand);
+            reply->files[reply->n_files++] = file;
+        }
+        string_list_free(&found);
     }
     arena_adopt(arena, reply->files);
 }
 
-/* Text is parsed into memory, where a number can take twice the room that it does in the file. */
-static bool check_memory(const char *const *paths, size_t count, uint64_t memory,
-                         struct error *error)
+/* --- Counting --- */
+
+/* Returns the paths, or NULL. */
+static const char **prepare(const struct allowed_files *allowed, const Lloyd__Count *request,
+                            struct input_options *options, const struct errand *errand,
+                            struct error *error)
 {
-    uint64_t needed = 0;
-    struct stat status;
-    for (size_t f = 0; f < count; f++)
-        if (!path_has_extension(paths[f], ".npy") && stat(paths[f], &status) == 0)
-            needed += 2 * (uint64_t)status.st_size;
-    return needed <= memory || error_set(error, ERROR_FAILED,
-                                         "parsing its files needs about %" PRIu64
-                                         " bytes of memory, and there are %" PRIu64
-                                         ": save them as .npy, or spread them over more workers",
-                                         needed, memory);
+    if (request->n_files == 0) {
+        error_set(error, ERROR_FAILED, "no files were named");
+        return NULL;
+    }
+    if (!schema_read_options(request->reading, options, errand->arena, error))
+        return NULL;
+    options->memory = request->memory;
+    options->opener = &allowed->fence.opener;
+    options->abandoned = errand->abandoned;
+    const char **paths = arena_alloc(errand->arena, request->n_files, sizeof *paths);
+    for (size_t f = 0; f < request->n_files; f++)
+        paths[f] = wire_read_text(errand->arena, request->files[f]);
+    return paths;
 }
 
-static bool read_files(const struct files *files, const Lloyd__Import *request,
-                       Lloyd__Imported *reply, struct arena *arena, rows_fn *take, void *context,
-                       struct error *error)
+static bool count(const struct files *files, const Lloyd__Count *request, Lloyd__Counted *reply,
+                  const struct errand *errand, struct error *error)
 {
     const struct allowed_files *allowed = (const struct allowed_files *)files;
-    const char **paths = arena_alloc(arena, request->n_files, sizeof *paths);
-    for (size_t f = 0; f < request->n_files; f++) {
-        paths[f] = wire_read_text(arena, request->files[f]);
-        if (!fingerprint_of(allowed, paths[f], arena, &(uint64_t){0}, error))
-            return false;
-    }
+    struct input_options options;
     struct input input = {0};
-    const bool read =
-        check_memory(paths, request->n_files, request->memory, error) &&
-        schema_read_input(&input, paths, request->n_files, request->reading, allowed->pool, error);
-    if (read) {
-        reply->shape = wire_shape(arena, tables_shape(input.parts, input.part_count));
-        reply->schema = wire_copy(arena, schema_of_input(&input, arena));
+    struct census census = {0};
+    const char **paths = prepare(allowed, request, &options, errand, error);
+    const bool ok = paths && input_count(&input, &census, paths, request->n_files, &options,
+                                         allowed->pool, error);
+    if (ok) {
+        reply->census = wire_copy(errand->arena, schema_of_census(&census, errand->arena));
+        reply->rows = arena_alloc(errand->arena, input.file_count, sizeof *reply->rows);
+        for (; reply->n_rows < input.file_count; reply->n_rows++)
+            reply->rows[reply->n_rows] = input.files[reply->n_rows].rows;
     }
-    const bool taken = read && take(context, input.parts, input.part_count, error);
+    census_free(&census);
     input_free(&input);
-    return taken;
+    return ok;
+}
+
+/* --- Importing --- */
+
+struct importing {
+    const Lloyd__Import *request;
+    const struct errand *errand;
+    struct input input;
+    enum value_type type;
+    size_t file, rows_before; /* which the latest batch was of, and the rows in those before it */
+};
+
+static bool refuse_changed(const struct input_file *file, struct error *error)
+{
+    return error_set(error, ERROR_INPUT, "%s changed while it was being attached", file->name);
+}
+
+/* Rows beyond those counted would take the place of the next file's. */
+static bool take_batch(void *context, const struct table *batch, size_t first_row,
+                       struct error *error)
+{
+    struct importing *importing = context;
+    const struct input *input = &importing->input;
+    while (importing->rows_before + input->files[importing->file].rows < input->rows)
+        importing->rows_before += input->files[importing->file++].rows;
+    const struct input_file *file = &input->files[importing->file];
+    if (file->rows > importing->request->rows[importing->file] || batch->type != importing->type ||
+        batch->columns != input->columns)
+        return refuse_changed(file, error);
+    return importing->errand->store(importing->errand->context, batch, first_row, error);
+}
+
+static bool add_censuses(struct census *census, const Lloyd__Import *request, struct error *error)
+{
+    if (request->n_rows != request->count->n_files || request->n_offsets != request->n_rows)
+        return error_set(error, ERROR_FAILED, "the files' rows were not all numbered");
+    for (size_t c = 0; c < request->n_censuses; c++)
+        if (!schema_add_census(census, request->censuses[c], error))
+            return false;
+    return true;
+}
+
+static bool describe(const struct importing *importing, size_t rows, Lloyd__Imported *reply,
+                     struct error *error)
+{
+    const struct input *input = &importing->input;
+    const Lloyd__Reading *reading = importing->request->count->reading;
+    struct arena *arena = importing->errand->arena;
+    for (size_t f = 0; f < input->file_count; f++)
+        if (input->files[f].rows != importing->request->rows[f])
+            return refuse_changed(&input->files[f], error);
+    struct shape shape = bare_shape(importing->type, rows, input->columns, input->sparse);
+    shape.has_ids = input->id_name != NULL;
+    shape.has_weights = input->weights || (reading && reading->weights.len);
+    reply->shape = wire_shape(arena, shape);
+    Lloyd__Schema *schema = schema_of_input(input, arena);
+    schema->n_sources = 0;
+    reply->schema = wire_copy(arena, schema);
+    return true;
+}
+
+static bool import(const struct files *files, const Lloyd__Import *request, Lloyd__Imported *reply,
+                   const struct errand *errand, struct error *error)
+{
+    const struct allowed_files *allowed = (const struct allowed_files *)files;
+    struct input_options options;
+    struct census census = {0};
+    const char **paths = prepare(allowed, request->count, &options, errand, error);
+    bool ok = paths && add_censuses(&census, request, error);
+    const size_t rows = census.rows;
+    struct importing importing = {request, errand, .type = census.type};
+    const struct stream stream = {.census = &census,
+                                  .first_rows = request->offsets,
+                                  .batch_bytes = MIN(request->count->memory / 4, MOST_BATCH_BYTES),
+                                  .take = take_batch,
+                                  .context = &importing};
+    ok = ok &&
+         input_stream(&importing.input, paths, request->n_rows, &options, &stream, allowed->pool,
+                      error) &&
+         describe(&importing, rows, reply, error);
+    census_free(&census);
+    input_free(&importing.input);
+    return ok;
 }
 
 static void close_files(struct files *files)
 {
-    string_list_free(&((struct allowed_files *)files)->folders);
+    fence_free(&((struct allowed_files *)files)->fence);
     free(files);
 }
 
-struct files *files_under(const char *const *folders, size_t count, struct pool *pool,
+struct files *files_under(const char *const *folders, size_t folder_count, struct pool *pool,
                           struct error *error)
 {
     struct allowed_files *allowed = alloc_zeroed(1, sizeof *allowed);
-    allowed->files = (struct files){probe, read_files, close_files};
+    allowed->files = (struct files){probe, count, import, close_files};
     allowed->pool = pool;
-    for (size_t f = 0; f < count; f++) {
-        char *resolved = realpath(folders[f], NULL);
-        if (!resolved) {
-            error_set(error, ERROR_INPUT, "--allow-path %s: %s", folders[f], strerror(errno));
-            close_files(&allowed->files);
-            return NULL;
-        }
-        string_list_add(&allowed->folders, alloc_printf("%s%s", resolved, resolved[1] ? "/" : ""));
-        free(resolved);
-    }
-    return &allowed->files;
+    if (fence_init(&allowed->fence, folders, folder_count, error))
+        return &allowed->files;
+    close_files(&allowed->files);
+    return NULL;
 }

@@ -1,0 +1,299 @@
+#include "common/format/columns.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+
+#define LEAST_NUMERIC_PERCENT 5
+
+void columns_begin(struct columns *columns, const struct string_list *names, size_t count)
+{
+    *columns = (struct columns){.all = alloc_array(count, sizeof *columns->all),
+                                .count = count,
+                                .id = NO_COLUMN,
+                                .weights = NO_COLUMN};
+    for (size_t c = 0; c < count; c++)
+        columns->all[c] = (struct column){.place = NO_COLUMN};
+    for (size_t c = 0; c < names->count; c++)
+        string_list_add(&columns->names, alloc_printf("%s", names->items[c]));
+}
+
+/* --- Later files --- */
+
+uint32_t *columns_match(const struct columns *columns, const struct string_list *names,
+                        size_t count)
+{
+    if (names->count && columns->names.count)
+        return names_match(names, &columns->names);
+    uint32_t *match = alloc_array(count, sizeof *match);
+    for (uint32_t c = 0; c < count; c++)
+        match[c] = c < columns->count ? c : NO_COLUMN;
+    return match;
+}
+
+static bool check_none_missing(const struct columns *columns, const uint32_t *match, size_t count,
+                               const char *first_file, struct error *error)
+{
+    bool *present = alloc_zeroed(columns->count, sizeof *present);
+    for (size_t c = 0; c < count; c++)
+        if (match[c] != NO_COLUMN)
+            present[match[c]] = true;
+    size_t c = 0;
+    while (c < columns->count && (present[c] || columns->all[c].role == ROLE_EXCLUDED))
+        c++;
+    free(present);
+    return c == columns->count || error_set(error, ERROR_INPUT, "column '%s' of %s is missing",
+                                            columns->names.items[c], first_file);
+}
+
+bool columns_check_match(const struct columns *columns, const struct string_list *names,
+                         const uint32_t *match, size_t count, const char *first_file,
+                         struct error *error)
+{
+    if (names->count == 0)
+        return count == columns->count ||
+               error_set(error, ERROR_INPUT, "it has %zu columns, but %s has %zu", count,
+                         first_file, columns->count);
+    if (columns->names.count == 0)
+        return error_set(error, ERROR_INPUT,
+                         "it has a header, but %s has none; put a file with a header first",
+                         first_file);
+    if (!check_none_missing(columns, match, count, first_file, error))
+        return false;
+    for (size_t c = 0; c < count && !columns->are_listed; c++)
+        if (match[c] == NO_COLUMN)
+            return error_set(error, ERROR_INPUT,
+                             "column '%s' is not in %s; choose those of both with --columns",
+                             names->items[c], first_file);
+    return true;
+}
+
+/* --- Roles that follow from the names --- */
+
+static bool assign_one(struct columns *columns, const char *option, const char *word,
+                       enum role role, uint32_t *column, struct error *error)
+{
+    if (!word)
+        return true;
+    if (!names_find(&columns->names, columns->count, word, column, error))
+        return error_prefix(error, "%s", option);
+    columns->all[*column].role = role;
+    return columns->id != columns->weights ||
+           error_set(error, ERROR_INPUT, "--id and --weights name the same column");
+}
+
+static bool exclude(struct columns *columns, const char *list, struct error *error)
+{
+    size_t count = 0;
+    uint32_t *others = names_choose(&columns->names, columns->count, NULL, list, &count, error);
+    for (size_t c = 0, next = 0; others && c < columns->count; c++)
+        if (next < count && others[next] == c)
+            next++;
+        else
+            columns->all[c].role = ROLE_EXCLUDED;
+    free(others);
+    return others != NULL;
+}
+
+/* Takes over the list. */
+static void list_columns(struct columns *columns, uint32_t *list, size_t count)
+{
+    columns->are_listed = true;
+    for (size_t i = 0; i < count; i++)
+        if (columns->all[list[i]].role == ROLE_OPEN)
+            columns->all[list[i]] = (struct column){ROLE_NUMERIC, .place = columns->kept++};
+    free(list);
+}
+
+static size_t find_unmatched(const uint32_t *list, size_t count, size_t limit)
+{
+    size_t i = 0;
+    while (i < count && list[i] < limit)
+        i++;
+    return i;
+}
+
+/* Names such as "column 3" were given to columns that were chosen from a file without a header. */
+static bool list_wanted(struct columns *columns, const struct string_list *wanted,
+                        struct error *error)
+{
+    uint32_t *list = names_match(wanted, &columns->names);
+    const size_t missing = find_unmatched(list, wanted->count, columns->count);
+    for (size_t i = 0; missing < wanted->count && i < wanted->count; i++)
+        list[i] = name_position(wanted->items[i]);
+    if (find_unmatched(list, wanted->count, columns->count) == wanted->count) {
+        list_columns(columns, list, wanted->count);
+        return true;
+    }
+    const bool are_positions = find_unmatched(list, wanted->count, NO_COLUMN) == wanted->count;
+    free(list);
+    return are_positions || columns->names.count == 0 ||
+           error_set(error, ERROR_INPUT, "column '%s' is missing", wanted->items[missing]);
+}
+
+/* The one to carry is the one asked for, else the first that has a name of its own. */
+static void find_identifiers(struct columns *columns, const char *asked)
+{
+    int best = columns->id == NO_COLUMN ? 0 : 4;
+    for (uint32_t c = 0; c < columns->names.count; c++) {
+        const char *name = columns->names.items[c];
+        const bool is_asked = asked && names_equal(name, asked);
+        if (columns->all[c].role != ROLE_OPEN || !(is_asked || name_is_identifier(name, c)))
+            continue;
+        const int rank = is_asked ? 3 : name_is_identifier(name, 1) ? 2 : 1;
+        columns->all[c].role = ROLE_IDENTIFIER;
+        if (rank > best) {
+            best = rank;
+            columns->id = c;
+        }
+    }
+}
+
+bool columns_assign(struct columns *columns, const struct input_options *options,
+                    const struct stream *stream, struct error *error)
+{
+    if (!exclude(columns, options->exclude, error) ||
+        !assign_one(columns, "--id", options->id, ROLE_IDENTIFIER, &columns->id, error) ||
+        !assign_one(columns, "--weights", options->weights, ROLE_WEIGHTS, &columns->weights, error))
+        return false;
+    if (options->columns) {
+        size_t count = 0;
+        uint32_t *list =
+            names_choose(&columns->names, columns->count, options->columns, NULL, &count, error);
+        if (!list)
+            return false;
+        list_columns(columns, list, count);
+    } else if (stream && stream->names && stream->names->count &&
+               !list_wanted(columns, stream->names, error)) {
+        return false;
+    }
+    find_identifiers(columns, stream ? stream->id_name : NULL);
+    for (size_t c = 0; columns->are_listed && c < columns->count; c++)
+        if (columns->all[c].role == ROLE_OPEN ||
+            (columns->all[c].role == ROLE_IDENTIFIER && c != columns->id))
+            columns->all[c].role = ROLE_EXCLUDED;
+    return true;
+}
+
+/* --- Roles that follow from the cells --- */
+
+void columns_judge(struct columns *columns)
+{
+    for (struct column *column = columns->all; column < columns->all + columns->count; column++) {
+        const size_t filled = column->numbers + column->words;
+        if (column->role == ROLE_OPEN)
+            column->role = filled == 0                                              ? ROLE_EMPTY
+                           : 100 * column->numbers < LEAST_NUMERIC_PERCENT * filled ? ROLE_TEXT
+                                                                                    : ROLE_NUMERIC;
+    }
+}
+
+static size_t count_role(const struct columns *columns, enum role role)
+{
+    size_t count = 0;
+    for (size_t c = 0; c < columns->count; c++)
+        count += columns->all[c].role == role;
+    return count;
+}
+
+bool columns_judge_for(struct columns *columns, size_t wanted, struct error *error)
+{
+    if (count_role(columns, ROLE_OPEN) == wanted)
+        for (size_t c = 0; c < columns->count; c++)
+            if (columns->all[c].role == ROLE_OPEN)
+                columns->all[c].role = ROLE_NUMERIC;
+    columns_judge(columns);
+    const size_t numeric = count_role(columns, ROLE_NUMERIC);
+    return numeric == wanted ||
+           error_set(error, ERROR_INPUT,
+                     "it has %zu columns of numbers, but %zu are expected; see --columns", numeric,
+                     wanted);
+}
+
+void columns_place(struct columns *columns)
+{
+    for (struct column *column = columns->all; column < columns->all + columns->count; column++) {
+        const bool may_be_numeric = column->role == ROLE_OPEN && !column->fault.message;
+        if (column->place == NO_COLUMN && (column->role == ROLE_NUMERIC || may_be_numeric))
+            column->place = columns->kept++;
+        free(column->fault.message);
+        *column = (struct column){column->role, .place = column->place};
+    }
+    columns->are_placed = true;
+}
+
+/* Only open columns lose their places, and theirs are in the files' order. */
+uint32_t *columns_close_ranks(struct columns *columns)
+{
+    uint32_t *picks = alloc_array(columns->kept, sizeof *picks);
+    uint32_t lost = 0;
+    for (struct column *column = columns->all; column < columns->all + columns->count; column++) {
+        if (column->role == ROLE_NUMERIC) {
+            picks[column->place - lost] = column->place;
+            column->place -= lost;
+        } else if (column->place != NO_COLUMN) {
+            column->place = NO_COLUMN;
+            lost++;
+        }
+    }
+    columns->kept -= lost;
+    return picks;
+}
+
+bool columns_check_faults(const struct columns *columns, struct error *error)
+{
+    const struct fault *first = NULL;
+    for (const struct column *column = columns->all; column < columns->all + columns->count;
+         column++)
+        if ((column->role == ROLE_NUMERIC || column->role == ROLE_WEIGHTS) &&
+            column->fault.message && (!first || column->fault.row < first->row))
+            first = &column->fault;
+    return !first || error_set(error, ERROR_INPUT, "%s", first->message);
+}
+
+/* --- The outcome --- */
+
+static char *copy_name(const struct columns *columns, size_t column)
+{
+    return columns->names.count && *columns->names.items[column]
+               ? alloc_printf("%s", columns->names.items[column])
+               : name_by_position(column);
+}
+
+void columns_report(const struct columns *columns, const struct input_options *options,
+                    struct input *input)
+{
+    static const char *const reasons[] = {
+        [ROLE_OPEN] = "text",       [ROLE_TEXT] = "text",         [ROLE_EMPTY] = "empty",
+        [ROLE_WEIGHTS] = "weights", [ROLE_EXCLUDED] = "excluded", [ROLE_IDENTIFIER] = "identifier"};
+    const bool named = columns->names.count || columns->are_listed || options->exclude ||
+                       options->id || options->weights;
+    input_free_names(input);
+    input->columns = columns->kept;
+    input->left_out = alloc_array(columns->count - columns->kept, sizeof *input->left_out);
+    for (size_t c = 0; named && c < columns->kept; c++)
+        string_list_add(&input->column_names, NULL);
+    for (size_t c = 0; c < columns->count; c++) {
+        const struct column *column = &columns->all[c];
+        if (column->place == NO_COLUMN)
+            input->left_out[input->left_out_count++] = (struct left_out_column){
+                copy_name(columns, c), alloc_printf("%s", reasons[column->role])};
+        else if (named)
+            input->column_names.items[column->place] =
+                columns->names.count ? alloc_printf("%s", columns->names.items[c])
+                                     : name_by_position(c);
+    }
+    if (columns->id != NO_COLUMN)
+        input->id_name = columns->names.count && *columns->names.items[columns->id]
+                             ? copy_name(columns, columns->id)
+                             : alloc_printf("id");
+}
+
+void columns_free(struct columns *columns)
+{
+    for (size_t c = 0; c < columns->count; c++)
+        free(columns->all[c].fault.message);
+    free(columns->all);
+    string_list_free(&columns->names);
+    *columns = (struct columns){0};
+}

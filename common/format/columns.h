@@ -1,0 +1,82 @@
+/* The columns of a dense input's files, and what becomes of each. The first file with rows sets
+ * their names and order.
+ *
+ * Whether a column is text depends on all rows of all files, and a pipe can be read only once. But
+ * a column with a single fault, such as a word, ends either as text or as an error, so its values
+ * are never needed. Its first fault is kept until the counts say which. */
+#pragma once
+
+#include "common/format/names.h"
+#include "common/format/stream.h"
+
+enum role {
+    ROLE_OPEN, /* the counts will make it one of the next three */
+    ROLE_NUMERIC,
+    ROLE_TEXT,
+    ROLE_EMPTY,
+    ROLE_IDENTIFIER,
+    ROLE_WEIGHTS,
+    ROLE_EXCLUDED,
+};
+
+struct fault {
+    size_t row; /* among all the files' */
+    char *message;
+};
+
+struct column {
+    enum role role;
+    uint32_t place; /* in the rows that are kept, or NO_COLUMN */
+    size_t numbers, words;
+    struct fault fault;
+};
+
+/* Zeroed until columns_begin(). */
+struct columns {
+    struct column *all;
+    size_t count;
+    struct string_list names; /* one for each, or none */
+    uint32_t id, weights;     /* or NO_COLUMN */
+    size_t kept;              /* how many have a place */
+    bool are_listed;          /* those wanted were named, so that no other matters */
+    bool are_placed;
+};
+
+void columns_begin(struct columns *columns, const struct string_list *names, size_t count);
+
+/* Returns the column for each of a file's own, or NO_COLUMN, for the caller to free. It goes by
+ * name if both have names, and else by position. */
+uint32_t *columns_match(const struct columns *columns, const struct string_list *names,
+                        size_t count);
+
+/* Refuses a file that does not match, in words that compare it with `first_file`. */
+bool columns_check_match(const struct columns *columns, const struct string_list *names,
+                         const uint32_t *match, size_t count, const char *first_file,
+                         struct error *error);
+
+/* Gives the roles that follow from the names, the options and the stream, which may be NULL. */
+bool columns_assign(struct columns *columns, const struct input_options *options,
+                    const struct stream *stream, struct error *error);
+
+/* Gives the open columns their roles, by the counts. */
+void columns_judge(struct columns *columns);
+
+/* The same, unless there are just the `wanted` number if all are taken as numeric. */
+bool columns_judge_for(struct columns *columns, size_t wanted, struct error *error);
+
+/* Places the columns that are numeric, or open and without a fault. Then clears counts and faults,
+ * which were a sample's. */
+void columns_place(struct columns *columns);
+
+/* Takes the places from columns that turned out not to be numeric. Returns the old place of each
+ * one left, for the caller to free. */
+uint32_t *columns_close_ranks(struct columns *columns);
+
+/* Fails with the earliest fault of a column that is known to need numbers. */
+bool columns_check_faults(const struct columns *columns, struct error *error);
+
+/* Tells the input its width, its columns' names, and those left out. */
+void columns_report(const struct columns *columns, const struct input_options *options,
+                    struct input *input);
+
+void columns_free(struct columns *columns);

@@ -1,0 +1,222 @@
+/* Goes through an input's files, for input_read(), input_stream() and input_count(). */
+#include <assert.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/base/alloc.h"
+#include "common/format/detect.h"
+#include "common/format/formats.h"
+#include "common/format/paths.h"
+#include "common/format/sparse.h"
+#include "common/format/weights.h"
+
+static bool list_files(struct reader *reader, const char *const *paths, size_t count,
+                       struct error *error)
+{
+    struct input *input = reader->input;
+    const bool has_opener = reader->options->opener != NULL;
+    assert(count > 0);
+    *input = (struct input){.missing = reader->options->missing, .index_base = 1};
+    for (size_t i = 0; i < count; i++)
+        if (has_opener)
+            string_list_add(&input->paths, alloc_printf("%s", paths[i]));
+        else if (!path_expand(paths[i], &input->paths, error))
+            return false;
+    input->files = alloc_zeroed(input->paths.count, sizeof *input->files);
+    while (input->file_count < input->paths.count) {
+        const char *path = input->paths.items[input->file_count];
+        struct input_file *file = &input->files[input->file_count++];
+        const bool standard = path_is_standard(path);
+        file->name = standard ? "standard input" : path;
+        if (!has_opener &&
+            (standard ? fstat(STDIN_FILENO, &file->status) : stat(path, &file->status)) != 0)
+            return path_refuse(file->name, error);
+    }
+    return true;
+}
+
+static bool read_weights(struct reader *reader, struct error *error)
+{
+    const struct input_options *options = reader->options;
+    if (!options->weights_file)
+        return true;
+    if (options->weights)
+        return error_set(error, ERROR_INPUT, "give --weights or --weights-file, not both");
+    reader->input->weights = alloc_zeroed(1, sizeof *reader->input->weights);
+    return weights_read(reader->input->weights, options, reader->pool, error);
+}
+
+static int open_file(const struct opener *opener, const char *path, struct error *error)
+{
+    if (opener)
+        return opener->open(opener, path, error);
+    const int descriptor = path_is_standard(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                                  : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        path_refuse(path, error);
+    return descriptor;
+}
+
+static bool read_file(struct reader *reader, const char *path, struct error *error)
+{
+    static format_fn *const formats[] = {
+        [FORMAT_NPY] = npy_read,          [FORMAT_DELIMITED] = delimited_read,
+        [FORMAT_LIBSVM] = libsvm_read,    [FORMAT_FVECS] = vecs_read,
+        [FORMAT_BVECS] = vecs_read,       [FORMAT_NPZ] = npz_read,
+        [FORMAT_ONEDAL_CSR] = onedal_read};
+    const int descriptor = open_file(reader->options->opener, path, error);
+    if (descriptor < 0)
+        return false;
+    const bool ok =
+        source_open(&reader->source, descriptor, reader->pool, error) &&
+        detect_format(&reader->source, path, reader->options, &reader->file->format, error) &&
+        formats[reader->file->format](reader, error) && reader_end_file(reader, error);
+    source_close(&reader->source);
+    return ok || (!reader->error_is_placed && error_prefix(error, "%s", reader->file->name));
+}
+
+static bool read_files(struct reader *reader, struct error *error)
+{
+    struct input *input = reader->input;
+    for (size_t f = 0; f < input->file_count; f++) {
+        reader->file = &input->files[f];
+        if (!read_file(reader, input->paths.items[f], error))
+            return false;
+    }
+    return true;
+}
+
+/* `rows` are all of the input's, of which the files at hand may have only some. */
+static bool check_rows(const struct input *input, size_t rows, struct error *error)
+{
+    if (rows == 0)
+        return error_set(error, ERROR_INPUT, "%s%s: no rows of data", input->files->name,
+                         input->file_count > 1 ? " and the other files" : "");
+    return weights_check_count(input->weights, rows, error);
+}
+
+/* Decides what had to wait for the whole census. */
+static bool conclude(struct reader *reader, struct error *error)
+{
+    struct census *census = &reader->census;
+    struct input *input = reader->input;
+    input->sparse = format_is_sparse(census->format);
+    input->index_base = census_index_base(census);
+    if (input->sparse)
+        return census_sparse_columns(census, &input->columns, error);
+    columns_judge(&census->columns);
+    if (!columns_check_faults(&census->columns, error))
+        return false;
+    for (size_t c = 0; c < census->columns.count; c++)
+        if (census->columns.all[c].role == ROLE_NUMERIC)
+            return true;
+    return error_set(error, ERROR_INPUT,
+                     "%s: no column holds numbers to cluster; if the separator is unusual, pass "
+                     "--delimiter",
+                     census->first_file);
+}
+
+/* --- To keep --- */
+
+/* Copies the file's rows into a new pile of that type. */
+static bool retype(struct reader *reader, struct input_file *file, struct error *error)
+{
+    struct pile_kind kind = pile_kind_of(&file->pile.table);
+    kind.type = reader->census.type;
+    if (!reader_check_memory(reader, table_stored(&file->pile.table), value_size(kind.type), error))
+        return error_prefix(error, "%s", file->name);
+    struct pile pile = {0};
+    pile_begin(&pile, kind);
+    pile_append(&pile, &file->pile.table, 1, reader->pool);
+    pile_free(&file->pile);
+    file->pile = pile;
+    return true;
+}
+
+static bool make_parts(struct reader *reader, const uint32_t *picks, struct error *error)
+{
+    struct input *input = reader->input;
+    input->parts = alloc_zeroed(input->file_count, sizeof *input->parts);
+    for (struct input_file *file = input->files; file < input->files + input->file_count; file++) {
+        struct table *table = &file->pile.table;
+        if (file->rows == 0)
+            continue;
+        if (table->type != reader->census.type && !retype(reader, file, error))
+            return false;
+        if (input->sparse)
+            sparse_frame(table, file->format == FORMAT_LIBSVM ? -(int)input->index_base : 0,
+                         input->columns);
+        else if (table->columns != input->columns)
+            pile_pick_columns(&file->pile, picks, input->columns);
+        input->parts[input->part_count++] = *table;
+    }
+    return true;
+}
+
+bool input_read(struct input *input, const char *const *paths, size_t path_count,
+                const struct input_options *options, struct pool *pool, struct error *error)
+{
+    struct reader reader = {READ_TO_KEEP, options, .pool = pool, .input = input};
+    bool ok = list_files(&reader, paths, path_count, error) && read_weights(&reader, error) &&
+              read_files(&reader, error) && check_rows(input, input->rows, error) &&
+              conclude(&reader, error);
+    uint32_t *picks = NULL;
+    if (ok && !input->sparse) {
+        picks = columns_close_ranks(&reader.census.columns);
+        columns_report(&reader.census.columns, options, input);
+    }
+    ok = ok && make_parts(&reader, picks, error);
+    free(picks);
+    census_free(&reader.census);
+    return ok;
+}
+
+/* --- To stream --- */
+
+static bool adopt_census(struct reader *reader, struct census *census, struct error *error)
+{
+    reader->census = *census;
+    *census = (struct census){0};
+    struct columns *columns = &reader->census.columns;
+    if (!check_rows(reader->input, reader->census.rows, error))
+        return false;
+    if (columns->count && !columns_assign(columns, reader->options, NULL, error))
+        return error_prefix(error, "%s", reader->census.first_file);
+    if (!conclude(reader, error))
+        return false;
+    if (columns->count) {
+        columns_place(columns);
+        columns_report(columns, reader->options, reader->input);
+    }
+    return true;
+}
+
+bool input_stream(struct input *input, const char *const *paths, size_t path_count,
+                  const struct input_options *options, const struct stream *stream,
+                  struct pool *pool, struct error *error)
+{
+    struct reader reader = {READ_TO_STREAM, options, stream, .pool = pool, .input = input};
+    bool ok = list_files(&reader, paths, path_count, error) && read_weights(&reader, error);
+    input->columns = stream->columns;
+    input->index_base = stream->index_base;
+    if (stream->census)
+        ok = ok && adopt_census(&reader, stream->census, error) && read_files(&reader, error);
+    else
+        ok = ok && read_files(&reader, error) && check_rows(input, input->rows, error);
+    census_free(&reader.census);
+    return ok;
+}
+
+/* --- To count --- */
+
+bool input_count(struct input *input, struct census *census, const char *const *paths,
+                 size_t path_count, const struct input_options *options, struct pool *pool,
+                 struct error *error)
+{
+    struct reader reader = {READ_TO_COUNT, options, .pool = pool, .input = input};
+    const bool ok = list_files(&reader, paths, path_count, error) && read_files(&reader, error);
+    *census = reader.census;
+    census->rows = input->rows;
+    return ok;
+}

@@ -1,0 +1,108 @@
+#include "common/format/pieces.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+
+/* A piece and its rows stay in a core's cache until they are copied. */
+#define PIECE_SIZE (128 * KIB)
+#define PIECES_PER_THREAD 16
+
+struct window {
+    const struct piece_parser *parser;
+    struct piece *pieces;
+    size_t count;
+    size_t line; /* at which it starts */
+};
+
+static void parse_piece(void *context, size_t index, unsigned thread)
+{
+    (void)thread;
+    const struct window *window = context;
+    struct piece *piece = &window->pieces[index];
+    piece->stop = piece->text.end;
+    piece->fault = NULL;
+    window->parser->parse(window->parser->context, piece);
+    piece->line_ends = text_count_line_ends((struct span){piece->text.begin, piece->stop});
+}
+
+static void cut_pieces(struct window *window, struct span lines, bool is_final)
+{
+    const size_t size = MAX(window->parser->least_size, PIECE_SIZE);
+    const size_t wanted = clamp_size(span_size(lines) / size, 1, MOST_PIECES);
+    const size_t step = divide_up(span_size(lines), wanted);
+    for (window->count = 0; span_size(lines); window->count++) {
+        struct piece *piece = &window->pieces[window->count];
+        const char *cut = text_next_line(lines.begin + MIN(step, span_size(lines)) - 1, lines.end);
+        piece->index = window->count;
+        piece->text = (struct span){lines.begin, cut};
+        piece->end = lines.end;
+        piece->is_final = is_final;
+        lines.begin = cut;
+    }
+}
+
+/* Hands over the rows, and moves `*start` past them. */
+static bool join_pieces(struct window *window, struct reader *reader, const char **start,
+                        struct error *error)
+{
+    struct table tables[MOST_PIECES];
+    size_t count = 0, row = reader->input->rows;
+    for (struct piece *piece = window->pieces;
+         piece < window->pieces + window->count && *start >= piece->text.begin; piece++) {
+        if (*start >= piece->text.end)
+            continue;
+        if (*start > piece->text.begin) {
+            piece->text.begin = *start;
+            parse_piece(window, piece->index, 0);
+        }
+        piece->first_line = window->line;
+        piece->first_row = row;
+        if (!window->parser->join(window->parser->context, piece, error))
+            return false;
+        if (piece->fault) {
+            *error = piece->error;
+            const struct span before = {piece->text.begin, piece->fault};
+            return reader_blame(reader, "line", window->line + text_count_line_ends(before), error);
+        }
+        tables[count++] = piece->pile.table;
+        row += piece->pile.table.rows;
+        window->line += piece->line_ends;
+        *start = piece->stop;
+    }
+    return reader_take(reader, tables, count, error);
+}
+
+static bool read_windows(struct window *window, struct reader *reader, struct error *error)
+{
+    struct source *source = &reader->source;
+    const size_t threads = pool_threads(reader->pool);
+    const size_t size = MAX(MIN(threads * PIECES_PER_THREAD, MOST_PIECES) * PIECE_SIZE,
+                            2 * threads * window->parser->least_size);
+    for (size_t unfinished = 0; span_size(source->window) || !source->ended;) {
+        struct span lines;
+        if (!source_lines(source, size, unfinished, &lines, error))
+            return reader_blame(reader, "line", window->line, error);
+        cut_pieces(window, lines, source_ends_with(source, lines));
+        pool_for(reader->pool, window->count, parse_piece, window);
+        const char *start = lines.begin;
+        if (!join_pieces(window, reader, &start, error))
+            return false;
+        source_drop(source, (size_t)(start - lines.begin));
+        unfinished = (size_t)(lines.end - start);
+    }
+    return true;
+}
+
+bool pieces_read(struct reader *reader, const struct piece_parser *parser, size_t line,
+                 struct error *error)
+{
+    const size_t known = source_file_size(&reader->source);
+    const size_t most = known ? clamp_size(known / PIECE_SIZE, 1, MOST_PIECES) : MOST_PIECES;
+    struct window window = {parser, alloc_zeroed(most, sizeof *window.pieces), .line = line};
+    const bool ok = read_windows(&window, reader, error);
+    for (size_t i = 0; i < most; i++)
+        pile_free(&window.pieces[i].pile);
+    free(window.pieces);
+    return ok;
+}

@@ -1,0 +1,143 @@
+#include "common/format/pile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+
+/* How far each of a pile's arrays is filled. */
+struct level {
+    size_t rows, stored, id_bytes;
+};
+
+struct appending {
+    const struct table *pile, *tables;
+    struct level *levels; /* at which each table goes */
+};
+
+struct pile_kind pile_kind_of(const struct table *table)
+{
+    return (struct pile_kind){table->type, table->columns, table_is_sparse(table),
+                              table_has_ids(table), table->weights != NULL};
+}
+
+void pile_reserve(struct pile *pile, size_t rows, size_t stored)
+{
+    struct table *table = &pile->table;
+    table->values = region_reserve(&pile->values, stored, value_size(table->type));
+    if (pile->kind.sparse) {
+        table->offsets = region_reserve(&pile->offsets, rows + 1, sizeof *table->offsets);
+        table->indices = region_reserve(&pile->indices, stored, sizeof *table->indices);
+    }
+    if (pile->kind.has_ids)
+        table->ids.offsets = region_reserve(&pile->id_offsets, rows + 1, sizeof(uint64_t));
+    if (pile->kind.has_weights)
+        table->weights = region_reserve(&pile->weights, rows, sizeof *table->weights);
+}
+
+char *pile_reserve_id(struct pile *pile, size_t size)
+{
+    const size_t used = pile->table.ids.offsets[pile->table.rows];
+    pile->table.ids.bytes = region_reserve(&pile->id_bytes, used + size, 1);
+    return pile->table.ids.bytes + used;
+}
+
+void pile_begin(struct pile *pile, struct pile_kind kind)
+{
+    pile->kind = kind;
+    pile->table = (struct table){.type = kind.type, .columns = kind.columns};
+    pile_reserve(pile, 0, 0);
+    if (pile->table.offsets)
+        pile->table.offsets[0] = 0;
+    if (pile->table.ids.offsets) {
+        pile->table.ids.offsets[0] = 0;
+        pile_reserve_id(pile, 0);
+    }
+}
+
+static struct level raise_level(struct level level, const struct table *table)
+{
+    size_t id_bytes = 0;
+    if (table_has_ids(table))
+        table_ids(table, 0, table->rows, &id_bytes);
+    return (struct level){level.rows + table->rows, level.stored + table_stored(table),
+                          level.id_bytes + id_bytes};
+}
+
+static void copy_offsets(uint64_t *to, const uint64_t *from, size_t rows, uint64_t start)
+{
+    for (size_t r = 1; r <= rows; r++)
+        to[r] = start + from[r] - from[0];
+}
+
+static void copy_table(void *context, size_t index, unsigned thread)
+{
+    (void)thread;
+    const struct appending *appending = context;
+    const struct table to = *appending->pile, from = appending->tables[index];
+    const struct level level = appending->levels[index];
+    if (from.rows == 0)
+        return;
+    const struct row first = table_row(&from, 0);
+    const size_t stored = table_stored(&from), size = value_size(to.type);
+    if (from.type == to.type)
+        memcpy((char *)to.values + level.stored * size, first.values, stored * size);
+    for (size_t i = 0; from.type != to.type && i < stored; i++)
+        value_put(to.type, to.values, level.stored + i, value_at(from.type, first.values, i));
+    if (table_is_sparse(&from)) {
+        memcpy(to.indices + level.stored, first.indices, stored * sizeof *to.indices);
+        copy_offsets(to.offsets + level.rows, from.offsets, from.rows, level.stored);
+    }
+    if (table_has_ids(&from)) {
+        size_t id_bytes = 0;
+        const char *ids = table_ids(&from, 0, from.rows, &id_bytes);
+        memcpy(to.ids.bytes + level.id_bytes, ids, id_bytes);
+        copy_offsets(to.ids.offsets + level.rows, from.ids.offsets, from.rows, level.id_bytes);
+    }
+    if (from.weights)
+        memcpy(to.weights + level.rows, from.weights, from.rows * sizeof *to.weights);
+}
+
+void pile_append(struct pile *pile, const struct table *tables, size_t count, struct pool *pool)
+{
+    struct level *levels = alloc_array(count + 1, sizeof *levels);
+    levels[0] = raise_level((struct level){0}, &pile->table);
+    for (size_t t = 0; t < count; t++)
+        levels[t + 1] = raise_level(levels[t], &tables[t]);
+    pile_reserve(pile, levels[count].rows, levels[count].stored);
+    if (pile->kind.has_ids)
+        pile_reserve_id(pile, levels[count].id_bytes - levels[0].id_bytes);
+    pool_for(pool, count, copy_table, &(struct appending){&pile->table, tables, levels});
+    pile->table.rows = levels[count].rows;
+    free(levels);
+}
+
+void pile_pick_columns(struct pile *pile, const uint32_t *picks, size_t count)
+{
+    struct table *table = &pile->table;
+    const size_t size = value_size(table->type);
+    char *picked = alloc_array(count, size);
+    /* Rows that are borrowed become the pile's own. */
+    char *values = region_reserve(&pile->values, table->rows * count, size);
+    for (size_t r = 0; r < table->rows; r++) {
+        const char *row = table_row(table, r).values;
+        for (size_t c = 0; c < count; c++)
+            memcpy(picked + c * size, row + picks[c] * size, size);
+        memcpy(values + r * count * size, picked, count * size);
+    }
+    free(picked);
+    table->values = values;
+    table->columns = pile->kind.columns = count;
+    region_discard(&pile->values, table_stored(table) * size, pile->values.capacity);
+}
+
+void pile_free(struct pile *pile)
+{
+    region_free(&pile->values);
+    region_free(&pile->offsets);
+    region_free(&pile->indices);
+    region_free(&pile->id_offsets);
+    region_free(&pile->id_bytes);
+    region_free(&pile->weights);
+    *pile = (struct pile){0};
+}

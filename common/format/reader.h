@@ -1,0 +1,64 @@
+/* What a format's reader works with. It announces its file's columns, then hands over rows in
+ * order, and need not know whether they are kept, streamed or only counted.
+ *
+ * A format's messages get the file's name put before them, unless they were placed already. */
+#pragma once
+
+#include "common/format/census.h"
+#include "common/format/source.h"
+
+enum purpose {
+    READ_TO_KEEP,
+    READ_TO_STREAM,
+    READ_TO_COUNT,
+};
+
+struct reader {
+    enum purpose purpose;
+    const struct input_options *options;
+    const struct stream *stream; /* only to stream */
+    struct pool *pool;
+    struct input *input;
+    struct census census;
+    size_t bytes_kept;
+
+    struct input_file *file;
+    struct source source;
+    bool error_is_placed;
+};
+
+typedef bool format_fn(struct reader *reader, struct error *error);
+
+/* A dense file with rows calls this first. Returns columns_match(), or NULL. */
+uint32_t *reader_begin_dense(struct reader *reader, enum value_type type,
+                             const struct string_list *names, size_t count, struct error *error);
+
+/* And then this, once the columns have the counts and faults of a sample, if they are not placed
+ * yet. */
+bool reader_place_columns(struct reader *reader, struct error *error);
+
+/* A sparse file calls this before it hands over rows. */
+bool reader_begin_sparse(struct reader *reader, enum value_type type, struct error *error);
+
+/* What dense rows of this type are handed over as. */
+struct pile_kind reader_dense_kind(const struct reader *reader, enum value_type type);
+
+/* Borrows tables of one kind. Sparse ones have their indices as written, and no width. */
+bool reader_take(struct reader *reader, const struct table *tables, size_t count,
+                 struct error *error);
+
+/* Tries to keep the file's rows where they are, `offset` bytes into it, in place of taking them. */
+bool reader_map(struct reader *reader, enum value_type type, size_t rows, uint64_t offset);
+
+/* After a file's last rows. */
+bool reader_end_file(struct reader *reader, struct error *error);
+
+/* Refuses a file that needs another `count` items of `size` bytes at once, if there is no room. */
+bool reader_check_memory(const struct reader *reader, size_t count, size_t size,
+                         struct error *error);
+
+/* Puts "FILE, UNIT N: " before the error's message. Returns false. */
+bool reader_blame(struct reader *reader, const char *unit, size_t number, struct error *error);
+
+/* Takes over a string from alloc.h, and puts the file's name before it. */
+void reader_warn(struct reader *reader, char *warning);

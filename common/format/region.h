@@ -1,0 +1,20 @@
+/* Bytes that grow without being copied, so that a table of unknown size never exists twice.
+ *
+ * Pages cost nothing until they are written. A zeroed region is empty and ready. As in alloc.h,
+ * running out of memory ends the process. */
+#pragma once
+
+#include <stddef.h>
+
+struct region {
+    char *bytes;
+    size_t capacity;
+};
+
+/* Makes room for `count` items in all, and returns the bytes, which may have moved. */
+void *region_reserve(struct region *region, size_t count, size_t size);
+
+/* Gives back the memory of a range of bytes whose contents are no longer wanted. */
+void region_discard(const struct region *region, size_t from, size_t to);
+
+void region_free(struct region *region);
