@@ -88,6 +88,15 @@ bool fit_outputs_spare(const struct fit_outputs *outputs, const struct input *in
     return true;
 }
 
+bool fit_outputs_allow_any_count(const struct fit_outputs *outputs, struct error *error)
+{
+    const struct output *file = &outputs->files[OUTPUT_LABELS];
+    return outputs->labels.format != RESULT_NPY || file->target ||
+           error_set(error, ERROR_INPUT,
+                     "--labels: %s must be a regular file, since .npy starts with the number of rows",
+                     file->path);
+}
+
 static bool is_terminal(const struct output *file)
 {
     return isatty(fileno(file->stream));

@@ -36,6 +36,9 @@ bool fit_outputs_spare(const struct fit_outputs *outputs, const struct input *in
 bool fit_outputs_spare_file(const struct fit_outputs *outputs, const struct stat *status,
                             struct error *error);
 
+/* For labels that are written before the rows have been counted. */
+bool fit_outputs_allow_any_count(const struct fit_outputs *outputs, struct error *error);
+
 /* Adds the next rows' labels, which must have been asked for. It may change their ids. */
 bool fit_outputs_put_labels(struct fit_outputs *outputs, const struct table *labels,
                             const double *distances, struct error *error);

@@ -1,8 +1,15 @@
 #include "client/cli/follower.h"
 
 #include "client/cli/json.h"
+#include "client/cli/selection.h"
 #include "client/cli/terminal.h"
 #include "common/base/alloc.h"
+
+void follower_keep_warnings(struct follower *follower, const struct input *input)
+{
+    for (size_t w = 0; w < input->warnings.count; w++)
+        string_list_add(&follower->warnings, alloc_printf("%s", input->warnings.items[w]));
+}
 
 bool follower_listen(struct follower *follower, struct call *call, struct error *error)
 {
@@ -24,8 +31,10 @@ static bool fetch_labels(struct follower *follower, struct call *call, struct er
     struct label_writer *writer = &follower->outputs.labels;
     const Lloyd__FitDone *done = follower->result.done;
     writer->pool = follower->pool;
-    if (writer->rows == 0)
+    if (writer->rows == 0) {
         writer->expected = done->rows;
+        writer->id_name = follower->data.id_name;
+    }
     progress_end(&call->progress);
     return client_read_labels(call->client, done, writer->format == RESULT_CSV, put_labels,
                               &follower->outputs, error);
@@ -37,36 +46,44 @@ bool follower_wait(struct follower *follower, struct call *call, struct error *e
     if (client_wait(call->client, follower->job->job, call->progress.trace != NULL, result, error))
         return !follower->outputs.paths[OUTPUT_LABELS] || fetch_labels(follower, call, error);
     if (result->bad_value)
-        input_blame(&follower->data, result->bad_value->row, result->bad_value->column, error);
+        input_blame(&follower->data, follower->first_row + result->bad_value->row, result->bad_value->column, error);
     return false;
 }
 
-bool follower_write(struct follower *follower, struct error *error)
+static struct input columns_used(const struct follower *follower, const Lloyd__Fit *fit,
+                                 struct call *call)
+{
+    return selection_outline(&follower->data, fit->view,
+                             follower->by_model ? "not in the model" : "excluded", &call->arena);
+}
+
+bool follower_write(struct follower *follower, struct call *call, struct error *error)
 {
     struct fit_outputs *outputs = &follower->outputs;
     const struct fit_result *result = &follower->result;
-    const struct input *columns = &follower->data;
-    return fit_outputs_put_centroids(outputs, &result->centroids, &columns->column_names, error) &&
-           fit_outputs_put_model(outputs, follower->job, result, columns, error) &&
+    const struct input columns = columns_used(follower, follower->job->fit, call);
+    return fit_outputs_put_centroids(outputs, &result->centroids, &columns.column_names, error) &&
+           fit_outputs_put_model(outputs, follower->job, result, &columns, error) &&
            fit_outputs_finish(outputs, error);
 }
 
-void follower_report(struct follower *follower, const struct call *call, double load_seconds,
-                     double total_seconds)
+void follower_report(struct follower *follower, struct call *call, struct fit_summary summary)
 {
-    const Lloyd__FitDone *done = follower->result.done;
+    if (!summary.result) {
+        summary.fit = follower->job->fit;
+        summary.result = &follower->result;
+    }
+    const Lloyd__FitDone *done = summary.result->done;
     for (size_t w = 0; w < done->n_warnings; w++) {
         terminal_say("warning: ", done->warnings[w]);
         string_list_add(&follower->warnings, alloc_printf("%s", done->warnings[w]));
     }
+    const struct input columns = columns_used(follower, summary.fit, call);
     const bool embedded = call->dialling.zmq_context != NULL;
-    const struct fit_summary summary = {.data = &follower->data,
-                                        .fit = follower->job->fit,
-                                        .result = &follower->result,
-                                        .warnings = &follower->warnings,
-                                        .job = embedded ? 0 : done->job,
-                                        .load_seconds = load_seconds,
-                                        .total_seconds = total_seconds};
+    summary.data = &columns;
+    summary.warnings = &follower->warnings;
+    summary.job = embedded ? 0 : done->job;
+    summary.has_labels = follower->outputs.paths[OUTPUT_LABELS] != NULL;
     (call->json ? json_print_summary : summary_print)(&summary, follower->outputs.summary);
 }
 

@@ -1,18 +1,24 @@
-/* Follows a job to its end, writes its outputs and reports on it. `lloyd fit` and `lloyd job wait`
- * differ only in how they come by the job and fill in `data`. */
+/* Follows a job to its end, writes its outputs and reports on it. The commands differ in how they
+ * come by the job and fill in `data`. */
 #pragma once
 
 #include "client/cli/fit_outputs.h"
+#include "client/cli/summary.h"
 
 /* It starts zeroed, and must not move until follower_free(). */
 struct follower {
     struct fit_outputs outputs;
     struct pool *pool; /* for reading and writing */
     struct input data; /* read from files, or the outline of a dataset */
+    size_t first_row;  /* of the job's, in the data */
+    bool by_model;     /* a model chose the job's columns */
     struct string_list warnings;
     const Lloyd__JobInfo *job;
     struct fit_result result;
 };
+
+/* For the summary. They have been printed already. */
+void follower_keep_warnings(struct follower *follower, const struct input *input);
 
 /* Opens the trace, if there is one. Call it before progress can arrive. */
 bool follower_listen(struct follower *follower, struct call *call, struct error *error);
@@ -21,9 +27,9 @@ bool follower_listen(struct follower *follower, struct call *call, struct error 
 bool follower_wait(struct follower *follower, struct call *call, struct error *error);
 
 /* Writes the other outputs, and puts them all in place. */
-bool follower_write(struct follower *follower, struct error *error);
+bool follower_write(struct follower *follower, struct call *call, struct error *error);
 
-void follower_report(struct follower *follower, const struct call *call, double load_seconds,
-                     double total_seconds);
+/* Completes the summary, whose fit and result are the job's unless they are set, and prints it. */
+void follower_report(struct follower *follower, struct call *call, struct fit_summary summary);
 
 void follower_free(struct follower *follower);

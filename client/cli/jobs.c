@@ -209,10 +209,11 @@ static bool run_wait(struct call *call, struct error *error)
     follower.pool = pool_new(pool_default_threads());
     bool ok = follow(&follower, call, id, error);
     call_hang_up(call);
-    ok = ok && follower_write(&follower, error);
+    ok = ok && follower_write(&follower, call, error);
+    const Lloyd__FitDone *done = follower.result.done;
     if (ok)
-        follower_report(&follower, call, 0,
-                        follower.result.done->init_seconds + follower.result.done->lloyd_seconds);
+        follower_report(&follower, call,
+                        (struct fit_summary){.total_seconds = done->init_seconds + done->lloyd_seconds});
     follower_free(&follower);
     return ok;
 }

@@ -131,7 +131,7 @@ void json_print_summary(const struct fit_summary *summary, FILE *stream)
     json_object_set_new(object, "seconds", make_seconds(summary));
     json_object_set_new(object, "warnings", json_of_texts(summary->warnings));
     put_view(object, summary->fit->view, done->skipped, done->filled);
-    put_names(object, &summary->data->column_names, NULL);
+    put_names(object, &summary->data->column_names, summary->data->id_name);
     json_object_set_new(object, "left_out", make_left_out(summary->data));
     json_object_set_new(object, "sizes", make_sizes(result->sizes, result->centroids.rows));
     json_print(object, stream);

@@ -9,7 +9,7 @@
 #include "common/base/numbers.h"
 
 static const struct command *const commands[] = {
-    &fit_command,          &show_command,         &dataset_add_command,    &dataset_attach_command,
+    &fit_command, &predict_command,          &show_command,         &dataset_add_command,    &dataset_attach_command,
     &dataset_list_command, &dataset_show_command, &dataset_remove_command, &job_list_command,
     &job_show_command,     &job_wait_command,     &job_stop_command,       &job_cancel_command,
     &job_remove_command,   &status_command,       &worker_drain_command,   &worker_forget_command,
@@ -44,7 +44,8 @@ static void print_help(FILE *stream)
           "  -h, --help       print this help; after a command, print its options\n"
           "  --version        print the version\n\n"
           "Examples:\n"
-          "  lloyd fit customers.csv -k 5 --labels clusters.csv\n"
+          "  lloyd fit customers.csv -k 5 --labels clusters.csv --model customers.lloyd\n"
+          "  lloyd predict customers.lloyd new.csv --labels new-clusters.csv\n"
           "  lloyd fit vectors.npy -k 1024 --centroids centroids.npy --json\n"
           "  export LLOYD_MASTER=ipc:///run/lloyd/clients\n"
           "  lloyd dataset add vectors parts/ && lloyd fit @vectors -k 1024 --detach\n\n"

@@ -9,6 +9,7 @@
 struct progress {
     const struct output *trace; /* borrowed and open, or NULL */
     bool hides_notes;
+    const uint64_t *rows_labelled; /* if set, it is shown in place of the steps */
 
     bool on_terminal, bar_visible;
     double next_draw;

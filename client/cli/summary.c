@@ -9,12 +9,14 @@
 #include "client/cli/words.h"
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
+#include "common/format/names.h"
 
 #define MOST_NAMES 12
 #define NAME_WIDTH 40
 #define MOST_CLUSTERS 16
 #define MOST_COLUMNS 4
-#define COLUMN_WIDTH 13
+#define NUMBER_WIDTH 12
+#define HEADING_WIDTH 20
 
 static bool continues_character(char byte)
 {
@@ -85,10 +87,10 @@ static void print_view(const Lloyd__View *view, uint64_t skipped, uint64_t fille
         fprintf(stream, FIELD_LABEL "standardised; the centroids are in the data's own units\n",
                 "scale");
     if (view->missing == LLOYD__VIEW__MISSING__SKIP)
-        fprintf(stream, FIELD_LABEL "%" PRIu64 " row%s skipped%s\n", "gaps", skipped,
-                plural(skipped), skipped ? ", with the cluster -1" : "");
+        fprintf(stream, FIELD_LABEL "%" PRIu64 " row%s%s\n", "skipped", skipped,
+                plural(skipped), skipped ? ", whose cluster is -1" : "");
     if (view->missing == LLOYD__VIEW__MISSING__MEAN)
-        fprintf(stream, FIELD_LABEL "%" PRIu64 " filled with the column's mean\n", "gaps", filled);
+        fprintf(stream, FIELD_LABEL "%" PRIu64 " gap%s, with the column's mean\n", "filled", filled, plural(filled));
 }
 
 static void print_method(const char *method, uint64_t seed, FILE *stream)
@@ -146,13 +148,21 @@ static int compare_by_falling_size(const void *a, const void *b, void *context)
                                          : COMPARE(first, second);
 }
 
+static int width_of(const struct string_list *names, size_t column)
+{
+    return (int)clamp_size(names->count ? strlen(names->items[column]) : 0, NUMBER_WIDTH,
+                           HEADING_WIDTH);
+}
+
 static void print_heading(const struct string_list *names, size_t columns, FILE *stream)
 {
     fprintf(stream, "\n%7s %10s %6s", "cluster", "rows", "share");
     for (size_t c = 0; c < columns; c++) {
-        char number[32];
-        snprintf(number, sizeof number, "column %zu", c + 1);
-        print_name(names->count ? names->items[c] : number, COLUMN_WIDTH, COLUMN_WIDTH - 1, stream);
+        char *number = name_by_position(c);
+        const int width = width_of(names, c);
+        fputc(' ', stream);
+        print_name(names->count ? names->items[c] : number, width, width, stream);
+        free(number);
     }
     fputc('\n', stream);
 }
@@ -178,7 +188,7 @@ static void print_clusters(const struct table *centroids, const uint64_t *sizes,
                 100 * (double)sizes[*cluster] / (double)MAX(rows, 1));
         const double *centroid = table_row(centroids, *cluster).values;
         for (size_t c = 0; c < columns; c++)
-            fprintf(stream, "%*.6g", COLUMN_WIDTH, centroid[c]);
+            fprintf(stream, " %*.6g", width_of(names, c), centroid[c]);
         fputc('\n', stream);
     }
     if (k > MOST_CLUSTERS)
@@ -216,6 +226,8 @@ void summary_print(const struct fit_summary *summary, FILE *stream)
     print_clusters(&result->centroids, result->sizes, &summary->data->column_names, stream);
     if (!predict)
         offer_columns(&result->centroids, stream);
+    else if (!summary->has_labels)
+        fputs("--labels writes each row's cluster.\n", stream);
 }
 
 void summary_print_model(const struct model *model, FILE *stream)

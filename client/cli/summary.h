@@ -13,6 +13,7 @@ struct fit_summary {
     const struct fit_result *result;
     const struct string_list *warnings;
     uint64_t job; /* 0 if it ran in this process */
+    bool has_labels; /* they were written */
     double load_seconds, total_seconds;
 };
 

@@ -44,6 +44,9 @@ void client_close(struct client *client);
  * and with 0 `replicas` the master chooses. */
 bool client_add_dataset(struct client *client, const char *name, unsigned replicas,
                         const struct input *input, uint64_t *dataset, struct error *error);
+/* The same for one table, as a temporary dataset. */
+bool client_add_rows(struct client *client, const struct table *rows, uint64_t *dataset,
+                     struct error *error);
 Lloyd__DatasetInfo *client_attach_dataset(struct client *client,
                                           const Lloyd__AttachDataset *request, struct arena *arena,
                                           struct error *error);

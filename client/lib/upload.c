@@ -7,18 +7,24 @@
 /* An upload that keeps losing its master may be what brings it down. */
 #define MOST_ATTEMPTS 5
 
+struct upload {
+    const struct table *parts;
+    size_t part_count;
+};
+
 static enum outcome stream_rows(struct client *client, const Lloyd__DatasetCreated *plan,
-                                const struct input *input, struct error *error)
+                                struct upload rows, struct error *error)
 {
     const struct client_listener *listener = client_listener(client);
-    struct cutter cutter = cutter_new(input->parts, input->part_count, plan->workers);
+    struct cutter cutter = cutter_new(rows.parts, rows.part_count, plan->workers);
+    const uint64_t total = tables_shape(rows.parts, rows.part_count).rows;
     Lloyd__AppendRows head = LLOYD__APPEND_ROWS__INIT;
     head.dataset = plan->dataset;
     const struct request request = {REQUEST(APPEND_ROWS), &head, &cutter.shard};
     struct reply reply = {0};
     enum outcome outcome = OUTCOME_ANSWERED;
     client_next_id(client);
-    for (uint64_t stored = 0, in_flight = 0; stored < input->rows && outcome == OUTCOME_ANSWERED;) {
+    for (uint64_t stored = 0, in_flight = 0; stored < total && outcome == OUTCOME_ANSWERED;) {
         if (in_flight < MAX(plan->in_flight, 1) && cutter_next(&cutter)) {
             head.first_row = cutter.offset;
             head.rows = cutter.shard.rows;
@@ -31,7 +37,7 @@ static enum outcome stream_rows(struct client *client, const Lloyd__DatasetCreat
             in_flight--;
             stored += reply.head->rows_stored->rows;
             if (listener->on_upload)
-                listener->on_upload(listener->context, stored, input->rows);
+                listener->on_upload(listener->context, stored, total);
         }
     }
     reply_free(&reply);
@@ -48,7 +54,7 @@ static bool was_completed(struct client *client, const char *name, uint64_t data
 }
 
 static enum outcome upload(struct client *client, const Lloyd__CreateDataset *head,
-                           const struct input *input, uint64_t *dataset, struct arena *arena,
+                           struct upload rows, uint64_t *dataset, struct arena *arena,
                            struct error *error)
 {
     const Lloyd__DatasetCreated *plan =
@@ -56,10 +62,25 @@ static enum outcome upload(struct client *client, const Lloyd__CreateDataset *he
     if (!plan)
         return OUTCOME_FAILED;
     *dataset = plan->dataset;
-    const enum outcome outcome = stream_rows(client, plan, input, error);
+    const enum outcome outcome = stream_rows(client, plan, rows, error);
     if (outcome == OUTCOME_LOST && was_completed(client, head->name, *dataset, arena))
         return OUTCOME_ANSWERED;
     return outcome;
+}
+
+static bool add(struct client *client, Lloyd__CreateDataset head, struct upload rows,
+                uint64_t *dataset, struct error *error)
+{
+    struct arena arena = {0};
+    head.shape = wire_shape(&arena, tables_shape(rows.parts, rows.part_count));
+    enum outcome outcome = OUTCOME_LOST;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS && outcome == OUTCOME_LOST; attempt++)
+        outcome = upload(client, &head, rows, dataset, &arena, error);
+    arena_free(&arena);
+    if (outcome == OUTCOME_LOST)
+        error_set(error, ERROR_UNREACHABLE, "the master was lost in each of %d tries to upload",
+                  MOST_ATTEMPTS);
+    return outcome == OUTCOME_ANSWERED;
 }
 
 bool client_add_dataset(struct client *client, const char *name, unsigned replicas,
@@ -68,15 +89,17 @@ bool client_add_dataset(struct client *client, const char *name, unsigned replic
     struct arena arena = {0};
     Lloyd__CreateDataset head = LLOYD__CREATE_DATASET__INIT;
     head.name = (char *)name;
-    head.shape = wire_shape(&arena, tables_shape(input->parts, input->part_count));
     head.replicas = replicas;
     head.schema = schema_of_input(input, &arena);
-    enum outcome outcome = OUTCOME_LOST;
-    for (int attempt = 0; attempt < MOST_ATTEMPTS && outcome == OUTCOME_LOST; attempt++)
-        outcome = upload(client, &head, input, dataset, &arena, error);
+    const bool added =
+        add(client, head, (struct upload){input->parts, input->part_count}, dataset, error);
     arena_free(&arena);
-    if (outcome == OUTCOME_LOST)
-        error_set(error, ERROR_UNREACHABLE, "the master was lost in each of %d tries to upload",
-                  MOST_ATTEMPTS);
-    return outcome == OUTCOME_ANSWERED;
+    return added;
+}
+
+bool client_add_rows(struct client *client, const struct table *rows, uint64_t *dataset,
+                     struct error *error)
+{
+    const Lloyd__CreateDataset head = LLOYD__CREATE_DATASET__INIT;
+    return add(client, head, (struct upload){rows, 1}, dataset, error);
 }

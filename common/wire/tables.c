@@ -97,7 +97,7 @@ Lloyd__Table *wire_table(struct arena *arena, const struct table *table)
     return wire;
 }
 
-Lloyd__Table *wire_table_adopt(struct arena *arena, struct table table)
+struct table table_in_arena(struct arena *arena, struct table table)
 {
     arena_adopt(arena, table.values);
     arena_adopt(arena, table.offsets);
@@ -105,6 +105,13 @@ Lloyd__Table *wire_table_adopt(struct arena *arena, struct table table)
     arena_adopt(arena, table.ids.offsets);
     arena_adopt(arena, table.ids.bytes);
     arena_adopt(arena, table.weights);
+    table.owned = false;
+    return table;
+}
+
+Lloyd__Table *wire_table_adopt(struct arena *arena, struct table table)
+{
+    table = table_in_arena(arena, table);
     return wire_table(arena, &table);
 }
 

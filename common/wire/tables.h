@@ -39,6 +39,9 @@ Lloyd__Shape *wire_shape(struct arena *arena, struct shape shape);
 /* The shape of rows of data: of a type and a width that they may have. */
 bool wire_read_data_shape(const Lloyd__Shape *wire, struct shape *shape, struct error *error);
 
+/* The arena takes over the arrays of an owning table, and the result borrows them. */
+struct table table_in_arena(struct arena *arena, struct table table);
+
 Lloyd__Table *wire_table(struct arena *arena, const struct table *table);
 
 /* The same, and the arena takes over the table's arrays. */

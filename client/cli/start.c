@@ -1,0 +1,48 @@
+#include "client/cli/start.h"
+
+#include "common/base/numbers.h"
+
+bool start_scaling_suits(const struct model *model, bool sparse)
+{
+    return !model->stored->centres || table_is_sparse(&model->centres) == sparse;
+}
+
+bool start_check_index_base(const struct model *model, const struct input *dataset,
+                            struct error *error)
+{
+    return !table_is_sparse(dataset->parts) || !table_is_sparse(&model->centres) ||
+           dataset->index_base == model->stored->index_base ||
+           error_set(error, ERROR_INPUT,
+                     "the dataset's indices were read as starting at %u, but those of %s start at "
+                     "%u: give the files instead",
+                     dataset->index_base, model->name, (unsigned)model->stored->index_base);
+}
+
+static void widen(double **values, size_t *count, size_t columns, double filler,
+                  struct arena *arena)
+{
+    if (*count == 0)
+        return;
+    double *wide = arena_alloc(arena, columns, sizeof *wide);
+    for (size_t c = 0; c < columns; c++)
+        wide[c] = c < *count ? (*values)[c] : filler;
+    *values = wide;
+    *count = columns;
+}
+
+struct table start_of_model(const struct model *model, struct shape rows, Lloyd__Fit *fit,
+                            struct arena *arena)
+{
+    struct table start = fit->start_in_view ? model->centres : model->centroids;
+    fit->k = start.rows;
+    if (!rows.sparse)
+        return start;
+    if (!table_is_sparse(&start))
+        start = table_in_arena(arena, table_convert(&start, VALUE_F64, true));
+    /* A column that the model never saw was all zeros to it. */
+    Lloyd__View *view = fit->view;
+    start.columns = view->width = (uint32_t)MAX(start.columns, rows.columns);
+    widen(&view->means, &view->n_means, start.columns, 0, arena);
+    widen(&view->factors, &view->n_factors, start.columns, 1, arena);
+    return start;
+}

@@ -1,0 +1,19 @@
+/* A model's centres as the start of a job, which may be a fit or a prediction. */
+#pragma once
+
+#include "client/lib/model.h"
+#include "common/wire/tables.h"
+
+/* Whether the model's means and factors place rows of this layout as they placed its own. They do
+ * unless it is a cosine, since only dense rows are centred. */
+bool start_scaling_suits(const struct model *model, bool sparse);
+
+/* Refuses a stored dataset whose sparse indices mean other columns than the model's. */
+bool start_check_index_base(const struct model *model, const struct input *dataset,
+                            struct error *error);
+
+/* Returns the centres for rows of this layout and width, and sets the fit's k. If the rows are
+ * sparse, the centres and the fit's view are made wide enough for both sides. The result borrows
+ * from the model or the arena. */
+struct table start_of_model(const struct model *model, struct shape rows, Lloyd__Fit *fit,
+                            struct arena *arena);
