@@ -6,6 +6,8 @@
 #include "client/cli/fit_arguments.h"
 #include "client/cli/follower.h"
 #include "client/cli/json.h"
+#include "client/cli/selection.h"
+#include "client/cli/start.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 
@@ -13,7 +15,9 @@ struct run {
     struct call *call;
     struct fit_arguments arguments;
     struct follower follower;
-    struct input start;
+    struct input table; /* from --start, or else */
+    struct model model;
+    struct table start; /* borrowed from one of them */
     double began, loaded;
 };
 
@@ -23,36 +27,98 @@ static bool read_input(struct run *run, struct input *input, const char *const *
     struct follower *follower = &run->follower;
     if (!reading_load(input, paths, count, reading, follower->pool, error))
         return false;
-    for (size_t w = 0; w < input->warnings.count; w++)
-        string_list_add(&follower->warnings, alloc_printf("%s", input->warnings.items[w]));
+    follower_keep_warnings(follower, input);
     return fit_outputs_spare(&follower->outputs, input, error);
 }
 
 static bool find_rows(struct run *run, struct error *error)
 {
     struct fit_arguments *arguments = &run->arguments;
+    const struct reading_options *files = &arguments->files;
     const struct venue *venue = &arguments->venue;
     struct input *data = &run->follower.data;
-    if (venue->dataset)
-        return venue_find_dataset(venue, run->call, data, &arguments->fit.dataset, error);
-    return read_input(run, data, venue->paths, venue->path_count, &arguments->files.reading, error);
+    const bool found =
+        venue->dataset
+            ? venue_find_dataset(venue, run->call, data, &arguments->fit.dataset, error) &&
+                  selection_choose(&arguments->view, data, files, &run->call->arena, error)
+            : read_input(run, data, venue->paths, venue->path_count, &files->reading, error);
+    arguments->view.missing =
+        files->missing_given ? files->reading.missing : (Lloyd__View__Missing)data->missing;
+    return found;
+}
+
+/* --- The start --- */
+
+static bool start_from_table(struct run *run, struct error *error)
+{
+    const char *path = run->arguments.start;
+    struct arena *arena = &run->call->arena;
+    const struct input columns =
+        selection_outline(&run->follower.data, &run->arguments.view, "", arena);
+    if (!read_input(run, &run->table, &path, 1, NULL, error) ||
+        !input_align(&run->table, &columns, error))
+        return false;
+    if (run->table.part_count > 1)
+        return error_set(error, ERROR_INPUT, "%s: the centres must be in one file", path);
+    run->start = table_bare(run->table.parts);
+    /* The master would make it sparse anyway, but only after it had been sent and stored. */
+    if (columns.sparse)
+        run->start = table_in_arena(arena, table_convert(&run->start, VALUE_F64, true));
+    return true;
+}
+
+/* The fit goes on as the model's left off, unless the options say otherwise. */
+static void inherit_view(struct run *run, bool sparse)
+{
+    struct fit_arguments *arguments = &run->arguments;
+    const Lloyd__View *earlier = run->model.stored->view;
+    Lloyd__View *view = &arguments->view;
+    if (!options_given(&run->call->line, &view->metric))
+        view->metric = earlier->metric;
+    view->standardize |= earlier->standardize;
+    arguments->fit.start_in_view = !arguments->standardize && view->metric == earlier->metric &&
+                                   start_scaling_suits(&run->model, sparse);
+    if (arguments->fit.start_in_view && earlier->standardize) {
+        view->means = earlier->means;
+        view->n_means = earlier->n_means;
+        view->factors = earlier->factors;
+        view->n_factors = earlier->n_factors;
+    }
+}
+
+static bool start_from_model(struct run *run, struct error *error)
+{
+    struct fit_arguments *arguments = &run->arguments;
+    struct input *data = &run->follower.data;
+    struct model *model = &run->model;
+    struct arena *arena = &run->call->arena;
+    if (!model_read(model, arguments->start, error) ||
+        !fit_outputs_spare_file(&run->follower.outputs, &model->status, error) ||
+        !(arguments->venue.dataset ? start_check_index_base(model, data, error)
+                                   : start_align_indices(model, data, error)) ||
+        !selection_match(&arguments->view, data, model, arena, error))
+        return false;
+    run->follower.by_model = true;
+    const struct shape rows = {.columns = data->columns, .sparse = data->sparse};
+    inherit_view(run, rows.sparse);
+    run->start = start_of_model(model, rows, &arguments->fit, arena);
+    return true;
 }
 
 static bool read_start(struct run *run, struct error *error)
 {
     const char *path = run->arguments.start;
     Lloyd__Fit *fit = &run->arguments.fit;
-    if (!read_input(run, &run->start, &path, 1, NULL, error) ||
-        !input_align(&run->start, &run->follower.data, error))
+    const uint64_t k = fit->k;
+    if (!(model_is_at(path) ? start_from_model : start_from_table)(run, error))
         return false;
-    if (run->start.part_count > 1)
-        return error_set(error, ERROR_INPUT, "%s: the centres must be in one file", path);
-    if (fit->k && fit->k != run->start.rows)
-        return error_set(error, ERROR_INPUT, "%s has %zu rows, but -k is %" PRIu64, path,
-                         run->start.rows, fit->k);
     fit->k = run->start.rows;
-    return true;
+    return k == 0 || k == fit->k ||
+           error_set(error, ERROR_INPUT, "%s has %zu %s, but -k is %" PRIu64, path, run->start.rows,
+                     run->model.stored ? "clusters" : "rows", k);
 }
+
+/* --- The job --- */
 
 static bool bring_rows(struct run *run, struct error *error)
 {
@@ -83,15 +149,7 @@ static bool submit(struct run *run, struct error *error)
     request.fit = &run->arguments.fit;
     request.detached = run->arguments.detach;
     request.every_step = call->progress.trace != NULL;
-    /* The master would make it sparse anyway, but only after it had been sent and stored. */
-    const struct table *start = run->start.parts;
-    struct table sparse = {0};
-    if (start && table_is_sparse(run->follower.data.parts)) {
-        sparse = table_convert(start, VALUE_F64, true);
-        start = &sparse;
-    }
-    run->follower.job = client_submit(call->client, request, start, &call->arena, error);
-    table_free(&sparse);
+    run->follower.job = client_submit(call->client, request, run->arguments.start ? &run->start : NULL, &call->arena, error);
     return run->follower.job != NULL;
 }
 
@@ -102,10 +160,10 @@ static bool fit(struct run *run, struct error *error)
     const bool ok = load(run, error) && submit(run, error) &&
                     (run->arguments.detach || follower_wait(follower, call, error));
     venue_leave(&run->arguments.venue, call, follower->job, run->arguments.detach);
-    if (!ok || (!run->arguments.detach && !follower_write(follower, error)))
+    if (!ok || (!run->arguments.detach && !follower_write(follower, call, error)))
         return false;
     if (!run->arguments.detach)
-        follower_report(follower, call, run->loaded - run->began, clock_seconds() - run->began);
+        follower_report(follower, call, (struct fit_summary){.load_seconds = run->loaded - run->began, .total_seconds = clock_seconds() - run->began});
     else if (call->json)
         json_print(json_pack("{so so}", "job", json_of_whole(follower->job->job), "warnings",
                              json_of_texts(&follower->warnings)),
@@ -123,7 +181,8 @@ static bool run_fit(struct call *call, struct error *error)
     alloc_keep_freed();
     run.follower.pool = venue_new_pool(&run.arguments.venue);
     const bool ok = fit_outputs_plan(&run.follower.outputs, call->json, error) && fit(&run, error);
-    input_free(&run.start);
+    input_free(&run.table);
+    model_free(&run.model);
     follower_free(&run.follower);
     return ok;
 }

@@ -33,7 +33,7 @@ static void declare_fitting(struct fit_arguments *arguments, struct call *call)
          .help = "parallel draws X * K candidates a round"},
         {"rounds", 0, "N", .whole = &fit->rounds, .help = "parallel's rounds"},
         {"start", 0, "FILE", .text = &arguments->start,
-         .help = "take the first centres from a table; implies -k"},
+         .help = "start from a model or a table of centres; implies -k"},
         {"seed", 0, "N", .whole = &fit->seed, .help = "for the random draws (default 0)"},
         {"max-iter", 0, "N", .whole = &fit->max_iterations,
          .help = "most iterations; 0 only labels the rows"},

@@ -139,7 +139,7 @@ static bool label_dataset(struct prediction *prediction, struct error *error)
     Lloyd__View *view = &prediction->view;
     if (!venue_find_dataset(&prediction->venue, call, data, &prediction->fit.dataset, error))
         return false;
-    const bool sparse = table_is_sparse(data->parts);
+    const bool sparse = data->sparse;
     return take_view(prediction, (Lloyd__View__Missing)data->missing, error) &&
            check_layout(model, sparse, error) && start_check_index_base(model, data, error) &&
            selection_choose(view, data, &prediction->files, &call->arena, error) &&

@@ -35,7 +35,7 @@ bool selection_choose(Lloyd__View *view, const struct input *dataset,
     const char *weights = wire_read_text(arena, options->reading.weights);
     if (!options->columns && !options->exclude && !*weights)
         return true;
-    if (table_is_sparse(dataset->parts))
+    if (dataset->sparse)
         return error_set(error, ERROR_INPUT,
                          "--columns, --exclude and --weights cannot pick from sparse rows");
     uint32_t weights_column = NO_COLUMN;
@@ -77,7 +77,7 @@ static struct string_list names_in_view(const struct input *data, const Lloyd__V
 bool selection_match(Lloyd__View *view, const struct input *data, const struct model *model,
                      struct arena *arena, struct error *error)
 {
-    if (table_is_sparse(data->parts))
+    if (data->sparse)
         return true;
     const struct string_list *wanted = &model->column_names;
     const struct string_list offered = names_in_view(data, view, arena);
@@ -116,6 +116,6 @@ struct input selection_outline(const struct input *data, const Lloyd__View *view
     for (size_t c = 0; c < data->columns; c++)
         if (!used[c])
             outline.left_out[outline.left_out_count++] = (struct left_out_column){
-                name_of(data, c, arena), c + 1 == view->weights_column ? "weights" : reason};
+                name_of(data, c, arena), c + 1 == view->weights_column ? "weights" : (char *)reason};
     return outline;
 }

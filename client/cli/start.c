@@ -1,5 +1,6 @@
 #include "client/cli/start.h"
 
+#include "client/cli/outline.h"
 #include "common/base/numbers.h"
 
 bool start_scaling_suits(const struct model *model, bool sparse)
@@ -7,10 +8,27 @@ bool start_scaling_suits(const struct model *model, bool sparse)
     return !model->stored->centres || table_is_sparse(&model->centres) == sparse;
 }
 
+bool start_align_indices(const struct model *model, struct input *files, struct error *error)
+{
+    if (!files->sparse || !table_is_sparse(&model->centres))
+        return true;
+    Lloyd__Schema__Source source = LLOYD__SCHEMA__SOURCE__INIT;
+    source.path = wire_text(model->name);
+    Lloyd__Schema schema = LLOYD__SCHEMA__INIT;
+    schema.counts_from_zero = model->stored->index_base == 0;
+    schema.sources = (Lloyd__Schema__Source *[]){&source};
+    schema.n_sources = 1;
+    struct input outline = {0};
+    const bool aligned = outline_dataset(&outline, model->stored->centroids->shape, &schema, error) &&
+                         input_align(files, &outline, error);
+    input_free(&outline);
+    return aligned;
+}
+
 bool start_check_index_base(const struct model *model, const struct input *dataset,
                             struct error *error)
 {
-    return !table_is_sparse(dataset->parts) || !table_is_sparse(&model->centres) ||
+    return !dataset->sparse || !table_is_sparse(&model->centres) ||
            dataset->index_base == model->stored->index_base ||
            error_set(error, ERROR_INPUT,
                      "the dataset's indices were read as starting at %u, but those of %s start at "

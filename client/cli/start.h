@@ -8,7 +8,9 @@
  * unless it is a cosine, since only dense rows are centred. */
 bool start_scaling_suits(const struct model *model, bool sparse);
 
-/* Refuses a stored dataset whose sparse indices mean other columns than the model's. */
+/* Both give the indices of sparse rows the meaning that they have in the model. The second is for a
+ * stored dataset, which cannot be changed and so may be refused. */
+bool start_align_indices(const struct model *model, struct input *files, struct error *error);
 bool start_check_index_base(const struct model *model, const struct input *dataset,
                             struct error *error);
 

@@ -29,10 +29,13 @@ static bool check_dataset(const struct venue *venue, const struct call *call,
         return error_set(error, ERROR_INPUT,
                          "@%s must be the only data; write ./@%s for a file of that name",
                          venue->dataset, venue->dataset);
-    if (!reading_is_default(reading))
+    /* A job can weigh by any of the dataset's columns. */
+    Lloyd__Reading rest = *reading;
+    rest.weights = (ProtobufCBinaryData){0};
+    if (!reading_is_default(&rest))
         return error_set(error, ERROR_INPUT,
-                         "--format, --delimiter, --header, --no-header and --precision are for "
-                         "files: @%s was read when it was added",
+                         "@%s was read when it was added: of the reading options, only --columns, "
+                         "--exclude, --weights and --missing apply",
                          venue->dataset);
     return call_need_master(call, error) || error_prefix(error, "@%s", venue->dataset);
 }

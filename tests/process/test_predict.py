@@ -1,0 +1,119 @@
+"""`lloyd predict`."""
+
+import json
+
+import numpy as np
+import pytest
+
+from samples import LAYOUTS, ROWS, SHORT_FIT, column
+
+TREATMENTS = [
+    [],
+    ["--standardize"],
+    ["--precision", "float"],
+    ["--metric", "cosine"],
+    ["--metric", "cosine", "--standardize"],
+    ["--metric", "chebyshev"],
+]
+SQUARE = "x,y\n0,0\n0,2\n10,0\n10,2\n"
+
+
+def labelled(lloyd, *arguments):
+    """What a fit and a prediction must agree on."""
+    summary = json.loads(lloyd.output(*arguments, "--json", "--labels", "labels.csv"))
+    keys = ("rows", "columns", "k", "cost", "sizes", "skipped", "filled")
+    return {key: summary[key] for key in keys}, (lloyd.folder / "labels.csv").read_bytes()
+
+
+def lines(lloyd, *arguments):
+    return lloyd.output("predict", *arguments, "--labels", "-").splitlines()[1:]
+
+
+@pytest.fixture
+def square(lloyd):
+    """Has the centroids (0, 1) and (10, 1)."""
+    start = lloyd.write("start.csv", "x,y\n0,0\n10,0\n")
+    lloyd.output("fit", lloyd.write("square.csv", SQUARE), "--start", start, "--model", "square")
+    return "square"
+
+
+@pytest.mark.parametrize("suffix", LAYOUTS.values())
+@pytest.mark.parametrize("treatment", TREATMENTS, ids=str)
+def test_the_fits_rows_get_the_fits_labels_in_batches_of_any_size(lloyd, suffix, treatment):
+    data = lloyd.write(f"rows{suffix}", ROWS)
+    fit = labelled(lloyd, "fit", data, *SHORT_FIT, *treatment, "--model", "m")
+    assert labelled(lloyd, "predict", "m", data) == fit
+    assert labelled(lloyd, "predict", "m", data, "--batch", "32K", "--workers", 2) == fit
+
+
+@pytest.mark.parametrize("rule", ["skip", "mean"])
+def test_gaps_follow_the_models_rule_even_where_a_batch_has_nothing_else(lloyd, rule):
+    rows = ROWS.copy()
+    rows[500:2500, 3] = np.nan
+    data = lloyd.write("rows.npy", rows)
+    fit = labelled(lloyd, "fit", data, *SHORT_FIT, "--missing", rule, "--model", "m")
+    assert fit[0]["skipped"] + fit[0]["filled"] == 2000
+    assert labelled(lloyd, "predict", "m", data, "--batch", "32K") == fit
+    refused = ["predict", "m", data, "--batch", "32K", "--missing", "error", "--labels", "l.csv"]
+    lloyd.assert_refused(*refused, words=["rows.npy, row 501, column 4"])
+
+
+def test_the_cost_is_exact_over_batches(lloyd):
+    lloyd.output("fit", lloyd.write("zero.npy", column(0)), "-k", 1, "--model", "m")
+    data = lloyd.write("rows.npy", column(2**35, *[1] * 2**18))
+    summary = json.loads(lloyd.output("predict", "m", data, "--batch", "64K", "--json"))
+    assert summary["cost"] == 2**70 + 2**18
+
+
+def test_npy_labels_are_counted_after_the_last_batch(lloyd):
+    data = lloyd.write("rows.npy", ROWS)
+    fit = lloyd.fit(data, *SHORT_FIT, "--model", "m")
+    lloyd.output("predict", "m", data, data, "--batch", "64K", "--labels", "twice.npy")
+    assert np.load(lloyd.folder / "twice.npy").tolist() == fit.labels.tolist() * 2
+
+
+def test_columns_are_found_by_name(lloyd, square):
+    data = lloyd.write("new.csv", "note,Y,unused,x,code\nfar,5,,13,007\n")
+    assert lines(lloyd, square, data, "--id", "code") == ["007,1,5"]
+    lloyd.assert_refused("predict", square, lloyd.write("x.csv", "x,z\n1,2\n"), words=["'y'"])
+
+
+def test_without_names_the_count_must_fit(lloyd, square):
+    assert lines(lloyd, square, lloyd.write("two.npy", [[3.0, 5]])) == ["0,5"]
+    three = lloyd.write("three.npy", [[3.0, 9, 5]])
+    lloyd.assert_refused("predict", square, three, words=["3", "2", "columns"])
+    assert lines(lloyd, square, three, "--columns", "1,3") == ["0,5"]
+
+
+def test_a_model_fitted_without_gaps_can_skip_or_fill_them(lloyd, square):
+    data = lloyd.write("new.csv", "x,y\n9,\n0,50\n")
+    lloyd.assert_refused("predict", square, data, words=["line 2", "--missing"])
+    assert lines(lloyd, square, data, "--missing", "skip") == ["-1,", "0,49"]
+    assert lines(lloyd, square, data, "--missing", "mean") == ["1,1", "0,49"]
+
+
+def test_sparse_rows_may_be_narrower_or_wider_than_the_model(cluster):
+    lloyd = cluster.workspace
+    old = lloyd.write("old.svm", "0 1:1\n0 1:7 3:3\n")
+    lloyd.output("fit", old, "-k", 2, "--init", "first", "--model", "m")
+    for name, rows, wanted in (("narrow", "0 1:7\n", "1,3"), ("wide", "0 1:1 9:2\n", "0,2")):
+        path = cluster.add(name, rows, suffix=".svm")
+        assert lines(lloyd, "m", path) == lines(lloyd, "m", f"@{name}", *cluster.option) == [wanted]
+    path = cluster.add("zero", "0 0:1\n", suffix=".svm")
+    lloyd.assert_refused("predict", "m", path, words=["index 0"])
+    cluster.assert_refuses("predict", "m", "@zero", words=["at 0", "at 1"])
+
+
+def test_a_scaled_cosine_keeps_to_its_layout(lloyd):
+    data = lloyd.write("rows.npy", ROWS)
+    lloyd.output("fit", data, *SHORT_FIT, "--metric", "cosine", "--standardize", "--model", "m")
+    lloyd.assert_refused("predict", "m", lloyd.write("rows.svm", ROWS), words=["only dense"])
+
+
+def test_a_cluster_predicts_the_same_and_keeps_nothing(cluster):
+    lloyd = cluster.workspace
+    data = lloyd.write("rows.npy", ROWS)
+    fit = labelled(lloyd, "fit", data, *SHORT_FIT, "--standardize", "--model", "m")
+    assert labelled(lloyd, "predict", "m", data, "--batch", "100K", *cluster.option) == fit
+    assert cluster.ask("job", "list")["jobs"] == []
+    cluster.wait_for_no_shards()
