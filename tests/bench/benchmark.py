@@ -9,6 +9,8 @@ sections:
   threads  two threads against one
   startup  a whole fit of 1,000 rows
   memory   peak memory beyond the mapped rows, against the default limit
+  predict  lloyd predict against scikit-learn's, on the eight workloads
+  labels   the rate at which CSV labels are written
   general  awkward shapes and distributions
   service  daemons against the embedded cluster and, unless cases are named, under load
 
@@ -32,6 +34,7 @@ from case import Case, Problem, prepare
 from contenders import output_of, peak_memory, peers_for, time_lloyd, time_peer
 from daemons import running
 from generated import GENERAL, TINY
+from prediction import beside_sklearn, with_and_without_csv
 from report import DAEMONS, EMBEDDED, ONE_THREAD, TWO_THREADS, markdown
 from results import LLOYD, Entries, Entry, Figure, Results, cost_gap, read_results, write_results
 from service import MEASUREMENTS
@@ -39,6 +42,7 @@ from workloads import WORKLOADS
 
 COST_TOLERANCE = 5e-3  # rounding and ties set the peers up to 0.4% apart after 25 iterations
 STARTUP_RUNS = 50
+LABEL_CASES = {"pixels.k64", "mixture.k100"}  # those with millions of rows
 SERVICE_CASES = {"pixels.k64", "patches.k256", "embeddings.k1024", "glosses.k100"}
 
 
@@ -95,6 +99,16 @@ class Benchmark:
         if not self.arguments.peers_only:
             runs = self.arguments.runs
             entry["timings"][LLOYD] = time_lloyd(self.lloyd, problem, from_start(problem), runs)
+        self.record_and_compare(section, case, entry)
+
+    def predict(self, section: str, case: Case, problem: Problem) -> None:
+        entry = beside_sklearn(self.lloyd, problem, self.arguments.runs)
+        self.record_and_compare(section, case, entry)
+
+    def labels(self, section: str, case: Case, problem: Problem) -> None:
+        self.record(section, case, with_and_without_csv(self.lloyd, problem, self.arguments.runs))
+
+    def record_and_compare(self, section: str, case: Case, entry: Entry) -> None:
         self.record(section, case, entry)
         gap = cost_gap(entry)
         if gap is not None and not gap <= COST_TOLERANCE:
@@ -151,6 +165,8 @@ SECTIONS: dict[str, tuple[Callable[[Benchmark, str, Case, Problem], None], list[
     "threads": (Benchmark.threads, WORKLOADS),
     "startup": (Benchmark.startup, [TINY]),
     "memory": (Benchmark.memory, WORKLOADS + GENERAL),
+    "predict": (Benchmark.predict, WORKLOADS),
+    "labels": (Benchmark.labels, [case for case in WORKLOADS if case.name in LABEL_CASES]),
     "general": (Benchmark.iterate, GENERAL),
     "service": (Benchmark.service, [case for case in WORKLOADS if case.name in SERVICE_CASES]),
 }

@@ -19,6 +19,7 @@ from results import (
 
 ONE_THREAD, TWO_THREADS = "1 thread", "2 threads"
 EMBEDDED, DAEMONS = "embedded", "daemons"
+NO_LABELS, CSV_LABELS = "no labels", "CSV labels"
 
 Column = tuple[str, Callable[[Entry], str]]
 
@@ -101,6 +102,16 @@ def startup_table(entries: Entries) -> list[str]:
     return table(entries, [("ms", lambda entry: f"{1e3 * entry['timings'][LLOYD]['seconds']:.1f}")])
 
 
+def label_rate(entry: Entry) -> str:
+    seconds = entry["timings"][CSV_LABELS]["seconds"] - entry["timings"][NO_LABELS]["seconds"]
+    return f"{entry['shape']['rows'] / seconds / 1e6:.1f}" if seconds > 0 else ""
+
+
+def labels_table(entries: Entries) -> list[str]:
+    rate: Column = ("million rows a second, by the difference", label_rate)
+    return table(entries, [seconds_column(NO_LABELS), seconds_column(CSV_LABELS), rate])
+
+
 def memory_limit(shape: Shape) -> int:
     centroid_tables = 64 * shape["k"] * shape["columns"]  # eight of them, in double
     return max(4 * shape["values"] + 64 * shape["rows"] + centroid_tables, 256 * MEGABYTE)
@@ -132,6 +143,8 @@ TABLES: dict[str, tuple[str, Callable[[Entries], list[str]]]] = {
     "threads": ("Two threads against one (seconds)", partial(ratio_table, ONE_THREAD, TWO_THREADS)),
     "startup": ("A small fit, whole process", startup_table),
     "memory": ("Peak memory beyond the mapped rows (MB)", memory_table),
+    "predict": ("Labelling rows with a model (seconds)", partial(comparison, extra_columns=[])),
+    "labels": ("lloyd predict with and without CSV labels (seconds)", labels_table),
     "general": ("Lloyd iterations on awkward data (seconds)", lloyd_table),
     "service": (
         "Two one-thread daemons against one embedded two-thread worker (seconds)",
