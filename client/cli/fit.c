@@ -25,10 +25,8 @@ static bool read_input(struct run *run, struct input *input, const char *const *
                        const Lloyd__Reading *reading, struct error *error)
 {
     struct follower *follower = &run->follower;
-    if (!reading_load(input, paths, count, reading, follower->pool, error))
-        return false;
-    follower_keep_warnings(follower, input);
-    return fit_outputs_spare(&follower->outputs, input, error);
+    return reading_load(input, paths, count, reading, follower->pool, error) &&
+           fit_outputs_spare(&follower->outputs, input, error);
 }
 
 static bool find_rows(struct run *run, struct error *error)
@@ -60,6 +58,9 @@ static bool start_from_table(struct run *run, struct error *error)
         return false;
     if (run->table.part_count > 1)
         return error_set(error, ERROR_INPUT, "%s: the centres must be in one file", path);
+    for (size_t w = 0; w < run->table.warnings.count; w++)
+        string_list_add(&run->follower.data.warnings,
+                        alloc_printf("%s", run->table.warnings.items[w]));
     run->start = table_bare(run->table.parts);
     /* The master would make it sparse anyway, but only after it had been sent and stored. */
     if (columns.sparse)
@@ -149,7 +150,8 @@ static bool submit(struct run *run, struct error *error)
     request.fit = &run->arguments.fit;
     request.detached = run->arguments.detach;
     request.every_step = call->progress.trace != NULL;
-    run->follower.job = client_submit(call->client, request, run->arguments.start ? &run->start : NULL, &call->arena, error);
+    run->follower.job = client_submit(
+        call->client, request, run->arguments.start ? &run->start : NULL, &call->arena, error);
     return run->follower.job != NULL;
 }
 
@@ -163,10 +165,12 @@ static bool fit(struct run *run, struct error *error)
     if (!ok || (!run->arguments.detach && !follower_write(follower, call, error)))
         return false;
     if (!run->arguments.detach)
-        follower_report(follower, call, (struct fit_summary){.load_seconds = run->loaded - run->began, .total_seconds = clock_seconds() - run->began});
+        follower_report(follower, call,
+                        (struct fit_summary){.load_seconds = run->loaded - run->began,
+                                             .total_seconds = clock_seconds() - run->began});
     else if (call->json)
         json_print(json_pack("{so so}", "job", json_of_whole(follower->job->job), "warnings",
-                             json_of_texts(&follower->warnings)),
+                             json_of_texts(&follower->data.warnings)),
                    stdout);
     else
         printf("%" PRIu64 "\n", follower->job->job);

@@ -85,16 +85,17 @@ bool fit_outputs_spare(const struct fit_outputs *outputs, const struct input *in
     for (size_t i = 0; i < input->file_count; i++)
         if (!fit_outputs_spare_file(outputs, &input->files[i].status, error))
             return false;
-    return true;
+    return !input->weights || fit_outputs_spare(outputs, input->weights, error);
 }
 
 bool fit_outputs_allow_any_count(const struct fit_outputs *outputs, struct error *error)
 {
     const struct output *file = &outputs->files[OUTPUT_LABELS];
     return outputs->labels.format != RESULT_NPY || file->target ||
-           error_set(error, ERROR_INPUT,
-                     "--labels: %s must be a regular file, since .npy starts with the number of rows",
-                     file->path);
+           error_set(
+               error, ERROR_INPUT,
+               "--labels: %s must be a regular file, since .npy starts with the number of rows",
+               file->path);
 }
 
 static bool is_terminal(const struct output *file)

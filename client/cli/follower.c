@@ -5,12 +5,6 @@
 #include "client/cli/terminal.h"
 #include "common/base/alloc.h"
 
-void follower_keep_warnings(struct follower *follower, const struct input *input)
-{
-    for (size_t w = 0; w < input->warnings.count; w++)
-        string_list_add(&follower->warnings, alloc_printf("%s", input->warnings.items[w]));
-}
-
 bool follower_listen(struct follower *follower, struct call *call, struct error *error)
 {
     struct output *trace = &follower->outputs.files[OUTPUT_TRACE];
@@ -46,7 +40,8 @@ bool follower_wait(struct follower *follower, struct call *call, struct error *e
     if (client_wait(call->client, follower->job->job, call->progress.trace != NULL, result, error))
         return !follower->outputs.paths[OUTPUT_LABELS] || fetch_labels(follower, call, error);
     if (result->bad_value)
-        input_blame(&follower->data, follower->first_row + result->bad_value->row, result->bad_value->column, error);
+        input_blame(&follower->data, follower->first_row + result->bad_value->row,
+                    result->bad_value->column, error);
     return false;
 }
 
@@ -76,12 +71,11 @@ void follower_report(struct follower *follower, struct call *call, struct fit_su
     const Lloyd__FitDone *done = summary.result->done;
     for (size_t w = 0; w < done->n_warnings; w++) {
         terminal_say("warning: ", done->warnings[w]);
-        string_list_add(&follower->warnings, alloc_printf("%s", done->warnings[w]));
+        string_list_add(&follower->data.warnings, alloc_printf("%s", done->warnings[w]));
     }
     const struct input columns = columns_used(follower, summary.fit, call);
     const bool embedded = call->dialling.zmq_context != NULL;
     summary.data = &columns;
-    summary.warnings = &follower->warnings;
     summary.job = embedded ? 0 : done->job;
     summary.has_labels = follower->outputs.paths[OUTPUT_LABELS] != NULL;
     (call->json ? json_print_summary : summary_print)(&summary, follower->outputs.summary);
@@ -90,7 +84,6 @@ void follower_report(struct follower *follower, struct call *call, struct fit_su
 void follower_free(struct follower *follower)
 {
     arena_free(&follower->result.arena);
-    string_list_free(&follower->warnings);
     input_free(&follower->data);
     fit_outputs_free(&follower->outputs);
     pool_free(follower->pool);

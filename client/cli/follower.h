@@ -12,13 +12,9 @@ struct follower {
     struct input data; /* read from files, or the outline of a dataset */
     size_t first_row;  /* of the job's, in the data */
     bool by_model;     /* a model chose the job's columns */
-    struct string_list warnings;
     const Lloyd__JobInfo *job;
     struct fit_result result;
 };
-
-/* For the summary. They have been printed already. */
-void follower_keep_warnings(struct follower *follower, const struct input *input);
 
 /* Opens the trace, if there is one. Call it before progress can arrive. */
 bool follower_listen(struct follower *follower, struct call *call, struct error *error);

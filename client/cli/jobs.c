@@ -10,6 +10,7 @@
 #include "client/cli/json.h"
 #include "client/cli/listing.h"
 #include "client/cli/outline.h"
+#include "client/cli/reading.h"
 #include "client/cli/words.h"
 #include "common/base/alloc.h"
 
@@ -195,8 +196,10 @@ static bool follow(struct follower *follower, struct call *call, uint64_t id, st
         return false;
     const Lloyd__JobInfo *job = client_show_job(call->client, id, &call->arena, error);
     follower->job = job;
-    return job && outline_dataset(&follower->data, job->shape, job->schema, error) &&
-           follower_wait(follower, call, error);
+    if (!job || !outline_dataset(&follower->data, job->shape, job->schema, error))
+        return false;
+    reading_warn(&follower->data);
+    return follower_wait(follower, call, error);
 }
 
 static bool run_wait(struct call *call, struct error *error)
@@ -212,8 +215,9 @@ static bool run_wait(struct call *call, struct error *error)
     ok = ok && follower_write(&follower, call, error);
     const Lloyd__FitDone *done = follower.result.done;
     if (ok)
-        follower_report(&follower, call,
-                        (struct fit_summary){.total_seconds = done->init_seconds + done->lloyd_seconds});
+        follower_report(
+            &follower, call,
+            (struct fit_summary){.total_seconds = done->init_seconds + done->lloyd_seconds});
     follower_free(&follower);
     return ok;
 }

@@ -129,7 +129,7 @@ void json_print_summary(const struct fit_summary *summary, FILE *stream)
     if (!summary->fit->predict)
         put_run(object, done->iterations, done->converged, done->method, summary->fit->seed);
     json_object_set_new(object, "seconds", make_seconds(summary));
-    json_object_set_new(object, "warnings", json_of_texts(summary->warnings));
+    json_object_set_new(object, "warnings", json_of_texts(&summary->data->warnings));
     put_view(object, summary->fit->view, done->skipped, done->filled);
     put_names(object, &summary->data->column_names, summary->data->id_name);
     json_object_set_new(object, "left_out", make_left_out(summary->data));

@@ -186,11 +186,8 @@ static bool label_files(struct prediction *prediction, struct error *error)
                                   .batch_bytes = prediction->batch_bytes,
                                   .take = label_batch,
                                   .context = prediction};
-    if (!reading_stream(&follower->data, venue->paths, venue->path_count, &reading, &stream,
-                        follower->pool, error))
-        return false;
-    follower_keep_warnings(follower, &follower->data);
-    return true;
+    return reading_stream(&follower->data, venue->paths, venue->path_count, &reading, &stream,
+                          follower->pool, error);
 }
 
 /* --- The command --- */
@@ -198,7 +195,8 @@ static bool label_files(struct prediction *prediction, struct error *error)
 static bool parse(struct prediction *prediction, struct error *error)
 {
     struct call *call = prediction->call;
-    const struct option_spec batch = {"batch", 0, "SIZE", .size = &prediction->batch_bytes,
+    const struct option_spec batch = {"batch",    0,
+                                      "SIZE",     .size = &prediction->batch_bytes,
                                       .least = 1, .help = "how much to read at a time"};
     fit_outputs_declare(&prediction->follower.outputs, 1U << OUTPUT_LABELS, call);
     call_declare_json(call);
@@ -262,6 +260,7 @@ const struct command predict_command = {
     .examples = "  lloyd predict customers.lloyd new.csv --labels clusters.csv\n"
                 "  lloyd predict customers.lloyd new.csv --missing skip --id email --labels -\n"
                 "  lloyd predict codebook.lloyd parts/ --labels codes.npy --json\n"
-                "  lloyd predict codebook.lloyd @vectors --labels codes.npy --master ipc:///run/lloyd/clients",
+                "  lloyd predict codebook.lloyd @vectors --labels codes.npy --master "
+                "ipc:///run/lloyd/clients",
     .run = run_predict,
 };

@@ -86,7 +86,8 @@ bool selection_match(Lloyd__View *view, const struct input *data, const struct m
                error_set(error, ERROR_INPUT,
                          "the data has %zu column%s, but %s has %zu, and there are no names to "
                          "match them by: see --columns",
-                         offered.count, plural(offered.count), model->name, model->centroids.columns);
+                         offered.count, plural(offered.count), model->name,
+                         model->centroids.columns);
     uint32_t *columns = arena_adopt(arena, names_match(wanted, &offered));
     for (size_t c = 0; c < wanted->count; c++) {
         if (columns[c] == NO_COLUMN)
@@ -116,6 +117,7 @@ struct input selection_outline(const struct input *data, const Lloyd__View *view
     for (size_t c = 0; c < data->columns; c++)
         if (!used[c])
             outline.left_out[outline.left_out_count++] = (struct left_out_column){
-                name_of(data, c, arena), c + 1 == view->weights_column ? "weights" : (char *)reason};
+                name_of(data, c, arena),
+                c + 1 == view->weights_column ? "weights" : (char *)reason};
     return outline;
 }

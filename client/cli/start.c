@@ -19,8 +19,9 @@ bool start_align_indices(const struct model *model, struct input *files, struct 
     schema.sources = (Lloyd__Schema__Source *[]){&source};
     schema.n_sources = 1;
     struct input outline = {0};
-    const bool aligned = outline_dataset(&outline, model->stored->centroids->shape, &schema, error) &&
-                         input_align(files, &outline, error);
+    const bool aligned =
+        outline_dataset(&outline, model->stored->centroids->shape, &schema, error) &&
+        input_align(files, &outline, error);
     input_free(&outline);
     return aligned;
 }

@@ -87,10 +87,11 @@ static void print_view(const Lloyd__View *view, uint64_t skipped, uint64_t fille
         fprintf(stream, FIELD_LABEL "standardised; the centroids are in the data's own units\n",
                 "scale");
     if (view->missing == LLOYD__VIEW__MISSING__SKIP)
-        fprintf(stream, FIELD_LABEL "%" PRIu64 " row%s%s\n", "skipped", skipped,
-                plural(skipped), skipped ? ", whose cluster is -1" : "");
+        fprintf(stream, FIELD_LABEL "%" PRIu64 " row%s%s\n", "skipped", skipped, plural(skipped),
+                skipped ? ", whose cluster is -1" : "");
     if (view->missing == LLOYD__VIEW__MISSING__MEAN)
-        fprintf(stream, FIELD_LABEL "%" PRIu64 " gap%s, with the column's mean\n", "filled", filled, plural(filled));
+        fprintf(stream, FIELD_LABEL "%" PRIu64 " gap%s, with the column's mean\n", "filled", filled,
+                plural(filled));
 }
 
 static void print_method(const char *method, uint64_t seed, FILE *stream)

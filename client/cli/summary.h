@@ -8,11 +8,10 @@
 
 /* Borrows all that it points to. */
 struct fit_summary {
-    const struct input *data;
+    const struct input *data; /* with all the warnings */
     const Lloyd__Fit *fit;
     const struct fit_result *result;
-    const struct string_list *warnings;
-    uint64_t job; /* 0 if it ran in this process */
+    uint64_t job;    /* 0 if it ran in this process */
     bool has_labels; /* they were written */
     double load_seconds, total_seconds;
 };

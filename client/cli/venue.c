@@ -29,10 +29,7 @@ static bool check_dataset(const struct venue *venue, const struct call *call,
         return error_set(error, ERROR_INPUT,
                          "@%s must be the only data; write ./@%s for a file of that name",
                          venue->dataset, venue->dataset);
-    /* A job can weigh by any of the dataset's columns. */
-    Lloyd__Reading rest = *reading;
-    rest.weights = (ProtobufCBinaryData){0};
-    if (!reading_is_default(&rest))
+    if (!reading_is_default(reading))
         return error_set(error, ERROR_INPUT,
                          "@%s was read when it was added: of the reading options, only --columns, "
                          "--exclude, --weights and --missing apply",
@@ -78,7 +75,10 @@ bool venue_find_dataset(const struct venue *venue, struct call *call, struct inp
     if (!info->complete)
         return error_set(error, ERROR_INPUT, "dataset %s is being added or removed", info->name);
     *dataset = info->id;
-    return outline_dataset(outline, info->shape, info->schema, error);
+    if (!outline_dataset(outline, info->shape, info->schema, error))
+        return false;
+    reading_warn(outline);
+    return true;
 }
 
 bool venue_embed(struct venue *venue, struct call *call, const struct table *parts, size_t count,

@@ -16,7 +16,7 @@ from samples import overlapping_groups
 IDS = ["007", "-12", "", "Lee, Al", 'say "hi"', "two\nlines", "a;b", "Zoë", "=1+1", "@A1", "-x"]
 ROWS = overlapping_groups(40 * len(IDS), 4)
 GAP_ROWS = [3, 200]
-ESCAPE = "\x1b]0;x\x07\u009b2J"
+ESCAPE = "\x1b]0x\x07\u009b2J"
 
 
 def write_people(path):
@@ -159,7 +159,7 @@ def test_no_control_character_reaches_a_terminal(daemons, people):
         ["fit", "@odd", "-k", 1, "--labels", "-", *daemons.option],
     ):
         seen = on_a_terminal(lloyd, *arguments)
-        assert "?]0;x???2J" in seen, arguments
+        assert "?]0x???2J" in seen, arguments
         assert seen.replace("\n", "").isprintable(), arguments
     assert "not for a terminal" in on_a_terminal(lloyd, "fit", data, "-k", 1, "--model", "-")
     assert f"\n{ESCAPE}," in lloyd.output("predict", "m", data, "--labels", "-").replace('"', "")

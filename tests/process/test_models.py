@@ -29,7 +29,7 @@ def test_a_model_holds_its_fit(lloyd, suffix):
 
 
 def test_a_version_1_model_still_opens(lloyd):
-    """It was fitted to PEOPLE with -k 2 --standardize --missing mean --start at a and c."""
+    """It was fitted to PEOPLE with --standardize --missing mean."""
     model = shown(lloyd, VERSION_1)
     assert (model["column_names"], model["id_column"]) == (["age", "pay"], "key_id")
     assert (model["means"], model["sizes"]) == ([41, 2000], [2, 2])

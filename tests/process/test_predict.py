@@ -15,7 +15,7 @@ TREATMENTS = [
     ["--metric", "cosine", "--standardize"],
     ["--metric", "chebyshev"],
 ]
-SQUARE = "x,y\n0,0\n0,2\n10,0\n10,2\n"
+SQUARE = "x,y\n0,0\n10,2\n10,0\n0,2\n"
 
 
 def labelled(lloyd, *arguments):
