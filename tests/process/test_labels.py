@@ -54,7 +54,9 @@ def outputs(lloyd, *arguments, model=True):
 
 def test_each_row_has_one_record_with_its_id(lloyd):
     data = write_people(lloyd.folder / "people.csv")
-    summary, left_out, *_ = outputs(lloyd, "fit", data, "-k", 3, "--missing", "skip", "--workers", 3)
+    summary, left_out, *_ = outputs(
+        lloyd, "fit", data, "-k", 3, "--missing", "skip", "--workers", 3
+    )
     assert (summary["skipped"], summary["id_column"]) == (2, "user_id")
     assert (summary["column_names"], left_out) == (list("abcw"), ["town", "user_id"])
     with (lloyd.folder / "labels.csv").open(newline="", encoding="utf-8") as file:
@@ -142,7 +144,7 @@ def on_a_terminal(lloyd, *arguments):
 
 def test_no_control_character_reaches_a_terminal(daemons, people):
     lloyd = daemons.workspace
-    text = f"{ESCAPE}_id,{ESCAPE}x,{ESCAPE}note\n{ESCAPE},1,{ESCAPE}\nb,2,c\n"
+    text = f"{ESCAPE}_id,{ESCAPE}x,{ESCAPE}note\n{ESCAPE},1,{ESCAPE}\n" + f"b,2,{'c' * 999}\n"
     data = lloyd.write(f"{ESCAPE}.csv", text.encode())
     for arguments in (
         ["fit", data, "-k", 1, "--labels", "-", "--model", "m"],

@@ -101,9 +101,13 @@ def test_a_fit_goes_on_from_its_model_as_if_it_had_not_stopped(lloyd, suffix, op
 
 
 def test_start_keeps_the_meaning_of_sparse_indices(lloyd):
-    lloyd.output("fit", lloyd.write("old.svm", "0 0:4\n0 2:4\n"), "-k", 2, "--init", "first", "--model", "m")
+    lloyd.output(
+        "fit", lloyd.write("old.svm", "0 0:4\n0 2:4\n"), "-k", 2, "--init", "first", "--model", "m"
+    )
     for rows, centroids in (
         ("0 2:5\n0 1:1\n", [[0, 1, 0], [0, 0, 5]]),
         ("0 2:5 3:1\n0 1:1\n", [[0, 1, 0, 0], [0, 0, 5, 1]]),
     ):
-        assert lloyd.fit(lloyd.write("new.svm", rows), "--start", "m").centroids.tolist() == centroids
+        assert (
+            lloyd.fit(lloyd.write("new.svm", rows), "--start", "m").centroids.tolist() == centroids
+        )
