@@ -11,7 +11,8 @@
 #include "common/base/numbers.h"
 #include "common/exact/exact.h"
 
-#define DEFAULT_BATCH_BYTES (128 * MIB)
+#define DEFAULT_BATCH_BYTES (64 * MIB)
+#define SMALL_BATCH_DIVISOR 16
 
 struct prediction {
     struct call *call;
@@ -22,6 +23,7 @@ struct prediction {
     struct model model;
     Lloyd__Fit fit;
     Lloyd__View view;
+    struct table gathered; /* rows that wait for more */
 
     /* Of the jobs so far. */
     Lloyd__FitDone done;
@@ -147,23 +149,46 @@ static bool label_dataset(struct prediction *prediction, struct error *error)
            run_job(prediction, (struct shape){.columns = data->columns, .sparse = sparse}, error);
 }
 
-static bool label_batch(void *context, const struct table *batch, size_t first_row,
-                        struct error *error)
+static bool label_rows(struct prediction *prediction, const struct table *rows, struct error *error)
 {
-    struct prediction *prediction = context;
     struct call *call = prediction->call;
     struct venue *venue = &prediction->venue;
-    const struct follower *follower = &prediction->follower;
     uint64_t *dataset = &prediction->fit.dataset;
+    if (venue->is_embedded
+            ? venue_embed(venue, call, rows, 1, dataset, error)
+            : call_dial(call, error) && client_add_rows(call->client, rows, dataset, error))
+        return run_job(prediction, table_shape(rows), error);
+    venue_leave(venue, call, NULL, false);
+    return false;
+}
+
+static bool label_gathered(struct prediction *prediction, struct error *error)
+{
+    struct table *gathered = &prediction->gathered;
+    const bool ok = gathered->rows == 0 || label_rows(prediction, gathered, error);
+    table_free(gathered);
+    return ok;
+}
+
+/* Each file ends a batch, so small ones are gathered, to share a job. */
+static bool take_batch(void *context, const struct table *batch, size_t first_row,
+                       struct error *error)
+{
+    struct prediction *prediction = context;
+    const struct follower *follower = &prediction->follower;
+    struct table *gathered = &prediction->gathered;
     if ((first_row == 0 && !fit_outputs_spare(&follower->outputs, &follower->data, error)) ||
         !check_layout(&prediction->model, table_is_sparse(batch), error))
         return false;
-    if (venue->is_embedded
-            ? venue_embed(venue, call, batch, 1, dataset, error)
-            : call_dial(call, error) && client_add_rows(call->client, batch, dataset, error))
-        return run_job(prediction, table_shape(batch), error);
-    venue_leave(venue, call, NULL, false);
-    return false;
+    const bool small = table_bytes(batch) < prediction->batch_bytes / SMALL_BATCH_DIVISOR;
+    if ((!small || !shapes_of_a_kind(table_shape(gathered), table_shape(batch))) &&
+        !label_gathered(prediction, error))
+        return false;
+    if (!small)
+        return label_rows(prediction, batch, error);
+    table_append(gathered, batch);
+    gathered->columns = MAX(gathered->columns, batch->columns);
+    return table_bytes(gathered) < prediction->batch_bytes || label_gathered(prediction, error);
 }
 
 static bool label_files(struct prediction *prediction, struct error *error)
@@ -184,10 +209,11 @@ static bool label_files(struct prediction *prediction, struct error *error)
                                   .index_base = model->stored->index_base,
                                   .id_name = model->id_name,
                                   .batch_bytes = prediction->batch_bytes,
-                                  .take = label_batch,
+                                  .take = take_batch,
                                   .context = prediction};
     return reading_stream(&follower->data, venue->paths, venue->path_count, &reading, &stream,
-                          follower->pool, error);
+                          follower->pool, error) &&
+           label_gathered(prediction, error);
 }
 
 /* --- The command --- */
@@ -244,6 +270,7 @@ static bool run_predict(struct call *call, struct error *error)
                                              .result = &total,
                                              .total_seconds = clock_seconds() - began});
     follower_free(&prediction.follower);
+    table_free(&prediction.gathered);
     model_free(&prediction.model);
     return ok;
 }

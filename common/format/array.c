@@ -308,8 +308,9 @@ bool array_read(struct reader *reader, const struct array *array, struct error *
         return true;
     struct decoder decoder = {.reader = reader, .array = array};
     const bool ok = choose_columns(&decoder, error) &&
-                    (map_rows(&decoder) ||
-                     (array->column_major ? read_by_columns : read_by_rows)(&decoder, error));
+                    (map_rows(&decoder)
+                         ? reader_take_mapped(reader, error)
+                         : (array->column_major ? read_by_columns : read_by_rows)(&decoder, error));
     free(decoder.picks);
     region_free(&decoder.gathered);
     pile_free(&decoder.pile);

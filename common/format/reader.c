@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "common/base/alloc.h"
 #include "common/format/sparse.h"
@@ -163,6 +165,11 @@ static bool finish_rows(struct reader *reader, struct error *error)
     return !reader->error_is_placed;
 }
 
+static size_t batch_bytes(const struct stream *stream)
+{
+    return stream->batch_bytes ? stream->batch_bytes : DEFAULT_BATCH_BYTES;
+}
+
 bool reader_take(struct reader *reader, const struct table *tables, size_t count,
                  struct error *error)
 {
@@ -196,15 +203,13 @@ bool reader_take(struct reader *reader, const struct table *tables, size_t count
     pile_append(pile, tables, count, reader->pool);
     if (!reader->stream)
         return true;
-    const size_t enough = reader->stream->batch_bytes;
-    return table_bytes(&pile->table) < (enough ? enough : DEFAULT_BATCH_BYTES) ||
-           finish_rows(reader, error);
+    return table_bytes(&pile->table) < batch_bytes(reader->stream) || finish_rows(reader, error);
 }
 
 bool reader_map(struct reader *reader, enum value_type type, size_t rows, uint64_t offset)
 {
     struct input_file *file = reader->file;
-    if (reader->purpose != READ_TO_KEEP || reader->options->opener ||
+    if (reader->purpose == READ_TO_COUNT || reader->options->opener ||
         weights_may_skip(reader->options) || type != reader->census.type ||
         offset % value_size(type) != 0 || !source_file_size(&reader->source))
         return false;
@@ -213,7 +218,33 @@ bool reader_map(struct reader *reader, enum value_type type, size_t rows, uint64
         return false;
     file->pile.table =
         table_over(type, rows, reader->census.columns.kept, file->mapping.begin + offset);
-    count_rows(reader, rows);
+    return true;
+}
+
+bool reader_take_mapped(struct reader *reader, struct error *error)
+{
+    struct input_file *file = reader->file;
+    const struct table all = file->pile.table;
+    if (!reader->stream) {
+        count_rows(reader, all.rows);
+        return true;
+    }
+    const size_t step = divide_up(batch_bytes(reader->stream), all.columns * value_size(all.type));
+    const size_t page = (size_t)getpagesize();
+    for (size_t first = 0; first < all.rows; first += step) {
+        const struct table batch = table_slice(&all, first, MIN(step, all.rows - first));
+        file->pile.table = batch;
+        count_rows(reader, batch.rows);
+        if (!finish_rows(reader, error))
+            return false;
+        /* What has been taken is unmapped, so that the process stays small. */
+        const char *end = (const char *)batch.values + table_bytes(&batch);
+        const size_t used = (size_t)(end - file->mapping.begin) / page * page;
+        munmap((void *)file->mapping.begin, used);
+        file->mapping.begin += used;
+    }
+    munmap((void *)file->mapping.begin, span_size(file->mapping));
+    file->mapping = (struct span){0};
     return true;
 }
 

@@ -47,8 +47,10 @@ struct pile_kind reader_dense_kind(const struct reader *reader, enum value_type 
 bool reader_take(struct reader *reader, const struct table *tables, size_t count,
                  struct error *error);
 
-/* Tries to keep the file's rows where they are, `offset` bytes into it, in place of taking them. */
+/* Tries to leave the file's rows where they are, `offset` bytes into it. If it can, the second
+ * stands in for reader_take(). */
 bool reader_map(struct reader *reader, enum value_type type, size_t rows, uint64_t offset);
+bool reader_take_mapped(struct reader *reader, struct error *error);
 
 /* After a file's last rows. */
 bool reader_end_file(struct reader *reader, struct error *error);

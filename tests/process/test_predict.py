@@ -1,10 +1,12 @@
 """`lloyd predict`."""
 
 import json
+import subprocess
 
 import numpy as np
 import pytest
 
+from driver import command, environment, until
 from samples import LAYOUTS, ROWS, SHORT_FIT, column
 
 TREATMENTS = [
@@ -56,6 +58,38 @@ def test_gaps_follow_the_models_rule_even_where_a_batch_has_nothing_else(lloyd, 
     assert labelled(lloyd, "predict", "m", data, "--batch", "32K") == fit
     refused = ["predict", "m", data, "--batch", "32K", "--missing", "error", "--labels", "l.csv"]
     lloyd.assert_refused(*refused, words=["rows.npy, row 501, column 4"])
+
+
+@pytest.mark.parametrize("suffix", LAYOUTS.values())
+@pytest.mark.parametrize("batch", ["16K", "200K", "1G"])
+def test_parts_of_any_size_keep_their_order(lloyd, suffix, batch):
+    for number, part in enumerate(np.split(ROWS, [1, 9, 500, *range(510, 2900, 100)])):
+        lloyd.write(f"parts/{number}{suffix}", part)
+    fit = labelled(lloyd, "fit", "parts", *SHORT_FIT, "--model", "m")
+    assert labelled(lloyd, "predict", "m", "parts", "--batch", batch) == fit
+
+
+def test_long_text_is_labelled_as_it_comes(lloyd, square):
+    """The first labels must be out before the input has ended."""
+    rows = "".join(f"{row:040},{row % 2 * 10},4\n" for row in range(500_000))
+    arguments = ["predict", square, "-", "--batch", "1M", "--threads", 2, "--labels", "-"]
+    labels = lloyd.folder / "labels.csv"
+    with (
+        labels.open("w") as output,
+        subprocess.Popen(
+            command("lloyd", *arguments),
+            cwd=lloyd.folder,
+            env=environment(),
+            stdin=subprocess.PIPE,
+            stdout=output,
+            text=True,
+        ) as process,
+    ):
+        process.stdin.write(f"id,x,y\n{rows}")
+        until(lambda: labels.stat().st_size)
+    assert process.returncode == 0
+    wanted = "".join(f"{row:040},{row % 2},3\n" for row in range(500_000))
+    assert labels.read_bytes() == f"id,cluster,distance\n{wanted}".encode()
 
 
 def test_the_cost_is_exact_over_batches(lloyd):
