@@ -35,13 +35,13 @@ static bool find_rows(struct run *run, struct error *error)
     const struct reading_options *files = &arguments->files;
     const struct venue *venue = &arguments->venue;
     struct input *data = &run->follower.data;
+    const Lloyd__Reading reading = start_reading(&run->model, files);
     const bool found =
         venue->dataset
             ? venue_find_dataset(venue, run->call, data, &arguments->fit.dataset, error) &&
                   selection_choose(&arguments->view, data, files, &run->call->arena, error)
-            : read_input(run, data, venue->paths, venue->path_count, &files->reading, error);
-    arguments->view.missing =
-        files->missing_given ? files->reading.missing : (Lloyd__View__Missing)data->missing;
+            : read_input(run, data, venue->paths, venue->path_count, &reading, error);
+    arguments->view.missing = start_missing(&run->model, files, data);
     return found;
 }
 
@@ -93,11 +93,10 @@ static bool start_from_model(struct run *run, struct error *error)
     struct input *data = &run->follower.data;
     struct model *model = &run->model;
     struct arena *arena = &run->call->arena;
-    if (!model_read(model, arguments->start, error) ||
-        !fit_outputs_spare_file(&run->follower.outputs, &model->status, error) ||
+    if (!fit_outputs_spare_file(&run->follower.outputs, &model->status, error) ||
         !(arguments->venue.dataset ? start_check_index_base(model, data, error)
                                    : start_align_indices(model, data, error)) ||
-        !selection_match(&arguments->view, data, model, arena, error))
+        !selection_match(&arguments->view, data, model, &arguments->files, arena, error))
         return false;
     run->follower.by_model = true;
     const struct shape rows = {.columns = data->columns, .sparse = data->sparse};
@@ -111,7 +110,7 @@ static bool read_start(struct run *run, struct error *error)
     const char *path = run->arguments.start;
     Lloyd__Fit *fit = &run->arguments.fit;
     const uint64_t k = fit->k;
-    if (!(model_is_at(path) ? start_from_model : start_from_table)(run, error))
+    if (!(run->model.stored ? start_from_model : start_from_table)(run, error))
         return false;
     fit->k = run->start.rows;
     return k == 0 || k == fit->k ||
@@ -135,9 +134,12 @@ static bool bring_rows(struct run *run, struct error *error)
 
 static bool load(struct run *run, struct error *error)
 {
+    const char *start = run->arguments.start;
+    if (start && model_is_at(start) && !model_read(&run->model, start, error))
+        return error_prefix(error, "--start");
     if (!find_rows(run, error))
         return false;
-    if (run->arguments.start && !read_start(run, error))
+    if (start && !read_start(run, error))
         return error_prefix(error, "--start");
     return follower_listen(&run->follower, run->call, error) && bring_rows(run, error);
 }
@@ -196,16 +198,17 @@ const struct command fit_command = {
     .operands = "DATA...",
     .summary = "cluster the rows of files, or of a dataset",
     .about =
-        "Clusters the rows of DATA into -k clusters. DATA is .npy, delimited text (CSV, TSV, ...) "
-        "or\n"
-        "LIBSVM files, directories of such parts, - for standard input, or @NAME for a dataset on\n"
-        "the cluster. Columns of text and identifiers are left out. Ctrl-C cancels the job.\n"
+        "Clusters the rows of DATA into -k clusters. DATA is files (CSV and the like, .npy,\n"
+        ".fvecs, .bvecs, sparse .npz or LIBSVM, compressed or not), directories of such parts,\n"
+        "- for standard input, or @NAME for a dataset on the cluster.\n"
+        "Columns of text and identifiers are left out. Ctrl-C cancels the job.\n"
         "The same data and seed give the same result on any number of threads and workers.",
-    .examples = "  lloyd fit customers.csv -k 5 --labels clusters.csv\n"
+    .examples = "  lloyd fit customers.csv -k 5 --standardize --labels clusters.csv --model "
+                "customers.lloyd\n"
                 "  lloyd fit vectors.npy -k 1024 --centroids centroids.npy --json\n"
-                "  lloyd fit new.npy --start centroids.npy --max-iter 0 --labels labels.npy\n"
+                "  lloyd fit new.csv --start customers.lloyd --model newer.lloyd\n"
                 "  lloyd fit parts/ -k 100 --init parallel --rounds 8 --trace steps.jsonl\n"
-                "  zcat documents.svm.gz | lloyd fit - -k 20 --master ipc:///run/lloyd/clients\n"
+                "  lloyd fit documents.svm.gz -k 20 --master ipc:///run/lloyd/clients\n"
                 "  lloyd fit @vectors -k 4096 --detach --master ipc:///run/lloyd/clients",
     .run = run_fit,
 };

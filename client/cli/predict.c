@@ -51,16 +51,12 @@ static void derive_means(Lloyd__View *view, const struct model *model, struct ar
     }
 }
 
-/* `fallback` is the rule for gaps if neither the user nor the model has one. */
-static bool take_view(struct prediction *prediction, Lloyd__View__Missing fallback,
-                      struct error *error)
+static bool take_view(struct prediction *prediction, struct error *error)
 {
     Lloyd__View *view = &prediction->view;
     *view = *prediction->model.stored->view;
-    if (prediction->files.missing_given)
-        view->missing = prediction->files.reading.missing;
-    else if (view->missing == LLOYD__VIEW__MISSING__REFUSE)
-        view->missing = fallback;
+    view->missing =
+        start_missing(&prediction->model, &prediction->files, &prediction->follower.data);
     if (view->missing != LLOYD__VIEW__MISSING__MEAN || view->n_means)
         return true;
     if (view->metric == LLOYD__VIEW__METRIC__COSINE)
@@ -142,10 +138,10 @@ static bool label_dataset(struct prediction *prediction, struct error *error)
     if (!venue_find_dataset(&prediction->venue, call, data, &prediction->fit.dataset, error))
         return false;
     const bool sparse = data->sparse;
-    return take_view(prediction, (Lloyd__View__Missing)data->missing, error) &&
-           check_layout(model, sparse, error) && start_check_index_base(model, data, error) &&
+    return take_view(prediction, error) && check_layout(model, sparse, error) &&
+           start_check_index_base(model, data, error) &&
            selection_choose(view, data, &prediction->files, &call->arena, error) &&
-           selection_match(view, data, model, &call->arena, error) &&
+           selection_match(view, data, model, &prediction->files, &call->arena, error) &&
            run_job(prediction, (struct shape){.columns = data->columns, .sparse = sparse}, error);
 }
 
@@ -170,14 +166,23 @@ static bool label_gathered(struct prediction *prediction, struct error *error)
     return ok;
 }
 
+/* Columns that the user chose come in the user's order. The readers have matched any others. */
+static bool meet_files(struct prediction *prediction, struct error *error)
+{
+    const struct follower *follower = &prediction->follower;
+    return fit_outputs_spare(&follower->outputs, &follower->data, error) &&
+           (!prediction->files.columns ||
+            selection_match(&prediction->view, &follower->data, &prediction->model,
+                            &prediction->files, &prediction->call->arena, error));
+}
+
 /* Each file ends a batch, so small ones are gathered, to share a job. */
 static bool take_batch(void *context, const struct table *batch, size_t first_row,
                        struct error *error)
 {
     struct prediction *prediction = context;
-    const struct follower *follower = &prediction->follower;
     struct table *gathered = &prediction->gathered;
-    if ((first_row == 0 && !fit_outputs_spare(&follower->outputs, &follower->data, error)) ||
+    if ((first_row == 0 && !meet_files(prediction, error)) ||
         !check_layout(&prediction->model, table_is_sparse(batch), error))
         return false;
     const bool small = table_bytes(batch) < prediction->batch_bytes / SMALL_BATCH_DIVISOR;
@@ -196,18 +201,14 @@ static bool label_files(struct prediction *prediction, struct error *error)
     const struct model *model = &prediction->model;
     const struct venue *venue = &prediction->venue;
     struct follower *follower = &prediction->follower;
-    if (!take_view(prediction, LLOYD__VIEW__MISSING__REFUSE, error) ||
-        !fit_outputs_allow_any_count(&follower->outputs, error))
+    if (!take_view(prediction, error) || !fit_outputs_allow_any_count(&follower->outputs, error))
         return false;
-    Lloyd__Reading reading = prediction->files.reading;
-    reading.missing = prediction->view.missing;
+    Lloyd__Reading reading = start_reading(model, &prediction->files);
     if (!options_given(&prediction->call->line, &prediction->files.reading.precision) &&
         model->stored->precision == LLOYD__VALUE_TYPE__FLOAT32)
         reading.precision = LLOYD__READING__PRECISION__FLOAT;
-    const struct stream stream = {.names = &model->column_names,
-                                  .columns = model->centroids.columns,
+    const struct stream stream = {.columns = model->centroids.columns,
                                   .index_base = model->stored->index_base,
-                                  .id_name = model->id_name,
                                   .batch_bytes = prediction->batch_bytes,
                                   .take = take_batch,
                                   .context = prediction};
@@ -221,9 +222,10 @@ static bool label_files(struct prediction *prediction, struct error *error)
 static bool parse(struct prediction *prediction, struct error *error)
 {
     struct call *call = prediction->call;
-    const struct option_spec batch = {"batch",    0,
-                                      "SIZE",     .size = &prediction->batch_bytes,
-                                      .least = 1, .help = "how much to read at a time"};
+    const struct option_spec batch = {
+        "batch",    0,
+        "SIZE",     .size = &prediction->batch_bytes,
+        .least = 1, .help = "how much to read at a time (default 64M)"};
     fit_outputs_declare(&prediction->follower.outputs, 1U << OUTPUT_LABELS, call);
     call_declare_json(call);
     reading_declare(&prediction->files, call);
@@ -250,14 +252,13 @@ static bool predict(struct prediction *prediction, struct error *error)
 static bool run_predict(struct call *call, struct error *error)
 {
     const double began = clock_seconds();
-    struct prediction prediction = {.call = call,
-                                    .batch_bytes = DEFAULT_BATCH_BYTES,
-                                    .fit = LLOYD__FIT__INIT,
-                                    .done = LLOYD__FIT_DONE__INIT};
+    struct prediction prediction = {
+        .call = call, .fit = LLOYD__FIT__INIT, .done = LLOYD__FIT_DONE__INIT};
     prediction.fit.predict = prediction.fit.start_in_view = prediction.follower.by_model = true;
     prediction.fit.view = &prediction.view;
     if (!parse(&prediction, error))
         return false;
+    prediction.batch_bytes = prediction.batch_bytes ? prediction.batch_bytes : DEFAULT_BATCH_BYTES;
     alloc_keep_freed();
     prediction.follower.pool = venue_new_pool(&prediction.venue);
     const bool ok = predict(&prediction, error);

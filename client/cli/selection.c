@@ -74,45 +74,69 @@ static struct string_list names_in_view(const struct input *data, const Lloyd__V
     return names;
 }
 
+static bool are_real_names(const struct string_list *names)
+{
+    return names->count && name_position(*names->items) == NO_COLUMN;
+}
+
+/* Columns that the user lists may have other names than the model's, but not each other's. */
+static bool stand_in_order(const uint32_t *match, size_t count)
+{
+    bool in_order = true;
+    for (size_t c = 0; c < count; c++)
+        in_order &= match[c] == c || match[c] == NO_COLUMN;
+    return in_order;
+}
+
 bool selection_match(Lloyd__View *view, const struct input *data, const struct model *model,
-                     struct arena *arena, struct error *error)
+                     const struct reading_options *options, struct arena *arena,
+                     struct error *error)
 {
     if (data->sparse)
         return true;
     const struct string_list *wanted = &model->column_names;
     const struct string_list offered = names_in_view(data, view, arena);
-    if (!wanted->count || (!data->column_names.count && name_position(*wanted->items) == NO_COLUMN))
-        return offered.count == model->centroids.columns ||
-               error_set(error, ERROR_INPUT,
-                         "the data has %zu column%s, but %s has %zu, and there are no names to "
-                         "match them by: see --columns",
-                         offered.count, plural(offered.count), model->name,
-                         model->centroids.columns);
-    uint32_t *columns = arena_adopt(arena, names_match(wanted, &offered));
-    for (size_t c = 0; c < wanted->count; c++) {
-        if (columns[c] == NO_COLUMN)
-            return error_set(error, ERROR_INPUT, "column '%s' of %s is missing from the data",
-                             wanted->items[c], model->name);
-        columns[c] = column_at(view, columns[c]);
+    uint32_t *match = arena_adopt(arena, names_match(wanted, &offered));
+    size_t found = 0;
+    while (found < wanted->count && match[found] != NO_COLUMN)
+        found++;
+    if (wanted->count && found == wanted->count) {
+        for (size_t c = 0; c < found; c++)
+            match[c] = column_at(view, match[c]);
+        set_columns(view, match, found, data->columns);
+        return true;
     }
-    set_columns(view, columns, wanted->count, data->columns);
-    return true;
+    const bool as_many = offered.count == model->centroids.columns;
+    if (are_real_names(wanted) && are_real_names(&offered))
+        return (options->columns && as_many && stand_in_order(match, wanted->count)) ||
+               error_set(error, ERROR_INPUT, "column '%s' of %s is missing from the data%s",
+                         wanted->items[found], model->name,
+                         view->n_columns || options->columns ? ", or was not chosen" : "");
+    return as_many ||
+           error_set(error, ERROR_INPUT,
+                     "the data has %zu column%s, but %s has %zu, and there are no names "
+                     "to match them by: see --columns",
+                     offered.count, plural(offered.count), model->name, model->centroids.columns);
 }
 
 struct input selection_outline(const struct input *data, const Lloyd__View *view,
                                const char *reason, struct arena *arena)
 {
+    const size_t chosen = view ? view->n_columns : 0, candidates = chosen ? data->columns : 0;
     struct input outline = *data;
-    if (!view || !view->n_columns)
-        return outline;
-    outline.columns = view->n_columns;
-    outline.column_names = names_in_view(data, view, arena);
     outline.left_out =
-        arena_alloc(arena, data->left_out_count + data->columns, sizeof *outline.left_out);
-    for (size_t i = 0; i < data->left_out_count; i++)
+        arena_alloc(arena, data->left_out_count + candidates, sizeof *outline.left_out);
+    for (size_t i = 0; i < data->left_out_count; i++) {
         outline.left_out[i] = data->left_out[i];
+        if (strcmp(data->left_out[i].reason, "excluded") == 0)
+            outline.left_out[i].reason = (char *)reason;
+    }
+    if (!chosen)
+        return outline;
+    outline.columns = chosen;
+    outline.column_names = names_in_view(data, view, arena);
     bool *used = arena_alloc(arena, data->columns, sizeof *used);
-    for (size_t c = 0; c < view->n_columns; c++)
+    for (size_t c = 0; c < chosen; c++)
         used[view->columns[c]] = true;
     for (size_t c = 0; c < data->columns; c++)
         if (!used[c])

@@ -3,6 +3,25 @@
 #include "client/cli/outline.h"
 #include "common/base/numbers.h"
 
+Lloyd__Reading start_reading(const struct model *model, const struct reading_options *options)
+{
+    Lloyd__Reading reading = options->reading;
+    if (model->stored) {
+        reading.wanted_columns = model->stored->column_names;
+        reading.n_wanted_columns = model->stored->n_column_names;
+        reading.wanted_id = model->stored->id_name;
+        reading.missing = options->missing_given ? reading.missing : model->stored->view->missing;
+    }
+    return reading;
+}
+
+Lloyd__View__Missing start_missing(const struct model *model, const struct reading_options *options,
+                                   const struct input *data)
+{
+    const Lloyd__View__Missing rule = start_reading(model, options).missing;
+    return rule || options->missing_given ? rule : (Lloyd__View__Missing)data->missing;
+}
+
 bool start_scaling_suits(const struct model *model, bool sparse)
 {
     return !model->stored->centres || table_is_sparse(&model->centres) == sparse;

@@ -1,8 +1,17 @@
 /* A model's centres as the start of a job, which may be a fit or a prediction. */
 #pragma once
 
+#include "client/cli/reading.h"
 #include "client/lib/model.h"
 #include "common/wire/tables.h"
+
+/* The user's options, completed by the model's columns, id and rule for gaps. It borrows from both.
+ * The model may be empty. */
+Lloyd__Reading start_reading(const struct model *model, const struct reading_options *options);
+
+/* The rule for gaps: the user's, or else the model's, or else the data's. */
+Lloyd__View__Missing start_missing(const struct model *model, const struct reading_options *options,
+                                   const struct input *data);
 
 /* Whether the model's means and factors place rows of this layout as they placed its own. They do
  * unless it is a cosine, since only dense rows are centred. */

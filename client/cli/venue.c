@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "client/cli/outline.h"
+#include "client/lib/model.h"
 #include "common/base/numbers.h"
 
 void venue_declare(struct venue *venue, struct call *call)
@@ -48,6 +49,10 @@ bool venue_settle(struct venue *venue, const struct call *call, size_t first,
     for (size_t i = 0; i < venue->path_count; i++)
         if (venue->paths[i][0] == '@')
             venue->dataset = venue->paths[i] + 1;
+    if (model_is_at(*venue->paths))
+        return error_set(error, ERROR_INPUT,
+                         "%s is a model, not data: see lloyd show, lloyd predict and --start",
+                         *venue->paths);
     if (!venue->is_embedded &&
         (options_given(line, &embedded->threads) || options_given(line, &embedded->workers) ||
          options_given(line, &embedded->memory)))

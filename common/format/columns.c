@@ -150,7 +150,7 @@ static void find_identifiers(struct columns *columns, const char *asked)
 }
 
 bool columns_assign(struct columns *columns, const struct input_options *options,
-                    const struct stream *stream, struct error *error)
+                    struct error *error)
 {
     if (!exclude(columns, options->exclude, error) ||
         !assign_one(columns, "--id", options->id, ROLE_IDENTIFIER, &columns->id, error) ||
@@ -163,11 +163,10 @@ bool columns_assign(struct columns *columns, const struct input_options *options
         if (!list)
             return false;
         list_columns(columns, list, count);
-    } else if (stream && stream->names && stream->names->count &&
-               !list_wanted(columns, stream->names, error)) {
+    } else if (options->wanted.count && !list_wanted(columns, &options->wanted, error)) {
         return false;
     }
-    find_identifiers(columns, stream ? stream->id_name : NULL);
+    find_identifiers(columns, options->wanted_id);
     for (size_t c = 0; columns->are_listed && c < columns->count; c++)
         if (columns->all[c].role == ROLE_OPEN ||
             (columns->all[c].role == ROLE_IDENTIFIER && c != columns->id))

@@ -6,8 +6,8 @@
  * are never needed. Its first fault is kept until the counts say which. */
 #pragma once
 
+#include "common/format/input.h"
 #include "common/format/names.h"
-#include "common/format/stream.h"
 
 enum role {
     ROLE_OPEN, /* the counts will make it one of the next three */
@@ -54,9 +54,9 @@ bool columns_check_match(const struct columns *columns, const struct string_list
                          const uint32_t *match, size_t count, const char *first_file,
                          struct error *error);
 
-/* Gives the roles that follow from the names, the options and the stream, which may be NULL. */
+/* Gives the roles that follow from the names and the options. */
 bool columns_assign(struct columns *columns, const struct input_options *options,
-                    const struct stream *stream, struct error *error);
+                    struct error *error);
 
 /* Gives the open columns their roles, by the counts. */
 void columns_judge(struct columns *columns);

@@ -62,6 +62,9 @@ struct input_options {
     const char *columns, *exclude; /* for names_choose() */
     const char *id, *weights;      /* for names_find() */
     const char *weights_file;
+    /* Stand in for `columns` and `id`, if those are NULL and the files have such names. */
+    struct string_list wanted; /* borrowed */
+    const char *wanted_id;
     enum missing_rule missing;
     enum precision precision;
 

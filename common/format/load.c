@@ -181,7 +181,7 @@ static bool adopt_census(struct reader *reader, struct census *census, struct er
     struct columns *columns = &reader->census.columns;
     if (!check_rows(reader->input, reader->census.rows, error))
         return false;
-    if (columns->count && !columns_assign(columns, reader->options, NULL, error))
+    if (columns->count && !columns_assign(columns, reader->options, error))
         return error_prefix(error, "%s", reader->census.first_file);
     if (!conclude(reader, error))
         return false;

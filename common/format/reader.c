@@ -62,7 +62,7 @@ uint32_t *reader_begin_dense(struct reader *reader, enum value_type type,
     if (columns->count == 0) {
         columns_begin(columns, names, count);
         columns->are_placed = counting;
-        if (!counting && !columns_assign(columns, reader->options, reader->stream, error))
+        if (!counting && !columns_assign(columns, reader->options, error))
             return NULL;
     }
     uint32_t *match = columns_match(columns, names, count);

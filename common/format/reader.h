@@ -6,6 +6,7 @@
 
 #include "common/format/census.h"
 #include "common/format/source.h"
+#include "common/format/stream.h"
 
 enum purpose {
     READ_TO_KEEP,

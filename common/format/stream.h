@@ -11,13 +11,10 @@ typedef bool batch_fn(void *context, const struct table *batch, size_t first_row
                       struct error *error);
 
 struct stream {
-    /* The columns that every batch has. They are found by name if both sides have names, and other
-     * columns are ignored. Otherwise the file must have just so many that hold numbers. A sparse
-     * batch is wider if its indices need that. */
-    const struct string_list *names; /* may be NULL or empty */
+    /* The columns that every batch has. Unless the options choose them, the file must have just so
+     * many that hold numbers. A sparse batch is wider if its indices need that. */
     size_t columns;
     unsigned index_base; /* what LIBSVM files call the first */
-    const char *id_name; /* carried if the file has it and the options name no other; or NULL */
 
     /* In place of the above, if the files are only some of an input: what all of them hold, which
      * is used up, and the number among all rows of each file's first, by which `first_row` then

@@ -42,7 +42,12 @@ bool schema_read_options(const Lloyd__Reading *reading, struct input_options *op
         .weights_file = read_optional(arena, reading->weights_file),
         .missing = (enum missing_rule)reading->missing,
         .precision = (enum precision)reading->precision,
+        .wanted.count = reading->n_wanted_columns,
+        .wanted.items = arena_alloc(arena, reading->n_wanted_columns, sizeof(char *)),
+        .wanted_id = read_optional(arena, reading->wanted_id),
     };
+    for (size_t c = 0; c < options->wanted.count; c++)
+        options->wanted.items[c] = wire_read_text(arena, reading->wanted_columns[c]);
     return true;
 }
 

@@ -70,8 +70,12 @@ def test_a_model_is_an_input_that_is_never_overwritten(lloyd):
         lloyd.assert_refused("predict", model, data, "--labels", target, words=["overwrite"])
 
 
+def test_a_model_is_not_taken_for_data(lloyd):
+    lloyd.assert_refused("fit", VERSION_1, "-k", 1, words=["is a model", "--start"])
+
+
 def test_start_keeps_the_numbers_and_finds_the_columns(lloyd):
-    new = lloyd.write("new.csv", "shoe,PAY,age\n1,2000,70\n900,2000,10\n5,2000,12\n")
+    new = lloyd.write("new.csv", "shoe,PAY,age\n1,2000,70\n9x,,10\n5,2000,12\n")
     fit = lloyd.fit(new, "--start", VERSION_1)
     assert fit.labels.tolist() == [1, 0, 0]
     assert fit.centroids.tolist() == [[11, 2000], [70, 2000]]

@@ -112,6 +112,16 @@ def test_columns_are_found_by_name(lloyd, square):
     lloyd.assert_refused("predict", square, lloyd.write("x.csv", "x,z\n1,2\n"), words=["'y'"])
 
 
+def test_listed_columns_may_have_other_names_but_not_each_others(cluster):
+    lloyd = cluster.workspace
+    lloyd.output("fit", lloyd.write("one.csv", "x,y\n10,1\n"), "-k", 1, "--model", "m")
+    path = cluster.add("new", "y,x,east,north\n5,13,16,9\n", suffix=".csv")
+    for data in ([path], ["@new", *cluster.option]):
+        for listed, wanted in (("y,x", "0,5"), ("east,north", "0,10"), ("x,east", f"0,{234**0.5}")):
+            assert lines(lloyd, "m", *data, "--columns", listed) == [wanted]
+        lloyd.assert_refused("predict", "m", *data, "--columns", "y,east", words=["'x'"])
+
+
 def test_without_names_the_count_must_fit(lloyd, square):
     assert lines(lloyd, square, lloyd.write("two.npy", [[3.0, 5]])) == ["0,5"]
     three = lloyd.write("three.npy", [[3.0, 9, 5]])

@@ -7,6 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/format/paths.h"
 #include "common/format/source.h"
+#include "common/format/stream.h"
 #include "common/wire/schema.h"
 #include "worker/vault/fence.h"
 
