@@ -97,7 +97,7 @@ static size_t list_unsure(const struct leads *leads, const struct block *block,
     const double *norms = leads->search.centres->norms, *spreads = leads->spreads;
     const double rounding = leads->rounding;
     double *lead = leads->leads + block->first;
-    size_t count = 0;
+    int16_t marks[MOST_BLOCK_ROWS];
     for (size_t r = 0; r < rows.rows; r++) {
         double loss = leads->losses[labels[r]], size = norms[labels[r]];
         for (size_t i = rows.offsets[r]; i < rows.offsets[r + 1]; i++) {
@@ -106,10 +106,9 @@ static size_t list_unsure(const struct leads *leads, const struct block *block,
             size += x * x;
         }
         lead[r] = lead[r] * (1 - 0x1p-50) - loss * (1 + rounding);
-        unsure[count] = (pick_t)r;
-        count += !(lead[r] > 6 * rounding * size + LEAST_LEAD);
+        marks[r] = !(lead[r] > 6 * rounding * size + LEAST_LEAD);
     }
-    return count;
+    return select_marked(leads->search.view->engine.kernel, marks, rows.rows, unsure);
 }
 
 static void reassign(struct search *search, const struct block *block, unsigned thread,

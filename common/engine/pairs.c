@@ -26,3 +26,9 @@ void pairs_free(struct pairs *lists, unsigned threads)
     }
     free(lists);
 }
+
+size_t select_marked(const struct kernel *kernel, const int16_t *marks, size_t count, pick_t *picks)
+{
+    static const int16_t zeros[MOST_BLOCK_ROWS];
+    return kernel->select_less(zeros, marks, count, picks);
+}

@@ -21,13 +21,34 @@
 #define LEAST_UPPER 1e-30F
 #define MOST_GROUPS 64
 /* A group has about this many values, or visiting it would cost more than its distances. */
-#define LEAST_GROUP_VALUES 192
+#define LEAST_GROUP_VALUES 96
+/* Rows are taken in batches that stay in the cache while the groups go by. */
+#define BATCH_ROWS 256
+#define BATCH_VALUES (8 * KIB)
 
-/* For each row, its upper bound and then a lower bound for each group. */
+/* The rows' upper bounds, and then their lower bounds for each group in turn. */
 struct block_bounds {
     float *values; /* NULL if memory is short */
     size_t rows;
 };
+
+/* One thread's rows in hand. A row's *place* is among those of its block that were asked about. */
+struct batch {
+    size_t count;
+    pick_t places[BATCH_ROWS], rows[BATCH_ROWS];
+    double *values;
+    int32_t best_ids[BATCH_ROWS], best_slots[BATCH_ROWS];
+    double best[BATCH_ROWS];
+    float upper[BATCH_ROWS];
+
+    /* Against one group: */
+    int16_t marks[BATCH_ROWS];
+    pick_t picks[BATCH_ROWS + KERNEL_SPARE];
+    double least[BATCH_ROWS], *distances;
+
+    float *least_lower;   /* by place */
+    float *unkept_bounds; /* for a block that has none */
+} __attribute__((aligned(64)));
 
 struct triangle {
     struct search search;
@@ -41,9 +62,8 @@ struct triangle {
     double *centres;              /* by slot, as distances_across() takes them */
     float *drifts, *group_drifts; /* the first by id */
 
-    /* For each thread: a row, then a group's distances, then bounds that are not kept. */
-    double *scratch;
-    size_t scratch_stride;
+    size_t batch_rows;
+    struct batch *batches; /* for each thread */
 };
 
 static double true_distance(const struct triangle *triangle, double reference)
@@ -76,7 +96,13 @@ static void forget(struct triangle *triangle)
     free(triangle->centres);
     free(triangle->drifts);
     free(triangle->group_drifts);
-    free(triangle->scratch);
+    for (unsigned t = 0; triangle->batches && t < triangle->search.view->threads; t++) {
+        free(triangle->batches[t].values);
+        free(triangle->batches[t].distances);
+        free(triangle->batches[t].least_lower);
+        free(triangle->batches[t].unkept_bounds);
+    }
+    free(triangle->batches);
 }
 
 static int ascending(const void *a, const void *b)
@@ -90,7 +116,7 @@ static void form_groups(struct triangle *triangle)
     const size_t k = triangle->search.centres->count;
     const size_t affordable = triangle->memory / (view->rows * sizeof(float));
     const size_t size = round_up(MAX(divide_up(k, clamp_size(affordable, 2, MOST_GROUPS + 1) - 1),
-                                     MIN(LEAST_GROUP_VALUES / view->columns, 4 * KERNEL_LANES)),
+                                     MIN(LEAST_GROUP_VALUES / view->columns, 2 * KERNEL_LANES)),
                                  KERNEL_LANES);
     triangle->group_size = size;
     triangle->groups = divide_up(k, size);
@@ -107,8 +133,22 @@ static void form_groups(struct triangle *triangle)
         triangle->centres[i] = INFINITY;
     triangle->drifts = alloc_array(k, sizeof *triangle->drifts);
     triangle->group_drifts = alloc_array(triangle->groups, sizeof *triangle->group_drifts);
-    triangle->scratch_stride = view->stride + size + MOST_GROUPS + 4 * KIB / sizeof(double);
-    triangle->scratch = alloc_zeroed(view->threads, triangle->scratch_stride * sizeof(double));
+}
+
+static void make_batches(struct triangle *triangle)
+{
+    const struct view *view = triangle->search.view;
+    const size_t rows = triangle->batch_rows = clamp_size(
+        BATCH_VALUES / MAX(view->stride, triangle->group_size), KERNEL_LANES, BATCH_ROWS);
+    triangle->batches = alloc_array(view->threads, sizeof *triangle->batches);
+    for (struct batch *batch = triangle->batches; batch < triangle->batches + view->threads;
+         batch++) {
+        batch->values = alloc_cleared(rows * view->stride, sizeof *batch->values);
+        batch->distances = alloc_array(rows * triangle->group_size, sizeof *batch->distances);
+        batch->least_lower = alloc_array(view->block_rows, sizeof *batch->least_lower);
+        batch->unkept_bounds =
+            alloc_array((1 + triangle->groups) * view->block_rows, sizeof(float));
+    }
 }
 
 static void follow_group(void *context, size_t group, unsigned thread)
@@ -116,7 +156,7 @@ static void follow_group(void *context, size_t group, unsigned thread)
     const struct triangle *triangle = context;
     const struct centres *centres = triangle->search.centres;
     const struct view *view = centres->view;
-    double *before = triangle->scratch + thread * triangle->scratch_stride;
+    double *before = triangle->batches[thread].values;
     const size_t first = group * triangle->group_size;
     float most = 0;
     for (size_t slot = first; slot < MIN(first + triangle->group_size, centres->count); slot++) {
@@ -144,6 +184,7 @@ static void prepare(struct search *search)
     if (search->aim == AIM_FIRST_PASS) {
         forget(triangle);
         form_groups(triangle);
+        make_batches(triangle);
     }
     if (search->aim == AIM_FIRST_PASS || search->aim == AIM_NEXT_PASS)
         pool_for(search->view->engine.pool, triangle->groups, follow_group, triangle);
@@ -151,56 +192,98 @@ static void prepare(struct search *search)
 
 /* --- The rows --- */
 
-/* Returns whether any group may now hold a nearer centre. */
-static bool follow_drift(const struct triangle *triangle, int32_t own, float *bounds)
+static void follow_drift(const struct triangle *triangle, struct block_bounds bounds,
+                         const pick_t *picks, const int32_t *labels, float *restrict least)
 {
-    const float upper = bounds[0] = (bounds[0] + triangle->drifts[own]) * (1 + OUTWARDS);
-    const float *restrict drifts = triangle->group_drifts;
-    float *restrict lower = bounds + 1;
-    int overlaps = 0;
-    for (size_t group = 0; group < triangle->groups; group++) {
-        lower[group] = (lower[group] - drifts[group]) * (1 - OUTWARDS);
-        overlaps |= lower[group] <= upper;
+    for (size_t i = 0; i < bounds.rows; i++) {
+        bounds.values[i] =
+            (bounds.values[i] + triangle->drifts[labels[picks ? picks[i] : i]]) * (1 + OUTWARDS);
+        least[i] = INFINITY;
     }
-    return overlaps;
+    for (size_t group = 0; group < triangle->groups; group++) {
+        float *restrict lower = bounds.values + (1 + group) * bounds.rows;
+        const float drift = triangle->group_drifts[group];
+        for (size_t i = 0; i < bounds.rows; i++) {
+            lower[i] = (lower[i] - drift) * (1 - OUTWARDS);
+            least[i] = MIN(lower[i], least[i]);
+        }
+    }
 }
 
-/* `own` may be NO_CENTRE. */
-static int32_t find_nearest(const struct triangle *triangle, const double *row, int32_t own,
-                            float *bounds, double *distances)
+/* Reads the rows, and measures each against its own centre. */
+static void open_batch(const struct triangle *triangle, const struct block *block,
+                       const int32_t *labels, struct batch *batch)
 {
     const struct centres *centres = triangle->search.centres;
     const struct view *view = centres->view;
-    const struct kernel *kernel = view->engine.kernel;
-    const size_t size = triangle->group_size;
-    float *lower = bounds + 1;
-    int32_t best = own;
-    double least = INFINITY;
-    if (own != NO_CENTRE)
-        kernel->distances_to_all(row, view->stride, view->metric->fold,
-                                 centres->dense + (size_t)own * view->stride, 1, &least);
-    bounds[0] = above(triangle, least);
-
-    for (size_t group = 0, first = 0; group < triangle->groups; group++, first += size) {
-        if (lower[group] > bounds[0])
-            continue;
-        const size_t count = MIN(size, centres->padded_count - first);
-        kernel->distances_across(row, view->columns, view->metric->fold,
-                                 triangle->centres + first * view->columns, count, distances);
-        const size_t best_slot = best == NO_CENTRE ? SIZE_MAX : (size_t)triangle->slots[best];
-        const struct ranking ranking = kernel->rank(distances, count);
-        const int32_t rival = triangle->ids[first + ranking.position];
-        const bool wins = ranking.least < least || (ranking.least == least && rival <= best);
-        lower[group] = below(triangle, wins ? ranking.second : ranking.least);
-        if (!wins || rival == best)
-            continue;
-        if (best != NO_CENTRE)
-            lower[best_slot / size] = MIN(below(triangle, least), lower[best_slot / size]);
-        best = rival;
-        least = ranking.least;
-        bounds[0] = above(triangle, least);
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->best_ids[i] = MAX(labels[batch->rows[i]], 0);
+        batch->best_slots[i] = triangle->slots[batch->best_ids[i]];
     }
-    return best;
+    view->engine.kernel->widen(block_rows(block, batch->rows, batch->count), batch->values);
+    view->engine.kernel->distances(
+        (struct dense_rows){VALUE_F64, batch->values, view->stride, .count = batch->count},
+        view->metric->fold, centres->dense, batch->best_ids, batch->best);
+    for (size_t i = 0; i < batch->count; i++)
+        batch->upper[i] = above(triangle, batch->best[i]);
+}
+
+/* The group has a centre that is at least as near to row i as its best so far. */
+static void contest_row(const struct triangle *triangle, struct centre_group group,
+                        const double *distances, struct batch *batch, size_t i,
+                        struct block_bounds bounds)
+{
+    const struct ranking ranking =
+        triangle->search.view->engine.kernel->rank(distances, group.count);
+    const int32_t slot = group.first_slot + (int32_t)ranking.position, rival = triangle->ids[slot];
+    if (ranking.least == batch->best[i] && rival > batch->best_ids[i])
+        return;
+    float *lower = bounds.values + bounds.rows + batch->places[i];
+    float *beaten = &lower[(size_t)batch->best_slots[i] / triangle->group_size * bounds.rows];
+    lower[(size_t)slot / triangle->group_size * bounds.rows] = below(triangle, ranking.second);
+    *beaten = MIN(below(triangle, batch->best[i]), *beaten);
+    batch->best_ids[i] = rival;
+    batch->best_slots[i] = slot;
+    batch->best[i] = ranking.least;
+    batch->upper[i] = above(triangle, ranking.least);
+}
+
+static void visit_group(const struct triangle *triangle, size_t number, struct batch *batch,
+                        struct block_bounds bounds)
+{
+    const struct view *view = triangle->search.view;
+    const size_t first = number * triangle->group_size;
+    const struct centre_group group = {
+        triangle->centres + first * view->columns,
+        MIN(triangle->group_size, triangle->search.centres->padded_count - first), (int32_t)first};
+    float *lower = bounds.values + (1 + number) * bounds.rows;
+    for (size_t i = 0; i < batch->count; i++)
+        batch->marks[i] = lower[batch->places[i]] <= batch->upper[i];
+    const size_t count =
+        select_marked(view->engine.kernel, batch->marks, batch->count, batch->picks);
+    view->engine.kernel->distances_across(
+        (struct dense_rows){VALUE_F64, batch->values, view->columns, batch->picks, .count = count},
+        view->metric->fold, group, batch->best_slots, batch->distances, batch->least);
+    for (size_t p = 0; p < count; p++) {
+        const size_t i = batch->picks[p];
+        lower[batch->places[i]] = below(triangle, batch->least[p]);
+        if (batch->least[p] <= batch->best[i])
+            contest_row(triangle, group, batch->distances + p * group.count, batch, i, bounds);
+    }
+}
+
+static void settle_batch(const struct triangle *triangle, const struct block *block,
+                         const int32_t *labels, struct batch *batch, struct block_bounds bounds,
+                         struct pairs *moves)
+{
+    open_batch(triangle, block, labels, batch);
+    for (size_t group = 0; group < triangle->groups; group++)
+        visit_group(triangle, group, batch, bounds);
+    for (size_t i = 0; i < batch->count; i++) {
+        bounds.values[batch->places[i]] = batch->upper[i];
+        if (batch->best_ids[i] != labels[batch->rows[i]])
+            pairs_add(moves, batch->rows[i], batch->best_ids[i], 0);
+    }
 }
 
 /* Returns whether the block has bounds from the pass before. */
@@ -222,23 +305,25 @@ void triangle_reassign(struct search *search, const struct block *block, unsigne
                        struct pairs *moves)
 {
     struct triangle *triangle = (struct triangle *)search;
-    const struct view *view = search->view;
+    struct batch *batch = &triangle->batches[thread];
     struct block_bounds *kept = &triangle->blocks[block->index];
     const bool has_bounds = make_bounds(triangle, kept, count);
-    double *widened = triangle->scratch + thread * triangle->scratch_stride;
-    double *distances = widened + view->stride;
-    for (size_t i = 0; i < count; i++) {
-        const pick_t row = picks ? picks[i] : (pick_t)i;
-        float *bounds = kept->values ? kept->values + i * (1 + triangle->groups)
-                                     : (float *)(distances + triangle->group_size);
-        if (!has_bounds)
-            memset(bounds + 1, 0, triangle->groups * sizeof *bounds);
-        else if (!follow_drift(triangle, labels[row], bounds))
-            continue;
-        view->engine.kernel->widen(block_rows(block, &row, 1), widened);
-        const int32_t nearest = find_nearest(triangle, widened, labels[row], bounds, distances);
-        if (nearest != labels[row])
-            pairs_add(moves, row, nearest, 0);
+    const struct block_bounds bounds = {kept->values ? kept->values : batch->unkept_bounds, count};
+    if (has_bounds) {
+        follow_drift(triangle, bounds, picks, labels, batch->least_lower);
+    } else {
+        memset(bounds.values, 0, (1 + triangle->groups) * count * sizeof *bounds.values);
+        memset(batch->least_lower, 0, count * sizeof *batch->least_lower);
+    }
+    for (size_t place = 0; place < count;) {
+        size_t taken = 0;
+        for (; place < count && taken < triangle->batch_rows; place++) {
+            batch->places[taken] = (pick_t)place;
+            batch->rows[taken] = picks ? picks[place] : (pick_t)place;
+            taken += batch->least_lower[place] <= bounds.values[place];
+        }
+        batch->count = taken;
+        settle_batch(triangle, block, labels, batch, bounds, moves);
     }
 }
 

@@ -9,7 +9,6 @@
 /* A block's int16 copy is read once for each panel, so it should stay in the L2 cache. */
 #define BLOCK_BYTES (128 * KIB)
 #define LEAST_BLOCK_ROWS 128
-#define MOST_BLOCK_ROWS 4096
 #define SPARSE_BLOCK_ROWS 1024
 
 static size_t choose_block_rows(const struct view *view)

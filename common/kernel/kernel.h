@@ -35,6 +35,7 @@ enum fold {
 
 /* A row's number within its block. */
 typedef uint16_t pick_t;
+#define MOST_BLOCK_ROWS 4096
 
 /* Repeats the last pick, so that the list fills its last tile. */
 static inline void picks_pad(pick_t *picks, size_t count)
@@ -85,6 +86,13 @@ struct panels {
     size_t steps; /* in each */
     size_t count;
     int32_t first_slot; /* a slot is a centre's place among all the panels */
+};
+
+/* Centres in doubles, KERNEL_LANES side by side and a column of each at a time. */
+struct centre_group {
+    const double *values;
+    size_t count; /* a multiple of KERNEL_LANES */
+    int32_t first_slot;
 };
 
 struct candidate {
@@ -139,9 +147,10 @@ struct kernel {
     /* The reference distance from one row to each centre. */
     void (*distances_to_all)(const double *row, size_t stride, enum fold fold,
                              const double *centres, size_t count, double *distances);
-    /* The same, for centres that lie KERNEL_LANES side by side, a column of each at a time. */
-    void (*distances_across)(const double *row, size_t columns, enum fold fold,
-                             const double *centres, size_t count, double *distances);
+    /* From each of some rows of doubles, a stride apart, to a group's centres but for slot
+     * own_slots[row], which gets infinity. Gives them all, row after row, and each row's least. */
+    void (*distances_across)(struct dense_rows rows, enum fold fold, struct centre_group group,
+                             const int32_t *own_slots, double *distances, double *least);
     /* Splits row i by `limbs` strides of splitters. Adds the limbs to cluster to[i] of `sums`, and
      * subtracts them from cluster from[i] unless that is negative. With `weights`, which are by
      * row, it splits the two terms of each exact product. */

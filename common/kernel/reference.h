@@ -70,38 +70,64 @@ static void distances_to_all(const double *row, size_t stride, enum fold kind,
                       reference_distance(reader, cursor, known, centres + c * stride));
 }
 
-/* Here each lane of the reference is a vector of centres, so nothing is added across a vector. */
-INLINE vf64 across(const double *row, size_t columns, enum fold kind, const double *centres)
+/* Here each lane of the reference is a vector of centres, so nothing is added across a vector.
+ * `first` is a constant: how many lanes may have a column, and all of them only if they do. */
+INLINE vf64 across(const double *row, size_t columns, size_t first, enum fold kind,
+                   const double *centres)
 {
 #define TERM(j) term_of(kind, splat_f64(row[j]) - *(const vf64 *)(centres + (j)*KERNEL_LANES))
     vf64 lanes[KERNEL_LANES] = {0};
-    size_t j = 0;
-    for (; j + KERNEL_LANES <= columns; j += KERNEL_LANES)
+    UNROLLED_FOR (size_t lane = 0; lane < first; lane++)
+        if (first == KERNEL_LANES || lane < columns)
+            lanes[lane] = TERM(lane);
+    size_t j = KERNEL_LANES;
+    for (; first == KERNEL_LANES && j + KERNEL_LANES <= columns; j += KERNEL_LANES)
         UNROLLED_FOR (size_t lane = 0; lane < KERNEL_LANES; lane++)
             lanes[lane] = join(kind, lanes[lane], TERM(j + lane));
-    UNROLLED_FOR (size_t lane = 0; lane < KERNEL_LANES - 1; lane++) {
-        if (j + lane == columns)
-            break;
-        lanes[lane] = join(kind, lanes[lane], TERM(j + lane));
-    }
+    if (first == KERNEL_LANES)
+        UNROLLED_FOR (size_t lane = 0; lane < KERNEL_LANES - 1; lane++) {
+            if (j + lane == columns)
+                break;
+            lanes[lane] = join(kind, lanes[lane], TERM(j + lane));
+        }
 #undef TERM
-    UNROLLED_FOR (int half = KERNEL_LANES / 2; half; half /= 2)
-        UNROLLED_FOR (int lane = 0; lane < half; lane++)
-            lanes[lane] = join(kind, lanes[lane], lanes[lane + half]);
+    UNROLLED_FOR (size_t half = KERNEL_LANES / 2; half; half /= 2)
+        UNROLLED_FOR (size_t lane = 0; lane < half; lane++)
+            if (lane + half < first)
+                lanes[lane] = join(kind, lanes[lane], lanes[lane + half]);
     return lanes[0];
 }
 
-INLINE void across_all(const double *row, size_t columns, enum fold kind, const double *centres,
-                       size_t count, double *out)
+INLINE void across_group(struct dense_rows rows, size_t first, enum fold kind,
+                         struct centre_group group, const int32_t *own_slots, double *out,
+                         double *least)
 {
-    for (size_t c = 0; c < count; c += F64_LANES) {
-        const size_t lane = c % KERNEL_LANES;
-        *(vf64 *)(out + c) = across(row, columns, kind, centres + (c - lane) * columns + lane);
+    const size_t stride = round_up(rows.columns, KERNEL_LANES);
+    const vi64 infinity = (vi64)splat_f64(INFINITY);
+    for (size_t i = 0; i < rows.count; i++) {
+        const double *row = (const double *)rows.values + rows.picks[i] * stride;
+        vf64 nearest[LANE_VECTORS];
+        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
+            nearest[v] = (vf64)infinity;
+        vf64 own = splat_f64(own_slots[rows.picks[i]] - group.first_slot);
+        for (size_t c = 0; c < group.count; c += KERNEL_LANES, own -= KERNEL_LANES)
+            UNROLLED_FOR (size_t v = 0; v < LANE_VECTORS; v++, out += F64_LANES) {
+                const vf64 distances = across(row, rows.columns, first, kind,
+                                              group.values + c * rows.columns + v * F64_LANES);
+                *(vf64 *)out = max_f64(distances, (vf64)((own == lane_numbers(v)) & infinity));
+                nearest[v] = min_f64(*(vf64 *)out, nearest[v]);
+            }
+        least[i] = least_lane(nearest);
     }
 }
 
-static void distances_across(const double *row, size_t columns, enum fold kind,
-                             const double *centres, size_t count, double *out)
+static void distances_across(struct dense_rows rows, enum fold kind, struct centre_group group,
+                             const int32_t *own_slots, double *out, double *least)
 {
-    BY_FOLD(kind, across_all(row, columns, known, centres, count, out));
+    if (rows.columns >= KERNEL_LANES)
+        BY_FOLD(kind, across_group(rows, KERNEL_LANES, known, group, own_slots, out, least));
+    else if (rows.columns > KERNEL_LANES / 2)
+        BY_FOLD(kind, across_group(rows, KERNEL_LANES - 1, known, group, own_slots, out, least));
+    else
+        BY_FOLD(kind, across_group(rows, KERNEL_LANES / 2, known, group, own_slots, out, least));
 }

@@ -28,7 +28,7 @@ static struct ranking rank(const double *values, size_t count)
     vf64 least[LANE_VECTORS], second[LANE_VECTORS], positions[LANE_VECTORS], here[LANE_VECTORS];
     UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {
         least[v] = second[v] = splat_f64(INFINITY);
-        positions[v] = here[v] = ((const vf64 *)(const double[]){0, 1, 2, 3, 4, 5, 6, 7})[v];
+        positions[v] = here[v] = lane_numbers((size_t)v);
     }
     for (size_t c = 0; c < count; c += KERNEL_LANES)
         UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++) {

@@ -92,6 +92,12 @@ INLINE double add_lanes(const vf64 *vectors)
     return sum[0] + sum[1];
 }
 
+/* Vector v's part of 0 to KERNEL_LANES - 1. */
+INLINE vf64 lane_numbers(size_t v)
+{
+    return ((const vf64 *)(const double[KERNEL_LANES]){0, 1, 2, 3, 4, 5, 6, 7})[v];
+}
+
 INLINE vf64 magnitude(vf64 values)
 {
     return (vf64)((vi64)values & INT64_MAX);
