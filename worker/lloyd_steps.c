@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/engine/coreset.h"
 #include "common/engine/measure.h"
 #include "common/wire/views.h"
 #include "worker/steps.h"
@@ -82,12 +83,34 @@ bool measure_local(struct step *step, const Lloyd__Measure *input)
         return false;
     const struct assignment *assignment = step->session->assignment;
     struct measurement measurement;
-    const bool finished =
-        measure(assignment, MIN(input->farthest, assignment->view->rows), &measurement);
+    const struct wishes wishes = {MIN(input->farthest, assignment->view->rows),
+                                  (unsigned)input->spreads, input->seed};
+    const bool finished = measure(assignment, wishes, &measurement);
     step_give_copy(step, VALUE_I64, 1, EXACT_DIGITS, &measurement.cost);
     step_give_copy(step, VALUE_I64, 1, assignment->centres->count, measurement.sizes);
     step_give_shortlist(step, &measurement.farthest);
+    step_give_copy(step, VALUE_I64, measurement.spreads ? assignment->centres->count : 0,
+                   SPREAD_CELLS, measurement.spreads);
     measurement_free(&measurement);
+    return step_require_finished(step, finished);
+}
+
+bool coreset_local(struct step *step, const Lloyd__Coreset *input)
+{
+    uint64_t changed = 0;
+    if (!assign(step, input->centres, NULL, &changed))
+        return false;
+    const struct assignment *assignment = step->session->assignment;
+    struct table rates;
+    if (!wire_read_table(input->rates, dense_shape(VALUE_F64, 1, assignment->centres->count),
+                         &rates, &step->error))
+        return false;
+    const struct chances chances = {rates.values, input->per_cost, input->seed,
+                                    MIN(input->most, assignment->view->rows)};
+    struct shortlist rows;
+    const bool finished = coreset_draw(assignment, chances, &rows);
+    step_give_shortlist(step, &rows);
+    shortlist_free(&rows);
     return step_require_finished(step, finished);
 }
 

@@ -62,8 +62,7 @@ static bool shards_are_whole(const struct session *session, const Lloyd__StepInp
                              struct step_result *result)
 {
     struct opening_shards checking = {session, false, result};
-    if (input && input->step_case == LLOYD__STEP_INPUT__STEP_MEASURE &&
-        input->measure->farthest == 0)
+    if (input && input->step_case == LLOYD__STEP_INPUT__STEP_MEASURE && input->measure->last)
         pool_for(session->engine.pool, session->shard_count, check_shard, &checking);
     return !checking.failed;
 }
@@ -167,6 +166,8 @@ static bool run_step(struct step *step, const Lloyd__StepInput *input)
         return lloyd_pass(step, input->lloyd_pass);
     case LLOYD__STEP_INPUT__STEP_MEASURE:
         return measure_local(step, input->measure);
+    case LLOYD__STEP_INPUT__STEP_CORESET:
+        return coreset_local(step, input->coreset);
     case LLOYD__STEP_INPUT__STEP_FETCH_ROWS:
         return fetch_rows(step, input->fetch_rows);
     case LLOYD__STEP_INPUT__STEP_FETCH_LABELS:

@@ -18,4 +18,5 @@ bool fetch_rows(struct step *step, const Lloyd__FetchRows *input);
 /* lloyd_steps.c */
 bool lloyd_pass(struct step *step, const Lloyd__LloydPass *input);
 bool measure_local(struct step *step, const Lloyd__Measure *input);
+bool coreset_local(struct step *step, const Lloyd__Coreset *input);
 bool fetch_labels(struct step *step, const Lloyd__FetchLabels *input);

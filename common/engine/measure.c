@@ -4,11 +4,40 @@
 
 #include "common/base/alloc.h"
 #include "common/engine/distance.h"
+#include "common/engine/lottery.h"
 
 struct measuring {
     const struct assignment *assignment;
+    struct wishes wishes;
     struct measurement *threads;
 };
+
+/* `costs` are not weighted yet, and have as much room again after them. */
+static void add_to_spreads(const struct measuring *measuring, const struct block *block,
+                           double *costs, struct spread *spreads)
+{
+    const struct metric *metric = measuring->assignment->view->metric;
+    const int32_t *labels = measuring->assignment->labels + block->first;
+    const struct wishes wishes = measuring->wishes;
+    double *fractions = costs + block->count;
+    if (wishes.spreads == WITH_MEMBERS)
+        random_fractions((struct random_stream){wishes.seed, RANDOM_MEMBERS}, block->offset,
+                         block->count, fractions);
+    for (size_t r = 0; r < block->count; r++) {
+        struct spread *spread = &spreads[labels[r]];
+        const double weight = block_weight(block, r), cost = weight * costs[r];
+        binned_add(&spread->cost, cost);
+        if (block->weights)
+            binned_add(&spread->weight, weight);
+        if (wishes.spreads == WITH_MEMBERS)
+            spread_offer(spread,
+                         (struct member){lottery_score(cost, fractions[r],
+                                                       spread->members[SPREAD_MEMBERS - 1].score),
+                                         block->offset + r});
+        else
+            binned_add(&spread->distance, weight * metric->for_users(costs[r]));
+    }
+}
 
 static void measure_block(void *context, const struct block *block, unsigned thread)
 {
@@ -30,6 +59,8 @@ static void measure_block(void *context, const struct block *block, unsigned thr
     const double share = assignment->view->metric->cost_share;
     for (size_t r = 0; share != 1 && r < rows; r++)
         distances[r] *= share;
+    if (own->spreads)
+        add_to_spreads(measuring, block, distances, own->spreads);
     for (size_t r = 0; block->weights && r < rows; r++)
         distances[r] *= block->weights[r];
     struct exact cost = {0};
@@ -37,32 +68,40 @@ static void measure_block(void *context, const struct block *block, unsigned thr
     exact_merge(&own->cost, &cost);
 }
 
-static struct measurement measurement_new(size_t k, size_t farthest)
+static struct measurement measurement_new(size_t k, struct wishes wishes)
 {
     return (struct measurement){.sizes = alloc_cleared(k, sizeof(int64_t)),
-                                .farthest = shortlist_new(farthest)};
+                                .farthest = shortlist_new(wishes.farthest),
+                                .spreads = wishes.spreads ? alloc_cleared(k, sizeof(struct spread))
+                                                          : NULL};
 }
 
-bool measure(const struct assignment *assignment, size_t farthest, struct measurement *measurement)
+bool measure(const struct assignment *assignment, struct wishes wishes,
+             struct measurement *measurement)
 {
     const struct view *view = assignment->view;
     const size_t k = assignment->centres->count;
-    struct measuring measuring = {assignment,
+    struct measuring measuring = {assignment, wishes,
                                   alloc_array(view->threads, sizeof *measuring.threads)};
     for (unsigned t = 0; t < view->threads; t++)
-        measuring.threads[t] = measurement_new(k, farthest);
+        measuring.threads[t] = measurement_new(k, wishes);
     const bool finished = view_for_blocks(view, measure_block, &measuring);
 
-    *measurement = measurement_new(k, farthest);
+    *measurement = measurement_new(k, wishes);
     for (struct measurement *own = measuring.threads; own < measuring.threads + view->threads;
          own++) {
         exact_merge(&measurement->cost, &own->cost);
         for (size_t c = 0; c < k; c++)
             measurement->sizes[c] += own->sizes[c];
+        for (size_t c = 0; own->spreads && c < k; c++)
+            spread_merge(&measurement->spreads[c], &own->spreads[c]);
         shortlist_merge(&measurement->farthest, &own->farthest);
         measurement_free(own);
     }
     free(measuring.threads);
+    /* Whole numbers of rows lose nothing in any bin that can hold them. */
+    for (size_t c = 0; measurement->spreads && !view->weighted && c < k; c++)
+        binned_add(&measurement->spreads[c].weight, (double)measurement->sizes[c]);
     shortlist_sort(&measurement->farthest);
     return finished;
 }
@@ -70,6 +109,7 @@ bool measure(const struct assignment *assignment, size_t farthest, struct measur
 void measurement_free(struct measurement *measurement)
 {
     free(measurement->sizes);
+    free(measurement->spreads);
     shortlist_free(&measurement->farthest);
     *measurement = (struct measurement){0};
 }

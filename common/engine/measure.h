@@ -3,17 +3,31 @@
 
 #include "common/engine/assignment.h"
 #include "common/engine/shortlist.h"
+#include "common/engine/spread.h"
 #include "common/exact/exact.h"
+
+/* What to find out beside the cost and the sizes. */
+struct wishes {
+    size_t farthest; /* rows */
+    enum {
+        NO_SPREADS,
+        WITH_DISTANCES,
+        WITH_MEMBERS
+    } spreads;     /* as Measure.Spreads */
+    uint64_t seed; /* for the members */
+};
 
 /* Owns its arrays. */
 struct measurement {
     struct exact cost;
     int64_t *sizes;
     struct shortlist farthest; /* sorted, and with none at distance 0 */
+    struct spread *spreads;    /* if they were wished for */
 };
 
-/* Finds up to `farthest` rows. Returns false if it was stopped; free the result either way. */
-bool measure(const struct assignment *assignment, size_t farthest, struct measurement *measurement);
+/* Returns false if it was stopped; free the result either way. */
+bool measure(const struct assignment *assignment, struct wishes wishes,
+             struct measurement *measurement);
 void measurement_free(struct measurement *measurement);
 
 /* Copies the labels of a range of one shard's stored rows and, unless `distances` is NULL, their

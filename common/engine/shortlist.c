@@ -48,3 +48,40 @@ void shortlist_merge(struct shortlist *list, struct shortlist *other)
         shortlist_offer(list, other->rows[i]);
     shortlist_free(other);
 }
+
+uint64_t *shortlist_numbers(const struct shortlist *list, struct arena *arena)
+{
+    uint64_t *numbers = arena_alloc(arena, list->count, sizeof *numbers);
+    for (size_t i = 0; i < list->count; i++)
+        numbers[i] = list->rows[i].row;
+    return numbers;
+}
+
+struct listing {
+    listing_fn *offer;
+    void *context;
+    struct shortlist *lists; /* for each thread */
+};
+
+static void list_in_block(void *context, const struct block *block, unsigned thread)
+{
+    const struct listing *listing = context;
+    struct shortlist own = listing->lists[thread];
+    listing->offer(listing->context, block, thread, &own);
+    listing->lists[thread] = own;
+}
+
+bool shortlist_from_blocks(const struct view *view, listing_fn *offer, void *context, size_t wanted,
+                           struct shortlist *list)
+{
+    struct listing listing = {offer, context, alloc_array(view->threads, sizeof *listing.lists)};
+    for (unsigned t = 0; t < view->threads; t++)
+        listing.lists[t] = shortlist_new(wanted);
+    const bool finished = view_for_blocks(view, list_in_block, &listing);
+    *list = shortlist_new(wanted);
+    for (unsigned t = 0; t < view->threads; t++)
+        shortlist_merge(list, &listing.lists[t]);
+    shortlist_sort(list);
+    free(listing.lists);
+    return finished;
+}

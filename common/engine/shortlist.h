@@ -2,8 +2,7 @@
  * lowest row number, so that lists of any split of the rows merge to the same one. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "common/engine/view.h"
 
 struct scored_row {
     double score;
@@ -28,3 +27,13 @@ void shortlist_merge(struct shortlist *list, struct shortlist *other);
 
 /* Leaves only the rows wanted, the highest first. */
 void shortlist_sort(struct shortlist *list);
+
+/* Of its rows, in the arena. */
+uint64_t *shortlist_numbers(const struct shortlist *list, struct arena *arena);
+
+typedef void listing_fn(void *context, const struct block *block, unsigned thread,
+                        struct shortlist *list);
+
+/* The sorted list of what `offer` offers in each block. Returns false if it was stopped. */
+bool shortlist_from_blocks(const struct view *view, listing_fn *offer, void *context, size_t wanted,
+                           struct shortlist *list);

@@ -15,6 +15,11 @@ enum random_purpose {
     RANDOM_STEP5_TARGETS = 3,
     RANDOM_LOTTERY = 4,
     RANDOM_TRAINING_ROWS = 5,
+    RANDOM_EXPLAINED_ROWS = 6,
+    RANDOM_RESTARTS = 7,
+    RANDOM_CORESET = 8,
+    RANDOM_BREATHS = 9,
+    RANDOM_MEMBERS = 10,
 };
 
 struct random_stream {

@@ -86,14 +86,19 @@ bool admission_check_request(const Lloyd__Fit *request, struct shape data, bool 
     if (request->view && !wire_check_view(request->view, data, error))
         return false;
     data.columns = request->view ? wire_view_columns(request->view, data) : data.columns;
-    if (request->predict && (!has_start || request->max_iterations || request->sample ||
-                             (request->view && averages_are_needed(request->view))))
+    if (request->predict &&
+        (!has_start || request->max_iterations || request->sample || request->refine ||
+         (request->view && averages_are_needed(request->view))))
         return error_set(error, ERROR_INPUT,
                          "a prediction takes centres, the means and factors that its view needs, "
                          "and no iterations");
     if (!request->predict && request->k > data.rows)
         return error_set(error, ERROR_INPUT, "k is %" PRIu64 ", but the data has only %zu rows",
                          request->k, data.rows);
+    if (request->restarts > 1 && !request->refine &&
+        (has_start || request->init == LLOYD__FIT__INIT__FIRST))
+        return error_set(error, ERROR_INPUT,
+                         "--restarts needs a start that is drawn at random, or --refine");
     if (request->sample && request->k > request->sample)
         return error_set(error, ERROR_INPUT, "k is %" PRIu64 ", but --sample is only %" PRIu64,
                          request->k, request->sample);

@@ -95,8 +95,21 @@ bool ends_read_start(const struct buffer *packed, const Lloyd__Fit *request,
     return valid || error_prefix(error, "the starting centres");
 }
 
-struct buffer *ends_pack_result(const struct lloyd *lloyd, const Lloyd__View *view,
-                                struct error *error)
+static struct table table_of_spreads(const struct lloyd *lloyd)
+{
+    const struct table table =
+        table_new_dense(VALUE_F64, lloyd->spreads ? lloyd->centres.rows : 0, 3);
+    double *values = table.values;
+    for (size_t c = 0; c < table.rows; c++) {
+        *values++ = binned_value(lloyd->spreads[c].weight);
+        *values++ = binned_value(lloyd->spreads[c].cost);
+        *values++ = binned_value(lloyd->spreads[c].distance);
+    }
+    return table;
+}
+
+struct buffer *ends_pack_result(const struct lloyd *lloyd, const struct examples *examples,
+                                const Lloyd__View *view, struct error *error)
 {
     const struct table *centres = &lloyd->centres;
     const size_t columns = centres->columns;
@@ -108,6 +121,11 @@ struct buffer *ends_pack_result(const struct lloyd *lloyd, const Lloyd__View *vi
         [RESULT(CENTRES)] = table_slice(centres, 0, scaled ? centres->rows : 0),
         [RESULT(MEANS)] = table_over(VALUE_F64, view->n_means > 0, columns, view->means),
         [RESULT(FACTORS)] = table_over(VALUE_F64, view->n_factors > 0, columns, view->factors),
+        [RESULT(SPREADS)] = table_of_spreads(lloyd),
+        [RESULT(SAMPLE)] =
+            table_slice(examples->count ? &examples->rows : centres, 0, examples->count),
+        [RESULT(SAMPLE_LABELS)] =
+            table_over(VALUE_I32, examples->count, 1, examples->labels.values),
     };
     struct arena arena = {0};
     Lloyd__Table *wires[COUNT_OF(tables)];
@@ -116,7 +134,8 @@ struct buffer *ends_pack_result(const struct lloyd *lloyd, const Lloyd__View *vi
     const Lloyd__DataCollection *collection = wire_collection(&arena, wires, COUNT_OF(wires));
     struct buffer *packed = wire_fits(collection, error) ? wire_pack(collection) : NULL;
     arena_free(&arena);
-    table_free(&tables[RESULT(CENTROIDS)]);
+    for (size_t t = 0; t < COUNT_OF(tables); t++)
+        table_free(&tables[t]);
     return packed;
 }
 

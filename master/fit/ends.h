@@ -4,6 +4,7 @@
  * and makes unit rows, and then they are converted here. */
 #pragma once
 
+#include "master/fit/examples.h"
 #include "master/fit/lloyd.h"
 #include "master/fit/sight.h"
 
@@ -13,8 +14,8 @@ bool ends_read_start(const struct buffer *packed, const Lloyd__Fit *request,
                      struct error *error);
 
 /* The body of FitDone. */
-struct buffer *ends_pack_result(const struct lloyd *lloyd, const Lloyd__View *view,
-                                struct error *error);
+struct buffer *ends_pack_result(const struct lloyd *lloyd, const struct examples *examples,
+                                const Lloyd__View *view, struct error *error);
 
 /* From such a body: completes the sight's view, and copies the centres. */
 bool ends_read_result(const struct buffer *packed, struct sight *sight, struct round *round,

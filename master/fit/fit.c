@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/base/alloc.h"
+#include "common/exact/random.h"
 #include "master/fit/admission.h"
 #include "master/fit/ends.h"
 
@@ -17,12 +18,12 @@ void fit_init(struct fit *fit, const Lloyd__Fit *request, const struct engine *e
         .request = *request,
         .engine = *engine,
         .memory = memory,
-        .init = {.engine = &fit->engine, .sight = &fit->sight},
-        .lloyd = {&fit->request, &fit->grid, .pool = engine->pool, .stopped = stopped},
+        .lloyd = {&fit->grid, .pool = engine->pool, .stopped = stopped},
     };
     sight_init(&fit->sight, request->view);
     fit->request.view = fit->sight.view;
     fit->lloyd.metric = metric_numbered(fit->request.view->metric);
+    fit->best = fit->lloyd;
 }
 
 bool fit_begin(struct fit *fit, struct round *round, struct buffer *start,
@@ -47,8 +48,11 @@ void fit_free(struct fit *fit)
     buffer_release(fit->start);
     buffer_release(fit->checkpoint);
     sight_free(&fit->sight);
+    examples_free(&fit->examples);
     init_free(&fit->init);
+    refine_free(&fit->refine);
     lloyd_free(&fit->lloyd);
+    lloyd_free(&fit->best);
     grid_free(&fit->grid);
 }
 
@@ -63,14 +67,88 @@ static bool after_survey(struct fit *fit, struct round *round, struct error *err
         if (!admission_check_sums(round, &fit->grid, request->k, fit->memory, error))
             return false;
     }
-    fit->init.parameter = admission_init_parameter(request, round->seen);
+    fit->stage = FIT_SAMPLING;
+    return examples_begin(&fit->examples, request->predict ? 0 : request->explain, request->seed,
+                          round);
+}
+
+static Lloyd__Measure__Spreads last_spreads(const struct fit *fit)
+{
+    return fit->request.explain ? LLOYD__MEASURE__SPREADS__WITH_DISTANCES
+                                : LLOYD__MEASURE__SPREADS__NONE;
+}
+
+static struct lloyd_rules rules_of(const struct fit *fit)
+{
+    const Lloyd__Fit *request = &fit->request;
+    const bool only = request->restarts <= 1;
+    return (struct lloyd_rules){
+        request->max_iterations, request->tolerance, (unsigned)request->empty,
+        .spreads = only ? last_spreads(fit) : LLOYD__MEASURE__SPREADS__NONE, .is_last = only};
+}
+
+static bool begin_start(struct fit *fit, struct round *round, struct error *error)
+{
+    const Lloyd__Fit *request = &fit->request;
+    init_free(&fit->init);
+    fit->init = (struct init){&fit->engine, &fit->sight,
+                              .parameter = admission_init_parameter(request, round->seen)};
+    /* The first start is the one that a fit with no restarts makes. */
+    if (fit->starts++)
+        fit->init.parameter.seed = random_below(
+            (struct random_stream){request->seed, RANDOM_RESTARTS}, fit->starts, UINT64_MAX);
     fit->stage = fit->checkpoint ? FIT_ITERATING : FIT_INITIALISING;
     if (fit->checkpoint)
-        return lloyd_resume(&fit->lloyd, fit->checkpoint, round, error);
+        return lloyd_resume(&fit->lloyd, rules_of(fit), fit->checkpoint, round, error);
     if (fit->start)
         return ends_read_start(fit->start, request, request->view, round, &fit->init.centres,
                                error);
     return init_begin(&fit->init, round);
+}
+
+static bool after_init(struct fit *fit, struct round *round)
+{
+    const bool is_auto = !fit->start && fit->request.init == LLOYD__FIT__INIT__AUTO;
+    if (!is_auto && !fit->request.refine) {
+        fit->stage = FIT_ITERATING;
+        return lloyd_begin(&fit->lloyd, rules_of(fit), &fit->init.centres, round);
+    }
+    refine_free(&fit->refine);
+    fit->refine = (struct refine){.lloyd = &fit->lloyd,
+                                  .breathing = {&fit->engine, sight_treatment(&fit->sight, round),
+                                                .seed = fit->init.parameter.seed}};
+    fit->stage = FIT_REFINING;
+    return refine_begin(&fit->refine, &fit->init.centres, round);
+}
+
+static void swap_with_best(struct fit *fit)
+{
+    const struct lloyd latest = fit->lloyd;
+    fit->lloyd = fit->best;
+    fit->best = latest;
+}
+
+/* One of several starts has ended. */
+static bool after_start(struct fit *fit, struct round *round, struct error *error)
+{
+    const uint64_t version = fit->lloyd.version;
+    if (fit->starts == 1 || exact_less(&fit->lloyd.cost, &fit->best.cost))
+        swap_with_best(fit);
+    fit->lloyd.version = version;
+    if (fit->starts < fit->request.restarts && !*fit->lloyd.stopped)
+        return begin_start(fit, round, error);
+    swap_with_best(fit);
+    return lloyd_conclude(&fit->lloyd, last_spreads(fit), version, round);
+}
+
+static bool finish(struct fit *fit, struct round *round, struct buffer **answer,
+                   struct error *error)
+{
+    const struct treatment treatment = sight_treatment(&fit->sight, round);
+    fit->stage = FIT_DONE;
+    if (examples_label(&fit->examples, &fit->engine, &treatment, &fit->lloyd.centres, error))
+        *answer = ends_pack_result(&fit->lloyd, &fit->examples, fit->sight.view, error);
+    return *answer != NULL;
 }
 
 static bool pack_answer(struct round *round, const struct table *first, const struct table *second,
@@ -99,25 +177,37 @@ static bool after_labels(const struct fit *fit, struct round *round, struct buff
 
 static bool advance_stage(struct fit *fit, struct round *round, struct error *error)
 {
-    if (fit->stage == FIT_SURVEYING)
+    switch (fit->stage) {
+    case FIT_SURVEYING:
         return sight_advance(&fit->sight, round, error);
-    if (fit->stage == FIT_INITIALISING)
+    case FIT_SAMPLING:
+        return examples_take(&fit->examples, round, error);
+    case FIT_INITIALISING:
         return init_advance(&fit->init, round, error);
-    return lloyd_advance(&fit->lloyd, round, error);
+    case FIT_REFINING:
+        return refine_advance(&fit->refine, round, error);
+    default:
+        return lloyd_advance(&fit->lloyd, round, error);
+    }
 }
 
 static bool start_next_stage(struct fit *fit, struct round *round, struct buffer **answer,
                              struct error *error)
 {
-    if (fit->stage == FIT_SURVEYING)
+    switch (fit->stage) {
+    case FIT_SURVEYING:
         return after_survey(fit, round, error);
-    if (fit->stage == FIT_INITIALISING) {
+    case FIT_SAMPLING:
+        return begin_start(fit, round, error);
+    case FIT_INITIALISING:
+        return after_init(fit, round);
+    case FIT_REFINING:
         fit->stage = FIT_ITERATING;
-        return lloyd_begin(&fit->lloyd, &fit->init.centres, round);
+        return lloyd_begin(&fit->lloyd, rules_of(fit), &fit->refine.centres, round);
+    default:
+        return fit->lloyd.rules.is_last ? finish(fit, round, answer, error)
+                                        : after_start(fit, round, error);
     }
-    fit->stage = FIT_DONE;
-    *answer = ends_pack_result(&fit->lloyd, fit->sight.view, error);
-    return *answer != NULL;
 }
 
 bool fit_advance(struct fit *fit, struct round *round, struct buffer **answer, struct error *error)
@@ -131,7 +221,7 @@ bool fit_advance(struct fit *fit, struct round *round, struct buffer **answer, s
     while (round->next == NO_STEP && fit->stage != FIT_DONE)
         if (!start_next_stage(fit, round, answer, error))
             return false;
-    if (fit->lloyd.ending)
+    if (fit->lloyd.ending && fit->lloyd.rules.is_last)
         sight_label(&fit->sight, round);
     return true;
 }
@@ -142,7 +232,8 @@ bool fit_is_brief_after(const struct fit *fit, step_kind step)
                           fit->init.centres.rows + 1 < fit->request.k;
     const bool small_update = fit->request.k * grid_cells(&fit->grid) <= BRIEF_VALUES;
     return step == STEP(FETCH_LABELS) || (fit->stage == FIT_INITIALISING && one_draw) ||
-           (fit->stage == FIT_ITERATING && small_update);
+           (step == STEP(LLOYD_PASS) && small_update) ||
+           (fit->stage == FIT_ITERATING && small_update && !fit->examples.count);
 }
 
 bool fit_is_brief_for_workers(const struct fit *fit, step_kind step)
@@ -159,8 +250,12 @@ struct buffer *fit_request(struct fit *fit, const struct round *round, bool whol
     void *input = wire_choose(&arena, request, round->next);
     whole |= fit->sight.is_new;
     sight_request(&fit->sight, round, whole, request, &arena);
-    if (fit->stage == FIT_INITIALISING) {
+    if (fit->stage == FIT_SAMPLING) {
+        examples_request(&fit->examples, input);
+    } else if (fit->stage == FIT_INITIALISING) {
         init_request(&fit->init, round, whole, input, &arena);
+    } else if (fit->stage == FIT_REFINING) {
+        refine_request(&fit->refine, round, whole, input, &arena);
     } else if (fit->stage == FIT_ITERATING) {
         lloyd_request(&fit->lloyd, round, whole, input, &arena);
     } else if (fit->stage == FIT_DONE) {
@@ -205,6 +300,9 @@ void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDo
     const size_t k = lloyd->centres.rows, empty = lloyd_empty_clusters(lloyd);
     done->rows = round->shape.rows;
     done->skipped = done->rows - fit->sight.labelled;
+    done->counting = fit->sight.counting;
+    done->changed = (uint64_t *)lloyd->history;
+    done->n_changed = fit->request.explain ? MIN(lloyd->iterations, MOST_HISTORY) : 0;
     done->filled = fit->request.view->missing == LLOYD__VIEW__MISSING__MEAN ? fit->sight.gaps : 0;
     done->cost = exact_round(&lloyd->cost);
     done->cost_terms = arena_alloc(arena, EXACT_DIGITS, sizeof *done->cost_terms);

@@ -1,15 +1,19 @@
-/* One fit, as a machine that turns each round's replies into the next request: the survey, an
- * initialisation, Lloyd, and then the labels for as long as they are asked for.
+/* One fit, as a machine that turns each round's replies into the next request: the survey; for each
+ * start an initialisation, its refinement and Lloyd; and then the labels for as long as they are
+ * asked for.
  *
  * It computes and does nothing else, so it runs in tasks, on any thread, one at a time. */
 #pragma once
 
+#include "master/fit/examples.h"
 #include "master/fit/init.h"
-#include "master/fit/lloyd.h"
+#include "master/fit/refine.h"
 
 enum fit_stage {
     FIT_SURVEYING,
+    FIT_SAMPLING,
     FIT_INITIALISING,
+    FIT_REFINING,
     FIT_ITERATING,
     FIT_DONE,
 };
@@ -23,8 +27,11 @@ struct fit {
     enum fit_stage stage;
     struct sight sight;
     struct grid grid;
+    struct examples examples;
     struct init init;
-    struct lloyd lloyd;
+    struct refine refine;
+    struct lloyd lloyd, best; /* the second of the starts that have ended */
+    uint64_t starts;
     Lloyd__FetchLabels labels; /* those being fetched */
     size_t labels_part;
 };

@@ -182,9 +182,8 @@ bool init_advance(struct init *init, struct round *round, struct error *error)
 static void request_step1(struct init *init, Lloyd__Step1Local *input, struct arena *arena)
 {
     input->parameter = &init->parameter;
-    input->drawn = arena_alloc(arena, init->winners.count, sizeof *input->drawn);
-    for (; input->n_drawn < init->winners.count; input->n_drawn++)
-        input->drawn[input->n_drawn] = init->winners.rows[input->n_drawn].row;
+    input->drawn = shortlist_numbers(&init->winners, arena);
+    input->n_drawn = init->winners.count;
 }
 
 static void request_step2(const struct init *init, bool whole, Lloyd__Step2Local *input,

@@ -8,24 +8,38 @@
 
 static Lloyd__Progress *report(const struct lloyd *lloyd, struct round *round, const char *step)
 {
-    return round_report(round, LLOYD__PROGRESS__PHASE__LLOYD, step, lloyd->iterations,
-                        lloyd->request->max_iterations);
+    return round_report(
+        round, lloyd->rules.is_trial ? LLOYD__PROGRESS__PHASE__INIT : LLOYD__PROGRESS__PHASE__LLOYD,
+        step, lloyd->iterations, lloyd->rules.max_iterations);
 }
 
 /* Another pass, or the last assignment, which also gives the sizes and the cost. */
 static bool go_on(struct lloyd *lloyd, struct round *round)
 {
     lloyd->ending = lloyd->converged || lloyd->cycling ||
-                    lloyd->iterations == lloyd->request->max_iterations || *lloyd->stopped;
+                    lloyd->iterations == lloyd->rules.max_iterations || *lloyd->stopped;
     return round_ask(round, lloyd->ending ? STEP(MEASURE) : STEP(LLOYD_PASS));
 }
 
-bool lloyd_begin(struct lloyd *lloyd, struct table *centres, struct round *round)
+bool lloyd_begin(struct lloyd *lloyd, struct lloyd_rules rules, struct table *centres,
+                 struct round *round)
 {
+    lloyd_free(lloyd);
+    lloyd->rules = rules;
     lloyd->centres = *centres;
     *centres = (struct table){0};
-    lloyd->version = 1;
+    lloyd->version++;
     return go_on(lloyd, round);
+}
+
+bool lloyd_conclude(struct lloyd *lloyd, Lloyd__Measure__Spreads spreads, uint64_t version,
+                    struct round *round)
+{
+    lloyd->rules.is_last = true;
+    lloyd->rules.spreads = spreads;
+    lloyd->version = version + 1;
+    lloyd->since = 0;
+    return round_ask(round, STEP(MEASURE));
 }
 
 static bool copy_centres(Lloyd__Table *wire, const struct round *round, size_t rows,
@@ -38,15 +52,18 @@ static bool copy_centres(Lloyd__Table *wire, const struct round *round, size_t r
     return true;
 }
 
-bool lloyd_resume(struct lloyd *lloyd, const struct buffer *checkpoint, struct round *round,
-                  struct error *error)
+bool lloyd_resume(struct lloyd *lloyd, struct lloyd_rules rules, const struct buffer *checkpoint,
+                  struct round *round, struct error *error)
 {
     const Lloyd__Checkpoint *saved =
         wire_unpack(&round->arena, &lloyd__checkpoint__descriptor, checkpoint, error);
     if (!saved || !copy_centres(saved->centres, round, ANY_SIZE, &lloyd->centres, error) ||
         !copy_centres(saved->previous, round, lloyd->centres.rows, &lloyd->previous, error))
         return false;
+    lloyd->rules = rules;
     lloyd->iterations = saved->iterations;
+    for (size_t i = 0; i < MIN(saved->n_changed, MOST_HISTORY); i++)
+        lloyd->history[i] = saved->changed[i];
     lloyd->version = 1;
     return go_on(lloyd, round);
 }
@@ -72,11 +89,14 @@ static bool has_cycled(struct lloyd *lloyd)
 
 struct buffer *lloyd_checkpoint(const struct lloyd *lloyd, const struct round *round)
 {
-    if (round->next != STEP(LLOYD_PASS) || lloyd->iterations == 0 || can_cycle(lloyd))
+    if (round->next != STEP(LLOYD_PASS) || lloyd->iterations == 0 || !lloyd->rules.is_last ||
+        can_cycle(lloyd))
         return NULL;
     struct arena arena = {0};
     Lloyd__Checkpoint saved = LLOYD__CHECKPOINT__INIT;
     saved.iterations = lloyd->iterations;
+    saved.changed = (uint64_t *)lloyd->history;
+    saved.n_changed = MIN(lloyd->iterations, MOST_HISTORY);
     saved.centres = wire_table(&arena, &lloyd->centres);
     saved.previous = wire_table(&arena, &lloyd->previous);
     struct buffer *packed = wire_fits(&saved, &(struct error){0}) ? wire_pack(&saved) : NULL;
@@ -144,11 +164,10 @@ static bool finish_iteration(struct lloyd *lloyd, struct round *round)
     cluster_rows_free(&lloyd->moved);
     lloyd->moved = moved;
     lloyd->since = lloyd->version++;
-    if (lloyd_empty_clusters(lloyd))
+    if (lloyd->rules.empty != EMPTY_KEEP && lloyd_empty_clusters(lloyd))
         remove_empty_clusters(lloyd);
-    lloyd->converged =
-        lloyd->plan.count == 0 &&
-        (double)lloyd->changed <= lloyd->request->tolerance * (double)round->seen.rows;
+    lloyd->converged = lloyd->plan.count == 0 &&
+                       (double)lloyd->changed <= lloyd->rules.tolerance * (double)round->seen.rows;
     lloyd->cycling = !lloyd->converged && can_cycle(lloyd) && has_cycled(lloyd);
     refill_plan_free(&lloyd->plan);
     return go_on(lloyd, round);
@@ -167,6 +186,8 @@ static bool after_pass(struct lloyd *lloyd, struct round *round, struct error *e
     for (size_t p = 0; p < round->part_count; p++)
         if (!take_sums(lloyd, round, p, error))
             return false;
+    if (lloyd->iterations < MOST_HISTORY)
+        lloyd->history[lloyd->iterations] = lloyd->changed;
     lloyd->iterations++;
     report(lloyd, round, "lloydPass")->changed = (int64_t)lloyd->changed;
 
@@ -184,7 +205,7 @@ static bool after_pass(struct lloyd *lloyd, struct round *round, struct error *e
     const size_t empty = lloyd_empty_clusters(lloyd);
     if (empty == k)
         return error_set(error, ERROR_FAILED, "the workers assigned no rows");
-    if (empty && lloyd->request->empty == LLOYD__FIT__EMPTY_RULE__RELOCATE)
+    if (empty && lloyd->rules.empty == EMPTY_RELOCATE)
         return round_ask(round, STEP(MEASURE));
     return finish_iteration(lloyd, round);
 }
@@ -204,6 +225,22 @@ static bool take_cost(struct lloyd *lloyd, struct round *round, struct error *er
     return true;
 }
 
+static bool take_spreads(struct lloyd *lloyd, const struct round *round, struct error *error)
+{
+    const size_t k = lloyd->centres.rows;
+    free(lloyd->spreads);
+    lloyd->spreads = alloc_zeroed(k, sizeof *lloyd->spreads);
+    for (size_t p = 0; p < round->part_count; p++) {
+        struct table spreads;
+        if (!round_result(round, p, LLOYD__MEASURE__RESULT__SPREADS,
+                          dense_shape(VALUE_I64, k, SPREAD_CELLS), &spreads, error))
+            return false;
+        for (size_t c = 0; c < k; c++)
+            spread_merge(&lloyd->spreads[c], table_row(&spreads, c).values);
+    }
+    return true;
+}
+
 static bool after_measure(struct lloyd *lloyd, struct round *round, struct error *error)
 {
     const size_t k = lloyd->centres.rows;
@@ -213,7 +250,7 @@ static bool after_measure(struct lloyd *lloyd, struct round *round, struct error
         !round_add_counts(round, LLOYD__MEASURE__RESULT__SIZES, k, 0, &lloyd->sizes, error))
         return false;
     if (lloyd->ending)
-        return true;
+        return !lloyd->rules.spreads || take_spreads(lloyd, round, error);
     return refill_plan(round, lloyd->sizes.values, k, &lloyd->plan, error) &&
            (lloyd->plan.count ? round_ask(round, STEP(FETCH_ROWS))
                               : finish_iteration(lloyd, round));
@@ -264,6 +301,9 @@ void lloyd_request(const struct lloyd *lloyd, const struct round *round, bool wh
         Lloyd__Measure *measure = input;
         measure->centres = lloyd_wire_centres(lloyd, whole, arena);
         measure->farthest = lloyd->ending ? 0 : lloyd->centres.rows;
+        measure->spreads = lloyd->ending ? lloyd->rules.spreads : LLOYD__MEASURE__SPREADS__NONE;
+        measure->seed = lloyd->rules.seed;
+        measure->last = lloyd->ending && lloyd->rules.is_last;
     } else {
         Lloyd__FetchRows *fetch = input;
         fetch->rows = lloyd->plan.rows;
@@ -280,4 +320,7 @@ void lloyd_free(struct lloyd *lloyd)
     cluster_rows_free(&lloyd->moved);
     update_free(lloyd->update);
     refill_plan_free(&lloyd->plan);
+    free(lloyd->spreads);
+    *lloyd = (struct lloyd){lloyd->grid, lloyd->metric, lloyd->pool, lloyd->stopped,
+                            .version = lloyd->version};
 }

@@ -1,13 +1,11 @@
 #include "master/fit/step5.h"
 
-#include <float.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
 #include "common/engine/seeding.h"
-#include "common/engine/survey.h"
-#include "common/engine/update.h"
 #include "common/exact/random.h"
+#include "master/fit/local.h"
 
 #define MOST_ITERATIONS 30
 
@@ -17,7 +15,7 @@ static size_t trial_count(size_t k)
     return MIN(2 + (size_t)(bit_length(k) - 1) * 2 / 3, MOST_TRIALS);
 }
 
-static uint64_t draw_by_weight(const struct shard *rated, struct random_stream stream, double total)
+static uint64_t draw_by_weight(const struct table *rated, struct random_stream stream, double total)
 {
     const struct exact target = random_target(stream, 0, total);
     const double point = exact_round(&target);
@@ -59,46 +57,17 @@ static bool choose_seeds(struct search *search, struct random_stream stream, uin
     return finished;
 }
 
-static bool settle(struct search *search, uint64_t total_weight, struct table *centres)
-{
-    const struct view *view = search->view;
-    struct table survey;
-    bool finished = survey_run(view, DBL_MAX, &survey, &(struct bad_value){0});
-    struct grid grid =
-        survey_grid(&survey, view->rows, &(struct bit_span){0, bit_length(total_weight)});
-    struct assignment *assignment = assignment_new(search, centres, &grid);
-    struct update *update =
-        update_new(view->engine.pool, &grid, view->metric, view->sparse, centres->rows, 1);
-    struct cluster_rows moved = {0};
-    uint64_t changed = 1;
-    for (int i = 0; finished && changed && i < MOST_ITERATIONS; i++) {
-        finished = assignment_pass(assignment, &moved, &changed);
-        struct cluster_rows sums = assignment_take_sums(assignment);
-        update_set_sums(update, 0, &sums, false);
-        cluster_rows_free(&sums);
-        cluster_rows_free(&moved);
-        moved = update_centres(update, NULL, centres);
-    }
-    cluster_rows_free(&moved);
-    update_free(update);
-    assignment_free(assignment);
-    grid_free(&grid);
-    table_free(&survey);
-    return finished;
-}
-
 static bool reduce(const struct engine *engine, const struct treatment *treatment,
-                   const struct shard *rated, uint64_t total_weight, size_t k, uint64_t seed,
+                   const struct table *rated, uint64_t total_weight, size_t k, uint64_t seed,
                    struct table *centres)
 {
     const struct random_stream stream = {seed, RANDOM_STEP5_TARGETS};
     const uint64_t first = draw_by_weight(rated, stream, (double)total_weight);
-    struct view *view = view_new(engine, rated, 1, treatment);
-    struct search *search = search_new(view);
-    const bool finished =
-        choose_seeds(search, stream, first, k, centres) && settle(search, total_weight, centres);
-    search_free(search);
-    view_free(view);
+    struct local local = local_new(engine, treatment, rated);
+    const bool finished = choose_seeds(local.search, stream, first, k, centres) &&
+                          local_settle(&local, (struct patience){MOST_ITERATIONS, 0}, centres,
+                                       (struct wishes){0}, NULL);
+    local_free(&local);
     return finished;
 }
 
@@ -117,14 +86,14 @@ bool step5_master(const struct engine *engine, const struct treatment *treatment
             weights[count++] = (double)ratings[c];
             total_weight += (uint64_t)ratings[c];
         }
-    struct shard rated = {.rows = table_from_rows(candidates, rows, count), .weights = weights};
+    struct table rated = table_from_rows(candidates, rows, count);
     bool finished = true;
     if (count <= k)
-        *centres = table_copy(&rated.rows);
-    else
+        *centres = table_copy(&rated);
+    rated.weights = weights;
+    if (count > k)
         finished = reduce(engine, treatment, &rated, total_weight, k, seed, centres);
-    table_free(&rated.rows);
-    free(weights);
+    table_free(&rated);
     free(rows);
     return finished;
 }

@@ -1,0 +1,77 @@
+#include "master/fit/local.h"
+
+#include <float.h>
+
+#include "common/engine/survey.h"
+#include "common/engine/update.h"
+
+struct local local_new(const struct engine *engine, const struct treatment *treatment,
+                       const struct table *rows)
+{
+    struct view *view =
+        view_new(engine, &(struct shard){.rows = *rows, .weights = rows->weights}, 1, treatment);
+    return (struct local){view, search_new(view), .rows = rows};
+}
+
+void local_free(struct local *local)
+{
+    search_free(local->search);
+    view_free(local->view);
+    grid_free(&local->grid);
+}
+
+static bool make_grid(struct local *local)
+{
+    const struct view *view = local->view;
+    struct table survey, weights = survey_new(1);
+    const bool finished = survey_run(view, DBL_MAX, &survey, &(struct bad_value){0});
+    for (size_t r = 0; view->weighted && r < view->rows; r++)
+        survey_include(&weights, 0, local->rows->weights[r]);
+    const struct bit_span span = survey_span(&weights, 0);
+    local->grid = survey_grid(&survey, view->rows, view->weighted ? &span : NULL);
+    table_free(&survey);
+    table_free(&weights);
+    return finished;
+}
+
+bool local_settle(struct local *local, struct patience patience, struct table *centres,
+                  struct wishes wishes, struct measurement *measurement)
+{
+    const struct view *view = local->view;
+    bool finished = local->grid.limbs || make_grid(local);
+    struct assignment *assignment = assignment_new(local->search, centres, &local->grid);
+    struct update *update =
+        update_new(view->engine.pool, &local->grid, view->metric, view->sparse, centres->rows, 1);
+    struct cluster_rows moved = {0};
+    uint64_t changed = UINT64_MAX;
+    for (uint64_t i = 0; finished && i < patience.iterations &&
+                         (double)changed > patience.tolerance * (double)view->rows;
+         i++) {
+        finished = assignment_pass(assignment, &moved, &changed);
+        struct cluster_rows sums = assignment_take_sums(assignment);
+        update_set_sums(update, 0, &sums, false);
+        cluster_rows_free(&sums);
+        cluster_rows_free(&moved);
+        moved = update_centres(update, NULL, centres);
+    }
+    if (measurement) {
+        *measurement = (struct measurement){0};
+        finished = finished && assignment_pass(assignment, &moved, &changed) &&
+                   measure(assignment, wishes, measurement);
+    }
+    cluster_rows_free(&moved);
+    update_free(update);
+    assignment_free(assignment);
+    return finished;
+}
+
+bool local_label(struct local *local, const struct table *centres, struct table *labels)
+{
+    struct assignment *assignment = assignment_new(local->search, centres, NULL);
+    const bool finished = assignment_pass(assignment, NULL, &(uint64_t){0});
+    *labels = table_new_dense(VALUE_I32, local->view->rows, 1);
+    if (finished)
+        measure_rows(assignment, 0, 0, labels->rows, labels->values, NULL);
+    assignment_free(assignment);
+    return finished;
+}

@@ -1,0 +1,241 @@
+#include "master/fit/refine.h"
+
+#include <float.h>
+
+#include "common/base/alloc.h"
+#include "master/fit/local.h"
+
+/* A coreset has so many rows for each centre, and more if they are wide. */
+#define ROWS_PER_CENTRE 200
+#define ROWS_PER_CENTRE_COLUMN 8
+#define LEAST_CORESET_ROWS (16 * KIB)
+#define MOST_CORESET_VALUES (4 * MIB)
+
+/* Pairing the centres up takes k x k distances in doubles, as long as a breath on so many rows
+ * each. */
+#define ROWS_PER_PAIRING 8
+#define FREE_PAIRING_VALUES (256 * MIB)
+
+#define LEAST_DEPTH 4
+
+struct effort {
+    struct patience spreading, settling;
+    size_t centres_per_depth;
+    unsigned most_breaths, most_failures;
+    double least_gain, least_gain_of_a_cluster; /* shares of the cost; the lesser counts */
+};
+
+static const struct effort on_coreset = {{10, 0.01}, {30, 0.002}, 8, 60, 12, 1, 0.05};
+static const struct effort on_dense_rows = {{4, 0.01}, {4, 0.005}, 8, 16, 2, 0.002, 1};
+/* Most starts leave these with many tiny clusters and a few huge ones, and passes are cheap. */
+static const struct effort on_sparse_rows = {{4, 0.01}, {4, 0.005}, 2, 16, 3, 0.0005, 1};
+
+static void plan(struct refine *refine, const struct round *round)
+{
+    struct breathing *breathing = &refine->breathing;
+    const size_t k = breathing->k = refine->centres.rows, rows = round->seen.rows,
+                 columns = round->seen.columns;
+    const size_t enough =
+        MAX(k * MAX(ROWS_PER_CENTRE, ROWS_PER_CENTRE_COLUMN * columns), LEAST_CORESET_ROWS);
+    refine->coreset_rows =
+        MIN(enough, rows) * columns <= MOST_CORESET_VALUES ? MIN(enough, rows) : 0;
+    refine->effort = refine->coreset_rows ? &on_coreset
+                     : round->seen.sparse ? &on_sparse_rows
+                                          : &on_dense_rows;
+    const struct effort effort = *refine->effort;
+    const size_t affordable = rows / (ROWS_PER_PAIRING * k) + FREE_PAIRING_VALUES / columns / k / k;
+    breathing->most_breaths = (unsigned)MIN(effort.most_breaths, affordable);
+    breathing->most_failures = effort.most_failures;
+    breathing->least_gain = MIN(effort.least_gain, effort.least_gain_of_a_cluster / (double)k);
+    breathing->depth =
+        MIN(MIN(LEAST_DEPTH + k / effort.centres_per_depth, divide_up(k, 2)), MOST_CENTRES - k);
+}
+
+static bool run_lloyd(struct refine *refine, struct round *round, struct patience patience)
+{
+    const struct lloyd_rules rules = {patience.iterations,
+                                      patience.tolerance,
+                                      EMPTY_KEEP,
+                                      .is_trial = true,
+                                      .spreads = LLOYD__MEASURE__SPREADS__WITH_MEMBERS,
+                                      .seed = breathing_seed(&refine->breathing)};
+    return lloyd_begin(refine->lloyd, rules, &refine->centres, round);
+}
+
+bool refine_begin(struct refine *refine, struct table *centres, struct round *round)
+{
+    refine->centres = *centres;
+    *centres = (struct table){0};
+    plan(refine, round);
+    if (refine->centres.rows == 1 || refine->breathing.most_breaths == 0)
+        return true;
+    refine->state = refine->coreset_rows ? REFINE_WEIGHING : REFINE_SETTLING;
+    return run_lloyd(refine, round,
+                     refine->coreset_rows ? (struct patience){0} : refine->effort->settling);
+}
+
+static bool finish(struct refine *refine)
+{
+    table_free(&refine->centres);
+    refine->centres = refine->breathing.best;
+    refine->breathing.best = (struct table){0};
+    return true;
+}
+
+static bool abandoned(struct error *error)
+{
+    return error_set(error, ERROR_FAILED, "the refinement was abandoned");
+}
+
+/* --- On a coreset --- */
+
+/* Half of the rows are drawn by their cost, and the others evenly from the clusters. */
+static void request_coreset(const struct refine *refine, const struct round *round,
+                            Lloyd__Coreset *input, struct arena *arena)
+{
+    const struct lloyd *lloyd = refine->lloyd;
+    const size_t k = lloyd->centres.rows;
+    const double half = (double)refine->coreset_rows / 2;
+    const struct table rates = table_new_dense(VALUE_F64, 1, k);
+    for (size_t c = 0; c < k; c++)
+        ((double *)rates.values)[c] =
+            refine->coreset_rows == round->seen.rows
+                ? INFINITY
+                : half / (double)k / binned_value(lloyd->spreads[c].weight);
+    input->rates = wire_table_adopt(arena, rates);
+    input->per_cost = fmin(half / exact_round(&lloyd->cost), DBL_MAX);
+    input->seed = refine->breathing.seed;
+    input->most = 2 * refine->coreset_rows;
+}
+
+/* Few digits keep the sums narrow, and equal weights are as good as none. */
+static void weigh(struct table *rows, const struct shortlist *coreset)
+{
+    if (coreset->rows[0].score == coreset->rows[coreset->count - 1].score)
+        return;
+    rows->weights = alloc_array(rows->rows, sizeof *rows->weights);
+    for (size_t r = 0; r < rows->rows; r++)
+        rows->weights[r] = double_from_bits(double_to_bits(coreset->rows[r].score) >> 42 << 42);
+}
+
+static bool breathe_locally(struct refine *refine, struct local *local)
+{
+    struct breathing *breathing = &refine->breathing;
+    for (bool settling = true, going = true; going; settling = !settling) {
+        struct measurement found;
+        const struct wishes wishes = {.spreads = WITH_MEMBERS, .seed = breathing_seed(breathing)};
+        bool finished = local_settle(local, settling ? on_coreset.settling : on_coreset.spreading,
+                                     &refine->centres, wishes, &found);
+        if (finished && settling)
+            going = breathing_judge(breathing, &refine->centres, found.spreads,
+                                    exact_round(&found.cost)) &&
+                    !*refine->lloyd->stopped;
+        else if (finished)
+            finished = breathing_out(breathing, found.spreads, &refine->centres);
+        measurement_free(&found);
+        if (!finished)
+            return false;
+        if (settling && going) {
+            struct table members =
+                view_copy_rows(local->view, breathing->members, breathing->count);
+            breathing_in(breathing, &members, &refine->centres);
+            table_free(&members);
+        }
+    }
+    return finish(refine);
+}
+
+static bool after_drawing(struct refine *refine, struct round *round, struct error *error)
+{
+    if (round->finished == STEP(CORESET)) {
+        round_report(round, LLOYD__PROGRESS__PHASE__INIT, "coreset", 0, 1);
+        refine->coreset = shortlist_new(2 * refine->coreset_rows);
+        return round_gather_shortlist(round, LLOYD__CORESET__RESULT__ROWS, 1, &refine->coreset,
+                                      error) &&
+               (refine->coreset.count == 0 || round_ask(round, STEP(FETCH_ROWS)));
+    }
+    struct table rows;
+    if (!round_gather_rows(round, refine->coreset.count, &rows, NULL, error))
+        return false;
+    weigh(&rows, &refine->coreset);
+    struct local local = local_new(refine->breathing.engine, &refine->breathing.treatment, &rows);
+    const bool finished = breathe_locally(refine, &local);
+    local_free(&local);
+    table_free(&rows);
+    round_report(round, LLOYD__PROGRESS__PHASE__INIT, "refine", 1, 1);
+    return finished || abandoned(error);
+}
+
+/* --- On the workers --- */
+
+static bool after_fetching(struct refine *refine, struct round *round, struct error *error)
+{
+    struct table members;
+    if (!round_gather_rows(round, refine->breathing.count, &members, NULL, error))
+        return false;
+    breathing_in(&refine->breathing, &members, &refine->centres);
+    table_free(&members);
+    refine->state = REFINE_SPREADING;
+    return run_lloyd(refine, round, refine->effort->spreading);
+}
+
+static bool after_lloyd(struct refine *refine, struct round *round, struct error *error)
+{
+    const struct lloyd *lloyd = refine->lloyd;
+    struct breathing *breathing = &refine->breathing;
+    const double cost = exact_round(&lloyd->cost);
+    refine->centres = table_copy(&lloyd->centres);
+    if (refine->state == REFINE_WEIGHING) {
+        refine->state = REFINE_DRAWING;
+        return cost == 0 || round_ask(round, STEP(CORESET));
+    }
+    if (refine->state == REFINE_SPREADING) {
+        refine->state = REFINE_SETTLING;
+        return breathing_out(breathing, lloyd->spreads, &refine->centres)
+                   ? run_lloyd(refine, round, refine->effort->settling)
+                   : abandoned(error);
+    }
+    round_report(round, LLOYD__PROGRESS__PHASE__INIT, "refine", breathing->breaths,
+                 breathing->most_breaths)
+        ->cost = cost;
+    if (!breathing_judge(breathing, &refine->centres, lloyd->spreads, cost) || *lloyd->stopped)
+        return finish(refine);
+    refine->state = REFINE_FETCHING;
+    return round_ask(round, STEP(FETCH_ROWS));
+}
+
+bool refine_advance(struct refine *refine, struct round *round, struct error *error)
+{
+    if (refine->state == REFINE_DRAWING)
+        return after_drawing(refine, round, error);
+    if (refine->state == REFINE_FETCHING)
+        return after_fetching(refine, round, error);
+    return lloyd_advance(refine->lloyd, round, error) &&
+           (round->next != NO_STEP || after_lloyd(refine, round, error));
+}
+
+void refine_request(const struct refine *refine, const struct round *round, bool whole, void *input,
+                    struct arena *arena)
+{
+    Lloyd__FetchRows *fetch = input;
+    if (round->next == STEP(CORESET)) {
+        ((Lloyd__Coreset *)input)->centres = lloyd_wire_centres(refine->lloyd, whole, arena);
+        request_coreset(refine, round, input, arena);
+    } else if (refine->state == REFINE_DRAWING) {
+        fetch->rows = shortlist_numbers(&refine->coreset, arena);
+        fetch->n_rows = refine->coreset.count;
+    } else if (refine->state == REFINE_FETCHING) {
+        fetch->rows = refine->breathing.members;
+        fetch->n_rows = refine->breathing.count;
+    } else {
+        lloyd_request(refine->lloyd, round, whole, input, arena);
+    }
+}
+
+void refine_free(struct refine *refine)
+{
+    breathing_free(&refine->breathing);
+    shortlist_free(&refine->coreset);
+    table_free(&refine->centres);
+    *refine = (struct refine){0};
+}

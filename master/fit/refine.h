@@ -1,0 +1,38 @@
+/* Runs the breaths of breathing.h, as a sequence of steps.
+ *
+ * Where a coreset of modest size has plenty of rows for each centre and column, the master fetches
+ * one and breathes on that. Otherwise the workers run each Lloyd on all their rows, and breaths are
+ * fewer and shorter. Either way the effort follows from the shape of the job, never from the clock.
+ */
+#pragma once
+
+#include "master/fit/breathing.h"
+#include "master/fit/lloyd.h"
+
+struct refine {
+    struct lloyd *lloyd; /* borrowed, to run the workers' iterations */
+    struct breathing breathing;
+    enum {
+        REFINE_WEIGHING, /* the start, to draw a coreset by */
+        REFINE_DRAWING,
+        REFINE_SETTLING,
+        REFINE_FETCHING,
+        REFINE_SPREADING, /* with the added centres */
+    } state;
+    const struct effort *effort;
+    size_t coreset_rows;
+    struct shortlist coreset;
+    struct table centres; /* at the end, the result */
+};
+
+/* The caller has set `lloyd`, and the breathing's engine, treatment and seed. This takes over the
+ * centres. It asks for no step if there is nothing to gain. */
+bool refine_begin(struct refine *refine, struct table *centres, struct round *round);
+
+/* Takes in the finished step, and asks for the next, or for none when the centres are ready. */
+bool refine_advance(struct refine *refine, struct round *round, struct error *error);
+
+void refine_request(const struct refine *refine, const struct round *round, bool whole, void *input,
+                    struct arena *arena);
+
+void refine_free(struct refine *refine);
