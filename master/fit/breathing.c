@@ -122,7 +122,7 @@ void breathing_in(const struct breathing *breathing, const struct table *members
 
 struct cluster {
     double weight;
-    size_t partner; /* that it costs least to join */
+    size_t partner; /* the nearest */
     double apart;
     size_t joined; /* the cluster that it is now part of, or itself */
 };
@@ -147,16 +147,11 @@ static void find_partners(void *context, const struct block *block, unsigned thr
         const size_t own = block->offset + r;
         struct cluster *cluster = &pairing->clusters[own];
         distance_to_all(pairing->centres, block, (pick_t)r, distances);
-        double least = INFINITY;
-        for (size_t c = 0; c < pairing->centres->count; c++) {
-            const double cost =
-                cost_of_joining(cluster->weight, pairing->clusters[c].weight, distances[c]);
-            if (cost < least && c != own) {
-                least = cost;
-                cluster->partner = c;
-                cluster->apart = distances[c];
-            }
-        }
+        distances[own] = INFINITY;
+        const struct ranking nearest =
+            pairing->centres->view->engine.kernel->rank(distances, pairing->centres->padded_count);
+        cluster->partner = nearest.position;
+        cluster->apart = nearest.least;
     }
 }
 

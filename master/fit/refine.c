@@ -28,7 +28,7 @@ struct effort {
 static const struct effort on_coreset = {{10, 0.01}, {30, 0.002}, 8, 60, 12, 1, 0.05};
 static const struct effort on_dense_rows = {{4, 0.01}, {4, 0.005}, 8, 16, 2, 0.002, 1};
 /* Most starts leave these with many tiny clusters and a few huge ones, and passes are cheap. */
-static const struct effort on_sparse_rows = {{4, 0.01}, {4, 0.005}, 2, 16, 3, 0.0005, 1};
+static const struct effort on_sparse_rows = {{4, 0.01}, {4, 0.005}, 2, 10, 2, 0.001, 1};
 
 static void plan(struct refine *refine, const struct round *round)
 {

@@ -6,7 +6,7 @@ from driver import RESULT_OPTIONS
 
 INITS = ["first", "random", "plusplus", "parallel"]
 LAYOUTS = {"dense": ".npy", "sparse": ".svm"}
-SHORT_FIT = ["-k", 21, "--max-iter", 10, "--tol", 0]
+SHORT_FIT = ["-k", 21, "--init", "parallel", "--max-iter", 10, "--tol", 0]
 LONG_K = 190_000
 LONG_FIT = ["-k", LONG_K, "--init", "plusplus"]  # minutes, on long_rows()
 

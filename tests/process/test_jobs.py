@@ -71,14 +71,14 @@ def test_waiting_jobs_keep_no_other_from_running(daemons):
 def test_stop_keeps_the_result_so_far(daemons, gate):
     path = daemons.add("rows", ROWS)
     gate.expect(*["lloyd_pass"] * 6)
-    job = daemons.submit("@rows", "-k", 21, "--tol", 0)
+    job = daemons.submit("@rows", "-k", 21, "--init", "random", "--tol", 0)
     with gate.held():
         daemons.ask("job", "stop", job)
     result = daemons.result(job)
     assert not result.summary["converged"]
     iterations = result.summary["iterations"]
     assert 2 <= iterations <= 4
-    so_far = daemons.workspace.fit(path, "-k", 21, "--tol", 0, "--max-iter", iterations)
+    so_far = daemons.workspace.fit(path, "-k", 21, "--init", "random", "--tol", 0, "--max-iter", iterations)
     assert result.bytes() == so_far.bytes()
 
 
