@@ -64,6 +64,8 @@ struct fit_result {
     struct table centroids; /* doubles; sparse if the data is; may have fewer rows than k */
     uint64_t *sizes;
     struct table centres, means, factors; /* as in FitDone.Result; each may have no rows */
+    struct table spreads, sample; /* likewise, and with no rows unless the fit was explained */
+    int32_t *sample_labels;
     /* Set when the job failed on one value. The error then has the cause alone. */
     const Lloyd__Failure__Place *bad_value;
     struct arena arena; /* owns all of the above */

@@ -40,6 +40,28 @@ static bool read_scaling(const Lloyd__DataCollection *tables, struct fit_result 
            read_optional(tables, LLOYD__FIT_DONE__RESULT__FACTORS, row, &result->factors, error);
 }
 
+static bool read_explanation(const Lloyd__DataCollection *tables, struct fit_result *result,
+                             struct error *error)
+{
+    const size_t k = result->centroids.rows;
+    const Lloyd__Table *sample = wire_item(tables, LLOYD__FIT_DONE__RESULT__SAMPLE);
+    struct shape rows = table_shape(&result->centroids);
+    rows.rows = ANY_SIZE;
+    rows.has_weights = sample && sample->shape && sample->shape->has_weights;
+    struct table labels = {0};
+    if (!read_optional(tables, LLOYD__FIT_DONE__RESULT__SPREADS, dense_shape(VALUE_F64, k, 3),
+                       &result->spreads, error) ||
+        !read_optional(tables, LLOYD__FIT_DONE__RESULT__SAMPLE, rows, &result->sample, error) ||
+        !read_optional(tables, LLOYD__FIT_DONE__RESULT__SAMPLE_LABELS,
+                       dense_shape(VALUE_I32, result->sample.rows, 1), &labels, error))
+        return false;
+    result->sample_labels = labels.values;
+    for (size_t r = 0; r < result->sample.rows; r++)
+        if (r >= labels.rows || (size_t)result->sample_labels[r] >= k)
+            return error_set(error, ERROR_FAILED, "the master sent a row with no cluster");
+    return true;
+}
+
 static bool read_result(const struct reply *reply, struct fit_result *result, struct error *error)
 {
     const Lloyd__DataCollection *tables =
@@ -51,7 +73,7 @@ static bool read_result(const struct reply *reply, struct fit_result *result, st
     if (!wire_read_table(centroids, any, &result->centroids, error) ||
         !wire_read_table(wire_item(tables, LLOYD__FIT_DONE__RESULT__SIZES),
                          dense_shape(VALUE_I64, 1, result->centroids.rows), &sizes, error) ||
-        !read_scaling(tables, result, error))
+        !read_scaling(tables, result, error) || !read_explanation(tables, result, error))
         return false;
     result->sizes = sizes.values;
     result->done = wire_copy(&result->arena, reply->head->fit_done);
