@@ -3,7 +3,7 @@
 
 #include "client/cli/call.h"
 
-extern const struct command fit_command, predict_command, show_command;
+extern const struct command fit_command, sweep_command, predict_command, show_command;
 
 extern const struct command dataset_add_command, dataset_attach_command, dataset_list_command,
     dataset_show_command, dataset_remove_command;

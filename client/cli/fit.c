@@ -3,13 +3,14 @@
 #include <inttypes.h>
 
 #include "client/cli/commands.h"
-#include "client/cli/fit_arguments.h"
-#include "client/cli/follower.h"
+#include "client/cli/fit_rows.h"
 #include "client/cli/json.h"
 #include "client/cli/selection.h"
 #include "client/cli/start.h"
+#include "client/explain/fit_page.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
+#include "common/base/numbers.h"
 
 struct run {
     struct call *call;
@@ -21,30 +22,6 @@ struct run {
     double began, loaded;
 };
 
-static bool read_input(struct run *run, struct input *input, const char *const *paths, size_t count,
-                       const Lloyd__Reading *reading, struct error *error)
-{
-    struct follower *follower = &run->follower;
-    return reading_load(input, paths, count, reading, follower->pool, error) &&
-           fit_outputs_spare(&follower->outputs, input, error);
-}
-
-static bool find_rows(struct run *run, struct error *error)
-{
-    struct fit_arguments *arguments = &run->arguments;
-    const struct reading_options *files = &arguments->files;
-    const struct venue *venue = &arguments->venue;
-    struct input *data = &run->follower.data;
-    const Lloyd__Reading reading = start_reading(&run->model, files);
-    const bool found =
-        venue->dataset
-            ? venue_find_dataset(venue, run->call, data, &arguments->fit.dataset, error) &&
-                  selection_choose(&arguments->view, data, files, &run->call->arena, error)
-            : read_input(run, data, venue->paths, venue->path_count, &reading, error);
-    arguments->view.missing = start_missing(&run->model, files, data);
-    return found;
-}
-
 /* --- The start --- */
 
 static bool start_from_table(struct run *run, struct error *error)
@@ -53,7 +30,7 @@ static bool start_from_table(struct run *run, struct error *error)
     struct arena *arena = &run->call->arena;
     const struct input columns =
         selection_outline(&run->follower.data, &run->arguments.view, "", arena);
-    if (!read_input(run, &run->table, &path, 1, NULL, error) ||
+    if (!follower_read(&run->follower, &run->table, &path, 1, NULL, error) ||
         !input_align(&run->table, &columns, error))
         return false;
     if (run->table.part_count > 1)
@@ -120,16 +97,40 @@ static bool read_start(struct run *run, struct error *error)
 
 /* --- The job --- */
 
-static bool bring_rows(struct run *run, struct error *error)
+static bool parse(struct run *run, struct error *error)
 {
     struct call *call = run->call;
-    struct venue *venue = &run->arguments.venue;
-    const struct input *data = &run->follower.data;
-    uint64_t *dataset = &run->arguments.fit.dataset;
-    if (venue->is_embedded)
-        return venue_embed(venue, call, data->parts, data->part_count, dataset, error);
-    return venue->dataset || (call_dial(call, error) &&
-                              client_add_dataset(call->client, "", 0, data, dataset, error));
+    struct fit_arguments *arguments = &run->arguments;
+    struct fit_outputs *outputs = &run->follower.outputs;
+    const struct option_spec own[] = {
+        {"clusters", 'k', "K", .whole = &arguments->fit.k, .least = 1,
+         .help = "the number of clusters"},
+        {"start", 0, "FILE", .text = &arguments->start,
+         .help = "start from a model or a table of centres; implies -k"},
+        {"detach", .flag = &arguments->detach,
+         .help = "submit the job to the master, print its id and return"},
+    };
+    fit_arguments_declare(arguments, own, COUNT_OF(own), outputs, ALL_OUTPUTS, call);
+    if (!fit_arguments_parse(arguments, call, error))
+        return false;
+    if (!arguments->start && !arguments->fit.k)
+        return error_set(error, ERROR_INPUT, "give the number of clusters with -k, or --start");
+    if (arguments->detach && !call_need_master(call, error))
+        return error_prefix(error, "--detach");
+    for (enum fit_output which = 0; arguments->detach && which < OUTPUT_COUNT; which++)
+        if (outputs->paths[which])
+            return error_set(error, ERROR_INPUT,
+                             "--detach writes no files: give the outputs to lloyd job wait");
+    return true;
+}
+
+/* A summary needs only the spreads, which come with the least sample. Whoever waits for a detached
+ * job may want anything. */
+static uint32_t rows_to_explain(const struct run *run)
+{
+    if (run->arguments.detach || run->follower.outputs.paths[OUTPUT_REPORT])
+        return PAGE_SAMPLE_ROWS;
+    return run->call->json ? 0 : 1;
 }
 
 static bool load(struct run *run, struct error *error)
@@ -137,11 +138,12 @@ static bool load(struct run *run, struct error *error)
     const char *start = run->arguments.start;
     if (start && model_is_at(start) && !model_read(&run->model, start, error))
         return error_prefix(error, "--start");
-    if (!find_rows(run, error))
+    if (!fit_rows_find(&run->arguments, &run->model, &run->follower, run->call, error))
         return false;
     if (start && !read_start(run, error))
         return error_prefix(error, "--start");
-    return follower_listen(&run->follower, run->call, error) && bring_rows(run, error);
+    return follower_listen(&run->follower, run->call, error) &&
+           fit_rows_bring(&run->arguments, &run->follower.data, run->call, error);
 }
 
 static bool submit(struct run *run, struct error *error)
@@ -150,6 +152,7 @@ static bool submit(struct run *run, struct error *error)
     run->loaded = clock_seconds();
     Lloyd__Submit request = LLOYD__SUBMIT__INIT;
     request.fit = &run->arguments.fit;
+    request.fit->explain = rows_to_explain(run);
     request.detached = run->arguments.detach;
     request.every_step = call->progress.trace != NULL;
     run->follower.job = client_submit(
@@ -182,7 +185,7 @@ static bool fit(struct run *run, struct error *error)
 static bool run_fit(struct call *call, struct error *error)
 {
     struct run run = {.call = call, .began = clock_seconds()};
-    if (!fit_arguments_parse(&run.arguments, &run.follower.outputs, call, error))
+    if (!parse(&run, error))
         return false;
     alloc_keep_freed();
     run.follower.pool = venue_new_pool(&run.arguments.venue);
@@ -203,8 +206,8 @@ const struct command fit_command = {
         "- for standard input, or @NAME for a dataset on the cluster.\n"
         "Columns of text and identifiers are left out. Ctrl-C cancels the job.\n"
         "The same data and seed give the same result on any number of threads and workers.",
-    .examples = "  lloyd fit customers.csv -k 5 --standardize --labels clusters.csv --model "
-                "customers.lloyd\n"
+    .examples = "  lloyd fit customers.csv -k 5 --standardize --report clusters.html\n"
+                "  lloyd fit customers.csv -k 5 --labels clusters.csv --model customers.lloyd\n"
                 "  lloyd fit vectors.npy -k 1024 --centroids centroids.npy --json\n"
                 "  lloyd fit new.csv --start customers.lloyd --model newer.lloyd\n"
                 "  lloyd fit parts/ -k 100 --init parallel --rounds 8 --trace steps.jsonl\n"

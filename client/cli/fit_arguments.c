@@ -21,8 +21,6 @@ static void declare_fitting(struct fit_arguments *arguments, struct call *call)
 {
     Lloyd__Fit *fit = &arguments->fit;
     const struct option_spec options[] = {
-        {.help = "Fitting"},
-        {"clusters", 'k', "K", .whole = &fit->k, .least = 1, .help = "the number of clusters"},
         {"standardize", .flag = &arguments->standardize,
          .help = "give each column variance 1, so that units do not matter"},
         {"metric", 0, "NAME", .choice = &arguments->view.metric, .choices = metric_names,
@@ -32,8 +30,10 @@ static void declare_fitting(struct fit_arguments *arguments, struct call *call)
         {"oversampling", 0, "X", .real = &fit->oversampling,
          .help = "parallel draws X * K candidates a round"},
         {"rounds", 0, "N", .whole = &fit->rounds, .help = "parallel's rounds"},
-        {"start", 0, "FILE", .text = &arguments->start,
-         .help = "start from a model or a table of centres; implies -k"},
+        {"refine", .flag = &arguments->refine,
+         .help = "add and remove centres after any start, as auto does"},
+        {"restarts", 0, "N", .whole = &fit->restarts, .least = 1,
+         .help = "keep the best of N starts"},
         {"seed", 0, "N", .whole = &fit->seed, .help = "for the random draws (default 0)"},
         {"max-iter", 0, "N", .whole = &fit->max_iterations,
          .help = "most iterations; 0 only labels the rows"},
@@ -43,8 +43,6 @@ static void declare_fitting(struct fit_arguments *arguments, struct call *call)
          .help = "what to do with an empty cluster"},
         {"sample", 0, "N", .whole = &fit->sample, .least = 1,
          .help = "train on N rows drawn at random, and label all"},
-        {"detach", .flag = &arguments->detach,
-         .help = "submit the job to the master, print its id and return"},
     };
     call_declare(call, options, COUNT_OF(options));
 }
@@ -53,8 +51,9 @@ static bool check_method(const struct command_line *line, const struct fit_argum
                          struct error *error)
 {
     const Lloyd__Fit *fit = &arguments->fit;
-    if (!arguments->start && !options_given(line, &fit->k))
-        return error_set(error, ERROR_INPUT, "give the number of clusters with -k, or --start");
+    if (fit->restarts > 1 && (arguments->start || fit->init == INIT(FIRST)))
+        return error_set(error, ERROR_INPUT,
+                         "--restarts needs starts that differ: not --start or --init first");
     if (arguments->start && options_given(line, &fit->init))
         return error_set(error, ERROR_INPUT, "give --init or --start, not both");
     const bool parallel =
@@ -65,26 +64,28 @@ static bool check_method(const struct command_line *line, const struct fit_argum
     return true;
 }
 
-bool fit_arguments_parse(struct fit_arguments *arguments, struct fit_outputs *outputs,
-                         struct call *call, struct error *error)
+void fit_arguments_declare(struct fit_arguments *arguments, const struct option_spec *own,
+                           size_t own_count, struct fit_outputs *outputs, unsigned offered,
+                           struct call *call)
 {
     *arguments = (struct fit_arguments){.fit = client_default_fit(), .view = LLOYD__VIEW__INIT};
     arguments->fit.view = &arguments->view;
+    call_declare(call, &(struct option_spec){.help = "Fitting"}, 1);
+    call_declare(call, own, own_count);
     declare_fitting(arguments, call);
     reading_declare(&arguments->files, call);
-    fit_outputs_declare(outputs, ALL_OUTPUTS, call);
+    fit_outputs_declare(outputs, offered, call);
     call_declare_json(call);
     venue_declare(&arguments->venue, call);
+}
+
+bool fit_arguments_parse(struct fit_arguments *arguments, struct call *call, struct error *error)
+{
     if (!call_parse(call, error) || !check_method(&call->line, arguments, error) ||
         !reading_settle(&arguments->files, error) ||
         !venue_settle(&arguments->venue, call, 0, &arguments->files.reading, error))
         return false;
     arguments->view.standardize = arguments->standardize;
-    if (arguments->detach && !call_need_master(call, error))
-        return error_prefix(error, "--detach");
-    for (enum fit_output which = 0; arguments->detach && which < OUTPUT_COUNT; which++)
-        if (outputs->paths[which])
-            return error_set(error, ERROR_INPUT,
-                             "--detach writes no files: give the outputs to lloyd job wait");
+    arguments->fit.refine = arguments->refine;
     return true;
 }

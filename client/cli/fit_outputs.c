@@ -14,6 +14,7 @@ static const struct {
                        "write each row's cluster: .csv or - (with id and distance), .npy"},
     [OUTPUT_CENTROIDS] = {"centroids", "write the centroids: .csv or -, .npy, .fvecs"},
     [OUTPUT_MODEL] = {"model", "write a model, for lloyd predict, lloyd show and --start"},
+    [OUTPUT_REPORT] = {"report", "write an HTML page with plots"},
     [OUTPUT_TRACE] = {"trace", "write a JSON line for each step"},
 };
 
@@ -138,10 +139,9 @@ bool fit_outputs_put_centroids(struct fit_outputs *outputs, const struct table *
         return true;
     if (!open_file(file, outputs->centroid_format != RESULT_CSV, error))
         return false;
-    struct string_list printable = {0};
     const bool terminal = is_terminal(file);
-    for (size_t c = 0; terminal && c < names->count; c++)
-        string_list_add(&printable, terminal_printable(names->items[c]));
+    struct string_list printable =
+        terminal ? terminal_printable_list(names) : (struct string_list){0};
     const bool ok = results_write_centroids(file->stream, outputs->centroid_format, centroids,
                                             terminal ? &printable : names, error);
     string_list_free(&printable);

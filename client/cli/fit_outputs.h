@@ -9,6 +9,7 @@ enum fit_output {
     OUTPUT_LABELS,
     OUTPUT_CENTROIDS,
     OUTPUT_MODEL,
+    OUTPUT_REPORT,
     OUTPUT_TRACE,
     OUTPUT_COUNT,
 };

@@ -1,9 +1,17 @@
 #include "client/cli/follower.h"
 
 #include "client/cli/json.h"
+#include "client/cli/report.h"
 #include "client/cli/selection.h"
 #include "client/cli/terminal.h"
 #include "common/base/alloc.h"
+
+bool follower_read(struct follower *follower, struct input *input, const char *const *paths,
+                   size_t count, const Lloyd__Reading *reading, struct error *error)
+{
+    return reading_load(input, paths, count, reading, follower->pool, error) &&
+           fit_outputs_spare(&follower->outputs, input, error);
+}
 
 bool follower_listen(struct follower *follower, struct call *call, struct error *error)
 {
@@ -45,8 +53,8 @@ bool follower_wait(struct follower *follower, struct call *call, struct error *e
     return false;
 }
 
-static struct input columns_used(const struct follower *follower, const Lloyd__Fit *fit,
-                                 struct call *call)
+struct input follower_columns(const struct follower *follower, const Lloyd__Fit *fit,
+                              struct call *call)
 {
     return selection_outline(&follower->data, fit->view,
                              follower->by_model ? "not in the model" : "excluded", &call->arena);
@@ -56,10 +64,12 @@ bool follower_write(struct follower *follower, struct call *call, struct error *
 {
     struct fit_outputs *outputs = &follower->outputs;
     const struct fit_result *result = &follower->result;
-    const struct input columns = columns_used(follower, follower->job->fit, call);
+    const struct input columns = follower_columns(follower, follower->job->fit, call);
+    const struct report report = {
+        .data = &follower->data, .columns = &columns, .fit = follower->job->fit, .result = result};
     return fit_outputs_put_centroids(outputs, &result->centroids, &columns.column_names, error) &&
            fit_outputs_put_model(outputs, follower->job, result, &columns, error) &&
-           fit_outputs_finish(outputs, error);
+           report_write(&report, outputs, error) && fit_outputs_finish(outputs, error);
 }
 
 void follower_report(struct follower *follower, struct call *call, struct fit_summary summary)
@@ -73,7 +83,7 @@ void follower_report(struct follower *follower, struct call *call, struct fit_su
         terminal_say("warning: ", done->warnings[w]);
         string_list_add(&follower->data.warnings, alloc_printf("%s", done->warnings[w]));
     }
-    const struct input columns = columns_used(follower, summary.fit, call);
+    const struct input columns = follower_columns(follower, summary.fit, call);
     const bool embedded = call->dialling.zmq_context != NULL;
     summary.data = &columns;
     summary.job = embedded ? 0 : done->job;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "client/cli/fit_outputs.h"
+#include "client/cli/reading.h"
 #include "client/cli/summary.h"
 
 /* It starts zeroed, and must not move until follower_free(). */
@@ -16,11 +17,19 @@ struct follower {
     struct fit_result result;
 };
 
+/* Reads files as reading_load() does, and refuses an output that would replace one. */
+bool follower_read(struct follower *follower, struct input *input, const char *const *paths,
+                   size_t count, const Lloyd__Reading *reading, struct error *error);
+
 /* Opens the trace, if there is one. Call it before progress can arrive. */
 bool follower_listen(struct follower *follower, struct call *call, struct error *error);
 
 /* Fetches the job's result, and writes its labels if they are wanted. */
 bool follower_wait(struct follower *follower, struct call *call, struct error *error);
+
+/* Describes the columns that the job used. It borrows from the follower and the call. */
+struct input follower_columns(const struct follower *follower, const Lloyd__Fit *fit,
+                              struct call *call);
 
 /* Writes the other outputs, and puts them all in place. */
 bool follower_write(struct follower *follower, struct call *call, struct error *error);

@@ -32,18 +32,19 @@ void listing_add(struct listing *listing, const char *format, ...)
 static void print_row(const struct listing *listing, const char *const *cells, const int *widths,
                       size_t columns)
 {
+    FILE *stream = listing->stream ? listing->stream : stdout;
     int owed = 0;
     for (size_t c = 0; c < columns; c++) {
         const bool right = *listing->headings[c] == '>';
         const int slack = widths[c] - (int)strlen(cells[c]);
         owed += right ? slack : 0;
         if (*cells[c]) {
-            printf("%*s%s", owed, "", cells[c]);
+            fprintf(stream, "%*s%s", owed, "", cells[c]);
             owed = 0;
         }
         owed += GAP + (right ? 0 : slack);
     }
-    putchar('\n');
+    fputc('\n', stream);
 }
 
 void listing_finish(struct listing *listing)

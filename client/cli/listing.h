@@ -2,6 +2,8 @@
  * printable, since much comes from files and peers. */
 #pragma once
 
+#include <stdio.h>
+
 #include "common/format/string_list.h"
 
 #define LISTING_MAX_COLUMNS 10
@@ -10,6 +12,7 @@
 /* Fill in the headings, and leave the rest zeroed. */
 struct listing {
     const char *headings[LISTING_MAX_COLUMNS]; /* one that starts with '>' is aligned right */
+    FILE *stream;                              /* in place of standard output, or NULL */
     struct string_list cells;
 };
 

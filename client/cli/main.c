@@ -9,12 +9,13 @@
 #include "common/base/numbers.h"
 
 static const struct command *const commands[] = {
-    &fit_command,          &predict_command,        &show_command,
-    &dataset_add_command,  &dataset_attach_command, &dataset_list_command,
-    &dataset_show_command, &dataset_remove_command, &job_list_command,
-    &job_show_command,     &job_wait_command,       &job_stop_command,
-    &job_cancel_command,   &job_remove_command,     &status_command,
-    &worker_drain_command, &worker_forget_command,  &keygen_command,
+    &fit_command,          &sweep_command,        &predict_command,
+    &show_command,         &dataset_add_command,  &dataset_attach_command,
+    &dataset_list_command, &dataset_show_command, &dataset_remove_command,
+    &job_list_command,     &job_show_command,     &job_wait_command,
+    &job_stop_command,     &job_cancel_command,   &job_remove_command,
+    &status_command,       &worker_drain_command, &worker_forget_command,
+    &keygen_command,
 };
 
 /* What is left of the command's name after a first word, or NULL if it starts with another. */

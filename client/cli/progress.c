@@ -33,11 +33,13 @@ static void draw(struct progress *progress, const char *activity, uint64_t done,
     const int width = (int)strlen(full);
     const double share = total ? (double)MIN(done, total) / (double)total : 0;
     char line[LINE_SIZE];
+    const int head = progress->k ? snprintf(line, sizeof line, "k=%" PRIu64 " ", progress->k) : 0;
     if (progress->rows_labelled)
         snprintf(line, sizeof line, "labelling, %" PRIu64 " rows so far", *progress->rows_labelled);
     else
-        snprintf(line, sizeof line, "%-12s [%-*.*s] %" PRIu64 "/%" PRIu64 "%s", activity, width,
-                 (int)(share * width), full, done, total, detail);
+        snprintf(line + head, sizeof line - (size_t)head,
+                 "%-12s [%-*.*s] %" PRIu64 "/%" PRIu64 "%s", activity, width, (int)(share * width),
+                 full, done, total, detail);
     fprintf(stderr, "\r%.*s" ERASE_REST_OF_LINE, usable_width(), line);
     progress->bar_visible = true;
     progress->next_draw = clock_seconds() + SECONDS_BETWEEN_DRAWS;

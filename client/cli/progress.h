@@ -9,6 +9,7 @@
 struct progress {
     const struct output *trace; /* borrowed and open, or NULL */
     bool hides_notes;
+    uint64_t k;                    /* heads the bar of a sweep; otherwise 0 */
     const uint64_t *rows_labelled; /* if set, it is shown in place of the steps */
 
     bool on_terminal, bar_visible;

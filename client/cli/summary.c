@@ -1,44 +1,21 @@
 #include "client/cli/summary.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "client/cli/cluster_table.h"
 #include "client/cli/listing.h"
 #include "client/cli/terminal.h"
 #include "client/cli/words.h"
-#include "common/base/alloc.h"
 #include "common/base/numbers.h"
-#include "common/format/names.h"
 
 #define MOST_NAMES 12
 #define NAME_WIDTH 40
-#define MOST_CLUSTERS 16
-#define MOST_COLUMNS 4
-#define NUMBER_WIDTH 12
-#define HEADING_WIDTH 20
-
-static bool continues_character(char byte)
-{
-    return ((unsigned char)byte & 0xC0) == 0x80;
-}
-
-/* Cuts a name to `most` characters, and pads it on the left to `least`. */
-static void print_name(const char *name, int least, int most, FILE *stream)
-{
-    char *printable = terminal_printable(name);
-    int bytes = 0, characters = 0;
-    for (; printable[bytes] && (characters < most || continues_character(printable[bytes]));
-         bytes++)
-        characters += !continues_character(printable[bytes]);
-    fprintf(stream, "%*s%.*s", MAX(least - characters, 0), "", bytes, printable);
-    free(printable);
-}
 
 static void print_named(const char *label, const char *name, FILE *stream)
 {
     fprintf(stream, FIELD_LABEL, label);
-    print_name(name, 0, NAME_WIDTH, stream);
+    terminal_print_name(name, 0, NAME_WIDTH, stream);
     fputc('\n', stream);
 }
 
@@ -61,7 +38,7 @@ static void print_names(const struct string_list *names, FILE *stream)
 {
     for (size_t i = 0; i < MIN(names->count, MOST_NAMES); i++) {
         begin_item("columns", i, stream);
-        print_name(names->items[i], 0, NAME_WIDTH, stream);
+        terminal_print_name(names->items[i], 0, NAME_WIDTH, stream);
     }
     if (names->count)
         end_list(names->count, stream);
@@ -72,14 +49,14 @@ void summary_print_columns(const struct input *data, FILE *stream)
     print_names(&data->column_names, stream);
     for (size_t i = 0; i < MIN(data->left_out_count, MOST_NAMES); i++) {
         begin_item("left out", i, stream);
-        print_name(data->left_out[i].name, 0, NAME_WIDTH, stream);
+        terminal_print_name(data->left_out[i].name, 0, NAME_WIDTH, stream);
         fprintf(stream, " (%s)", data->left_out[i].reason);
     }
     if (data->left_out_count)
         end_list(data->left_out_count, stream);
 }
 
-static void print_view(const Lloyd__View *view, uint64_t skipped, uint64_t filled, FILE *stream)
+void summary_print_view(const Lloyd__View *view, uint64_t skipped, uint64_t filled, FILE *stream)
 {
     if (!view)
         return;
@@ -97,7 +74,7 @@ static void print_view(const Lloyd__View *view, uint64_t skipped, uint64_t fille
 static void print_method(const char *method, uint64_t seed, FILE *stream)
 {
     fprintf(stream, FIELD_LABEL, "start");
-    print_name(method, 0, NAME_WIDTH, stream);
+    terminal_print_name(method, 0, NAME_WIDTH, stream);
     if (strcmp(method, "given") != 0)
         fprintf(stream, ", seed %" PRIu64, seed);
     fputc('\n', stream);
@@ -128,7 +105,7 @@ static void print_run(const struct fit_summary *summary, FILE *stream)
 {
     const Lloyd__FitDone *result = summary->result->done;
     const Lloyd__Fit *fit = summary->fit;
-    print_view(fit->view, result->skipped, result->filled, stream);
+    summary_print_view(fit->view, result->skipped, result->filled, stream);
     if (!fit->predict) {
         print_method(result->method, fit->seed, stream);
         print_iterations(result->iterations, describe_ending(result, fit), stream);
@@ -141,65 +118,6 @@ static void print_run(const struct fit_summary *summary, FILE *stream)
     fputc('\n', stream);
 }
 
-static int compare_by_falling_size(const void *a, const void *b, void *context)
-{
-    const uint64_t *sizes = context;
-    const size_t first = *(const size_t *)a, second = *(const size_t *)b;
-    return sizes[first] != sizes[second] ? COMPARE(sizes[second], sizes[first])
-                                         : COMPARE(first, second);
-}
-
-static int width_of(const struct string_list *names, size_t column)
-{
-    return (int)clamp_size(names->count ? strlen(names->items[column]) : 0, NUMBER_WIDTH,
-                           HEADING_WIDTH);
-}
-
-static void print_heading(const struct string_list *names, size_t columns, FILE *stream)
-{
-    fprintf(stream, "\n%7s %10s %6s", "cluster", "rows", "share");
-    for (size_t c = 0; c < columns; c++) {
-        char *number = name_by_position(c);
-        const int width = width_of(names, c);
-        fputc(' ', stream);
-        print_name(names->count ? names->items[c] : number, width, width, stream);
-        free(number);
-    }
-    fputc('\n', stream);
-}
-
-static void print_clusters(const struct table *centroids, const uint64_t *sizes,
-                           const struct string_list *names, FILE *stream)
-{
-    const size_t k = centroids->rows;
-    size_t *order = alloc_array(k, sizeof *order);
-    uint64_t rows = 0;
-    for (size_t i = 0; i < k; i++) {
-        order[i] = i;
-        rows += sizes[i];
-    }
-    if (k > MOST_CLUSTERS)
-        qsort_r(order, k, sizeof *order, compare_by_falling_size, (void *)sizes);
-
-    /* The first few columns of sparse data say nothing. */
-    const size_t columns = table_is_sparse(centroids) ? 0 : MIN(centroids->columns, MOST_COLUMNS);
-    print_heading(names, columns, stream);
-    for (const size_t *cluster = order; cluster < order + MIN(k, MOST_CLUSTERS); cluster++) {
-        fprintf(stream, "%7zu %10" PRIu64 " %5.1f%%", *cluster, sizes[*cluster],
-                100 * (double)sizes[*cluster] / (double)MAX(rows, 1));
-        const double *centroid = table_row(centroids, *cluster).values;
-        for (size_t c = 0; c < columns; c++)
-            fprintf(stream, " %*.6g", width_of(names, c), centroid[c]);
-        fputc('\n', stream);
-    }
-    if (k > MOST_CLUSTERS)
-        fprintf(stream,
-                "These are the %d largest. The median size is %" PRIu64 ", the least %" PRIu64
-                ".\n",
-                MOST_CLUSTERS, sizes[order[k / 2]], sizes[order[k - 1]]);
-    free(order);
-}
-
 static void print_title(const char *verb, uint64_t rows, const char *preposition,
                         const struct table *centroids, FILE *stream)
 {
@@ -208,10 +126,12 @@ static void print_title(const char *verb, uint64_t rows, const char *preposition
             centroids->rows, plural(centroids->rows));
 }
 
-static void offer_columns(const struct table *centroids, FILE *stream)
+static void explain_clusters(const struct fit_summary *summary, FILE *stream)
 {
-    if (!table_is_sparse(centroids) && centroids->columns > MOST_COLUMNS)
-        fprintf(stream, "--centroids writes all %zu columns.\n", centroids->columns);
+    struct clustering clustering =
+        clustering_new(summary->result, summary->fit->view, summary->data);
+    cluster_table_explain(&clustering, stream);
+    clustering_free(&clustering);
 }
 
 void summary_print(const struct fit_summary *summary, FILE *stream)
@@ -224,10 +144,12 @@ void summary_print(const struct fit_summary *summary, FILE *stream)
         fprintf(stream, FIELD_LABEL "%" PRIu64 "\n", "job", summary->job);
     summary_print_columns(summary->data, stream);
     print_run(summary, stream);
-    print_clusters(&result->centroids, result->sizes, &summary->data->column_names, stream);
-    if (!predict)
-        offer_columns(&result->centroids, stream);
-    else if (!summary->has_labels)
+    if (!predict) {
+        explain_clusters(summary, stream);
+        return;
+    }
+    cluster_table_print(&result->centroids, result->sizes, &summary->data->column_names, stream);
+    if (!summary->has_labels)
         fputs("--labels writes each row's cluster.\n", stream);
 }
 
@@ -244,11 +166,11 @@ void summary_print_model(const struct model *model, FILE *stream)
     if (table_is_sparse(&model->centroids))
         fprintf(stream, ", with indices from %" PRIu32, stored->index_base);
     fputc('\n', stream);
-    print_view(stored->view, stored->skipped, stored->filled, stream);
+    summary_print_view(stored->view, stored->skipped, stored->filled, stream);
     print_method(stored->method, stored->seed, stream);
     print_iterations(stored->iterations, stored->converged ? "converged" : "not converged", stream);
     print_cost(stored->cost, stored->view, stream);
     print_named("lloyd", stored->lloyd_version, stream);
-    print_clusters(&model->centroids, stored->sizes, &model->column_names, stream);
-    offer_columns(&model->centroids, stream);
+    if (cluster_table_print(&model->centroids, stored->sizes, &model->column_names, stream))
+        fprintf(stream, "--centroids writes all %zu columns.\n", model->centroids.columns);
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
+#include "common/base/numbers.h"
 
 static bool is_utf8(const char *text, size_t size)
 {
@@ -39,6 +40,30 @@ char *terminal_printable(const char *text)
     char *copy = alloc_printf("%s", text);
     terminal_clean(copy, strlen(copy));
     return copy;
+}
+
+struct string_list terminal_printable_list(const struct string_list *texts)
+{
+    struct string_list copies = {0};
+    for (size_t i = 0; i < texts->count; i++)
+        string_list_add(&copies, terminal_printable(texts->items[i]));
+    return copies;
+}
+
+static bool continues_character(char byte)
+{
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+void terminal_print_name(const char *name, int least, int most, FILE *stream)
+{
+    char *printable = terminal_printable(name);
+    int bytes = 0, characters = 0;
+    for (; printable[bytes] && (characters < most || continues_character(printable[bytes]));
+         bytes++)
+        characters += !continues_character(printable[bytes]);
+    fprintf(stream, "%*s%.*s", MAX(least - characters, 0), "", bytes, printable);
+    free(printable);
 }
 
 void terminal_say(const char *label, const char *message)

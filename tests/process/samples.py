@@ -1,6 +1,7 @@
 """Seeded data, and the answers of a plain Lloyd."""
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from driver import RESULT_OPTIONS
 
@@ -22,6 +23,17 @@ def overlapping_groups(rows, columns):
     table = centres[random.integers(7, size=rows)] + random.normal(size=(rows, columns))
     table[:, :-1] *= random.random((rows, columns - 1)) < 0.5  # LIBSVM needs the last for the width
     return table
+
+
+def blobs(k, columns, rows, apart=8):
+    """Round clusters of variance 1, whose nearest two are so far apart. Row r is in r % k."""
+    random = np.random.default_rng([k, columns])
+    side = int(np.ceil((2 * k) ** (1 / columns)))
+    centres = np.zeros((k, columns))
+    while k > 1 and pdist(centres).min() == 0:
+        centres = random.integers(side, size=(k, columns)).astype(float)
+    centres *= apart / pdist(centres).min() if k > 1 else 1
+    return centres[np.arange(rows) % k] + random.normal(size=(rows, columns))
 
 
 def plain_lloyd(rows, centroids, most_iterations=300):

@@ -44,3 +44,27 @@ def test_the_operators_guide_and_the_api_walk(lloyd):
     assert re.search(
         r"^4\.0 .*\[(\d), \1, (\d), \2\]$", (lloyd.folder / "demo/walk.txt").read_text(), re.S
     )
+
+
+def findings(text):
+    """What any good start gives: the suggestion, and the clusters under whatever numbers."""
+    clusters = re.findall(r"^ +\d+ +(\d+ +\S+% .* = .*)", text, re.M)
+    return {*clusters, *re.findall(r"^(.*suggested.*|  lloyd fit .*)", text, re.M)}
+
+
+def test_the_guide_prints_what_it_says(lloyd):
+    (lloyd.folder / "build").mkdir()
+    (lloyd.folder / "build/bin").symlink_to(BIN)
+    (lloyd.folder / "docs").symlink_to(TOP / "docs")
+    printed = subprocess.check_output(
+        ["bash", "-e", "-c", "".join(blocks("guide.md", "sh"))],
+        cwd=lloyd.folder,
+        env=environment(),
+        text=True,
+        timeout=HANG_SECONDS,
+    )
+    promised = findings("".join(blocks("guide.md", "text")))
+    assert len(promised) == 5 + 3
+    assert findings(printed) == promised
+    labels = (lloyd.folder / "tour/labels.csv").read_text().splitlines()
+    assert (lloyd.folder / "tour/new-labels.csv").read_text().splitlines() == labels[:21]
