@@ -12,4 +12,4 @@ add_library(database STATIC store/database.c)
 target_link_libraries(database PUBLIC base proto PRIVATE PkgConfig::sqlite3)
 
 add_executable(lloyd-master main.c)
-target_link_libraries(lloyd-master master database metrics)
+target_link_libraries(lloyd-master master database daemon)

@@ -7,7 +7,6 @@
 #include "common/base/numbers.h"
 #include "common/base/options.h"
 #include "common/net/daemon.h"
-#include "common/net/metrics.h"
 #include "master/master.h"
 
 struct arguments {
@@ -23,12 +22,6 @@ static char *describe(void *master)
 
 static bool serve(struct master *master, const struct arguments *arguments, struct error *error)
 {
-    struct metrics *metrics = NULL;
-    if (arguments->metrics) {
-        metrics = metrics_start(uv_default_loop(), arguments->metrics, describe, master, error);
-        if (!metrics)
-            return false;
-    }
     const struct shell_options shell = {
         .ports[MASTER_PORT_CLIENTS] = {arguments->clients, CHANNEL_CLIENT, arguments->key,
                                        .listens = true, .peer_keys = arguments->client_keys},
@@ -37,9 +30,9 @@ static bool serve(struct master *master, const struct arguments *arguments, stru
     };
     char *ready = alloc_printf("listening for clients on %s and workers on %s", arguments->clients,
                                arguments->workers);
-    const bool served = daemon_serve(master_core(master), shell, ready, error);
+    const struct daemon_options daemon = {shell, ready, arguments->metrics, describe, master};
+    const bool served = daemon_serve(master_core(master), &daemon, error);
     free(ready);
-    metrics_stop(metrics);
     return served;
 }
 

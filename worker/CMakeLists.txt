@@ -8,4 +8,4 @@ add_library(vault_on_disk STATIC vault/disk.c vault/fence.c vault/files.c)
 target_link_libraries(vault_on_disk PUBLIC worker schema PRIVATE PkgConfig::libxxhash)
 
 add_executable(lloyd-worker main.c)
-target_link_libraries(lloyd-worker vault_on_disk shell)
+target_link_libraries(lloyd-worker vault_on_disk daemon)

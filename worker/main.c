@@ -16,7 +16,7 @@
 #define DEFAULT_PERCENT_OF_MEMORY 80
 
 struct arguments {
-    const char *state, *name;
+    const char *state, *name, *metrics;
     struct channel_options master;
     uint64_t threads;
     size_t memory;
@@ -35,17 +35,26 @@ static const char *default_name(char host[HOST_NAME_MAX + 1])
     return length ? host : "worker";
 }
 
-static bool serve(const struct worker_options *options, const struct channel_options *master,
+static char *describe(void *worker)
+{
+    return alloc_printf("# HELP lloyd_joined Whether this worker has joined its master.\n"
+                        "# TYPE lloyd_joined gauge\n"
+                        "lloyd_joined %d\n",
+                        worker_has_joined(worker));
+}
+
+static bool serve(const struct worker_options *options, const struct arguments *arguments,
                   struct error *error)
 {
     struct worker *worker = worker_open(options, error);
     if (!worker)
         return false;
     char *ready = alloc_printf("dialling %s, with %u threads, %zu MiB and the %s kernel",
-                               master->endpoint, pool_threads(options->engine.pool),
+                               arguments->master.endpoint, pool_threads(options->engine.pool),
                                options->memory / MIB, options->engine.kernel->name);
-    const bool served =
-        daemon_serve(worker_core(worker), (struct shell_options){.ports = {*master}}, ready, error);
+    const struct shell_options shell = {.ports = {arguments->master}};
+    const struct daemon_options daemon = {shell, ready, arguments->metrics, describe, worker};
+    const bool served = daemon_serve(worker_core(worker), &daemon, error);
     free(ready);
     worker_free(worker);
     return served;
@@ -66,7 +75,7 @@ static bool run(const struct arguments *arguments, struct error *error)
                                       arguments->allowed_paths.count, options.engine.pool, error);
     options.files = files;
     options.vault = files ? vault_on_disk(arguments->state, error) : NULL;
-    const bool served = options.vault && serve(&options, &arguments->master, error);
+    const bool served = options.vault && serve(&options, arguments, error);
     if (options.vault)
         options.vault->close(options.vault);
     if (files)
@@ -97,6 +106,8 @@ int main(int argc, char **argv)
         {"allow-path", .value_name = "DIR", .list = &arguments.allowed_paths,
          .environment = "LLOYD_ALLOW_PATH",
          .help = "where clients may attach files; repeat it, or set A:B in"},
+        {"metrics", .value_name = "HOST:PORT", .text = &arguments.metrics,
+         .environment = "LLOYD_METRICS", .help = "serve /metrics and /health, to anyone"},
         {.help = "Keys, which tcp:// needs"},
         {"key", .value_name = "FILE", .text = &arguments.master.key, .environment = "LLOYD_KEY",
          .help = "this worker's secret key, from 'lloyd keygen'"},

@@ -249,3 +249,8 @@ struct core *worker_core(struct worker *worker)
 {
     return &worker->core;
 }
+
+bool worker_has_joined(const struct worker *worker)
+{
+    return worker->joined;
+}

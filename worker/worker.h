@@ -26,3 +26,6 @@ struct worker *worker_open(const struct worker_options *options, struct error *e
 void worker_free(struct worker *worker);
 
 struct core *worker_core(struct worker *worker);
+
+/* Whether a master has admitted it, and still answers. */
+bool worker_has_joined(const struct worker *worker);

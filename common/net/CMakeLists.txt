@@ -3,9 +3,10 @@ add_library(channel STATIC
   transfers.c)
 target_link_libraries(channel PUBLIC wire PkgConfig::libzmq PRIVATE PkgConfig::libxxhash)
 
-add_library(shell STATIC daemon.c shell.c)
+add_library(shell STATIC shell.c)
 target_link_libraries(shell PUBLIC channel PkgConfig::libuv)
 
 pkg_check_modules(libmicrohttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
-add_library(metrics STATIC metrics.c)
-target_link_libraries(metrics PUBLIC shell PRIVATE PkgConfig::libmicrohttpd)
+pkg_check_modules(libsystemd REQUIRED IMPORTED_TARGET libsystemd)
+add_library(daemon STATIC daemon.c metrics.c)
+target_link_libraries(daemon PUBLIC shell PRIVATE PkgConfig::libmicrohttpd PkgConfig::libsystemd)

@@ -9,12 +9,14 @@
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <systemd/sd-daemon.h>
 #include <time.h>
 #include <unistd.h>
 #include <zmq.h>
 
 #include "common/base/alloc.h"
 #include "common/base/log.h"
+#include "common/base/numbers.h"
 #include "common/net/endpoint.h"
 
 #define SECONDS_TO_STOP 4
@@ -24,6 +26,7 @@
 /* Of processor time in that long. Heartbeats and scrubbing take less. */
 #define BUSY_SECONDS 0.1
 #define MOST_TRIMS_PUT_OFF 30
+#define FEEDS_PER_TIMEOUT 4
 
 static atomic_int stop_signal;
 static uv_async_t stop_request;
@@ -51,6 +54,7 @@ static void on_signal(int number)
 static void on_stop_request(uv_async_t *request)
 {
     log_line("stopping on SIG%s", sigabbrev_np(stop_signal));
+    sd_notify(false, "STOPPING=1");
     if (request->data)
         shell_stop(request->data);
 }
@@ -128,19 +132,36 @@ bool daemon_begin(const char *state_folder, struct error *error)
     return claim_folder(state_folder, error);
 }
 
-bool daemon_serve(struct core *core, struct shell_options options, const char *ready,
-                  struct error *error)
+/* --- Serving --- */
+
+static void feed_watchdog(uv_timer_t *timer)
 {
-    for (unsigned port = 0; port < SHELL_MAX_PORTS && options.ports[port].endpoint; port++)
-        if (endpoint_is_in_process(options.ports[port].endpoint))
-            return error_set(error, ERROR_INPUT,
-                             "%s: no other process could be at its other end; use ipc:// or tcp://",
-                             options.ports[port].endpoint);
+    (void)timer;
+    sd_notify(false, "WATCHDOG=1");
+}
+
+/* The watchdog is fed from the loop, so that systemd restarts a daemon whose loop has hung. */
+static void report_ready(const char *ready)
+{
+    static uv_timer_t feeder;
+    uint64_t microseconds = 0;
+    log_line("%s", ready);
+    sd_notifyf(false, "READY=1\nSTATUS=%s", ready);
+    if (sd_watchdog_enabled(false, &microseconds) <= 0)
+        return;
+    uv_timer_init(uv_default_loop(), &feeder);
+    uv_timer_start(&feeder, feed_watchdog, 0, MAX(microseconds / 1000 / FEEDS_PER_TIMEOUT, 1));
+    uv_unref((uv_handle_t *)&feeder);
+}
+
+static bool run_shell(struct core *core, struct shell_options options, const char *ready,
+                      struct error *error)
+{
     options.zmq_context = zmq_ctx_new();
     struct shell *shell = shell_start(uv_default_loop(), core, &options, error);
     const bool started = shell != NULL;
     if (started) {
-        log_line("%s", ready);
+        report_ready(ready);
         stop_request.data = shell;
         uv_run(uv_default_loop(), UV_RUN_DEFAULT);
         stop_request.data = NULL;
@@ -148,6 +169,26 @@ bool daemon_serve(struct core *core, struct shell_options options, const char *r
     shell_free(shell);
     TEMP_FAILURE_RETRY(zmq_ctx_term(options.zmq_context));
     return started;
+}
+
+bool daemon_serve(struct core *core, const struct daemon_options *options, struct error *error)
+{
+    const struct channel_options *ports = options->shell.ports;
+    for (unsigned port = 0; port < SHELL_MAX_PORTS && ports[port].endpoint; port++)
+        if (endpoint_is_in_process(ports[port].endpoint))
+            return error_set(error, ERROR_INPUT,
+                             "%s: no other process could be at its other end; use ipc:// or tcp://",
+                             ports[port].endpoint);
+    struct metrics *metrics = NULL;
+    if (options->metrics) {
+        metrics = metrics_start(uv_default_loop(), options->metrics, options->describe,
+                                options->described, error);
+        if (!metrics)
+            return false;
+    }
+    const bool served = run_shell(core, options->shell, options->ready, error);
+    metrics_stop(metrics);
+    return served;
 }
 
 uint64_t daemon_random_id(void)

@@ -66,6 +66,14 @@ static bool parse_key(const char *text, const char *label, struct key *key)
            zmq_z85_decode(bytes, key->text);
 }
 
+/* systemd may lend one to its service by an ACL, which shows as a permission for the group. */
+static bool is_credential(const char *path)
+{
+    const char *folder = getenv("CREDENTIALS_DIRECTORY");
+    return folder && *folder && strncmp(path, folder, strlen(folder)) == 0 &&
+           strrchr(path, '/') == path + strlen(folder);
+}
+
 static bool read_key(const char *path, bool secret, struct key *key, struct error *error)
 {
     char text[MOST_FILE_BYTES] = "";
@@ -84,7 +92,7 @@ static bool read_key(const char *path, bool secret, struct key *key, struct erro
                          secret ? "public" : "secret", secret ? ".key" : ".pub");
     if (!parse_key(text, secret ? SECRET_LABEL : PUBLIC_LABEL, key))
         return error_set(error, ERROR_INPUT, "%s is not a key from 'lloyd keygen'", path);
-    if (secret && status.st_mode & (S_IRWXG | S_IRWXO))
+    if (secret && status.st_mode & (is_credential(path) ? S_IRWXO : S_IRWXG | S_IRWXO))
         return error_set(error, ERROR_INPUT,
                          "%s is a secret key that other users can get at: run 'chmod 600 %s'", path,
                          path);

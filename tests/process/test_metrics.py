@@ -1,4 +1,4 @@
-"""The master's --metrics."""
+"""The daemons' --metrics."""
 
 import http.client
 import select
@@ -7,11 +7,19 @@ import signal
 import socket
 import subprocess
 from contextlib import ExitStack, closing
+from functools import partial
 
 import pytest
 
 from driver import HANG_SECONDS, until
 from samples import ROWS
+
+
+def fetch(address, path):
+    with closing(http.client.HTTPConnection(address, timeout=HANG_SECONDS)) as connection:
+        connection.request("GET", path)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
 
 
 @pytest.fixture
@@ -25,14 +33,7 @@ def get(daemons, address):
     for name in ("ash", "birch"):
         daemons.start_worker(name)
     daemons.wait_for_workers()
-
-    def get(path):
-        with closing(http.client.HTTPConnection(address, timeout=HANG_SECONDS)) as connection:
-            connection.request("GET", path)
-            response = connection.getresponse()
-            return response.status, response.read().decode()
-
-    return get
+    return partial(fetch, address)
 
 
 def test_promtool_accepts_the_metrics(get):
@@ -75,3 +76,15 @@ def test_idle_connections_are_limited_and_closed(daemons, address, get):
         assert get("/health")[0] == 200
         assert select.select(idle, [], [], 0)[0], "it did not have to wait for a place"
         assert {connection.recv(1) for connection in idle} == {b""}
+
+
+def test_a_worker_says_whether_it_has_joined(daemons, address):
+    def lines():
+        return fetch(address, "/metrics")[1].splitlines()
+
+    daemons.start_worker("ash", "--metrics", address).wait_for("dialling")
+    assert "lloyd_joined 0" in lines()
+    daemons.start_master()
+    until(lines, lambda seen: "lloyd_joined 1" in seen)
+    daemons.stop_master()
+    until(lines, lambda seen: "lloyd_joined 0" in seen)
