@@ -6,9 +6,11 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 LIBRARY_PACKAGES=(
     libzmq3-dev libprotobuf-c-dev libuv1-dev libjansson-dev libgmp-dev librandom123-dev
     libfast-float-dev libsqlite3-dev libxxhash-dev libmicrohttpd-dev libarchive-dev
+    libsystemd-dev
 )
 BUILD_PACKAGES=(
-    build-essential cmake ninja-build pkg-config protobuf-c-compiler "${LIBRARY_PACKAGES[@]}"
+    build-essential cmake ninja-build pkg-config protobuf-c-compiler help2man file
+    "${LIBRARY_PACKAGES[@]}"
 )
 
 die() {
@@ -49,4 +51,11 @@ build() {
     install_packages "${BUILD_PACKAGES[@]}"
     cmake -S . -B "$folder" -G Ninja --log-level=WARNING "$@" >&2
     cmake --build "$folder" >&2
+}
+
+# make_deb FOLDER: packs what was built there, and prints the package's path.
+make_deb() {
+    rm -f "$1"/lloyd_*.deb
+    (umask 022 && cd "$1" && cpack >&2)
+    realpath -e "$1"/lloyd_*.deb
 }
