@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 LIBRARY_PACKAGES=(
     libzmq3-dev libprotobuf-c-dev libuv1-dev libjansson-dev libgmp-dev librandom123-dev
-    libfast-float-dev libsqlite3-dev libxxhash-dev libmicrohttpd-dev libarchive-dev
+    libfast-float-dev libsqlite3-dev libxxhash-dev libmicrohttpd-dev libarchive-dev zlib1g-dev
     libsystemd-dev
 )
 BUILD_PACKAGES=(

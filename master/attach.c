@@ -10,6 +10,7 @@
 #include "master/sightings.h"
 
 #define MOST_WARNINGS 16
+#define MOST_CENSUSES 2 /* of a share */
 
 /* Each begins when every worker has answered the one before. */
 enum phase {
@@ -224,7 +225,7 @@ static bool check_counts(struct attach *attach, struct error *error)
         Lloyd__Import *order = &share->order;
         if (!counted)
             continue;
-        if (!counted->census || counted->n_rows != order->count->n_files)
+        if (counted->n_censuses > MOST_CENSUSES || counted->n_rows != order->count->n_files)
             return error_set(error, ERROR_FAILED, "worker %s counted other files than its own",
                              share->node->record.name);
         order->rows = counted->rows;
@@ -238,7 +239,8 @@ static bool plan_imports(struct attach *attach, struct error *error)
 {
     if (!check_counts(attach, error))
         return false;
-    Lloyd__Census **censuses = arena_alloc(&attach->arena, attach->count, sizeof(Lloyd__Census *));
+    Lloyd__Census **censuses =
+        arena_alloc(&attach->arena, MOST_CENSUSES * attach->count, sizeof(Lloyd__Census *));
     bool *has_rows = arena_alloc(&attach->arena, attach->count, sizeof *has_rows);
     size_t census_count = 0;
     attach->sources =
@@ -251,8 +253,9 @@ static bool plan_imports(struct attach *attach, struct error *error)
             return error_set(error, ERROR_INPUT, "the files have more rows than a dataset can");
         order->offsets[order->n_offsets++] = attach->rows;
         attach->rows += rows;
-        if (rows && !has_rows[witness])
-            censuses[census_count++] = attach->shares[witness].counted->census;
+        const Lloyd__Counted *counted = attach->shares[witness].counted;
+        for (size_t c = 0; rows && !has_rows[witness] && c < counted->n_censuses; c++)
+            censuses[census_count++] = counted->censuses[c];
         has_rows[witness] |= rows > 0;
         attach->sources[f] = wire_new(&attach->arena, &lloyd__schema__source__descriptor);
         attach->sources[f]->path = wire_text(attach->files[f].name);
@@ -261,7 +264,7 @@ static bool plan_imports(struct attach *attach, struct error *error)
     for (struct share *share = attach->shares; share < attach->shares + attach->count; share++) {
         share->order.censuses = censuses;
         share->order.n_censuses = census_count;
-        share->order.least_shards = (uint32_t)divide_up(attach->count, attach->file_count);
+        share->order.least_shards = (uint32_t)divide_up(attach->count, MAX(attach->file_count, 1));
     }
     return true;
 }

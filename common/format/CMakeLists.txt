@@ -1,9 +1,9 @@
 add_library(format STATIC
-  array.c cell.c census.c columns.c delimited.c detect.c input.c labels.c layout.c libsvm.c load.c
+  array.c cell.c census.c columns.c delimited.c detect.c gunzip.c input.c labels.c layout.c libsvm.c load.c
   matrix.c names.c npy.c npz.c number.cpp onedal.c output.c paths.c pieces.c pile.c quote.c reader.c
   recode.c record.c region.c results.c rows.c source.c sparse.c string_list.c text.c unpack.c vecs.c
   weights.c)
-target_link_libraries(format PUBLIC table PRIVATE PkgConfig::libarchive)
+target_link_libraries(format PUBLIC table PRIVATE PkgConfig::libarchive PkgConfig::zlib)
 
 # number.cpp needs no C++ runtime: std::to_chars alone is taken from the static library.
 set_source_files_properties(number.cpp PROPERTIES COMPILE_OPTIONS "-fno-exceptions;-fno-rtti")

@@ -6,7 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/format/weights.h"
 
-#define BLOCK_SIZE (4 * MIB)
+#define BLOCK_SIZE (64 * SOURCE_BLOCK)
 #define LEAST_GATHERED_ROWS 64
 #define SLICES 32
 
@@ -144,7 +144,7 @@ static bool take_block(struct decoder *decoder, struct block block, struct error
 {
     struct reader *reader = decoder->reader;
     struct columns *columns = &reader->census.columns;
-    for (size_t c = 0; c < MIN(columns->count, decoder->array->columns); c++)
+    for (size_t c = 0; c < columns->count; c++)
         columns->all[c].numbers += block.rows;
     decoder->block = block;
     pile_begin(&decoder->pile, reader_dense_kind(reader, array_type(decoder->array)));

@@ -129,13 +129,27 @@ static enum cell_kind classify_marked(struct span cell, enum cell_kind clear,
     return clear != CELL_UNMARKED && may_be_thousands(cell) ? unclear : clear;
 }
 
-/* Most text is told by three bytes: no number or gap starts so, but for a few short words. */
+static bool is_small_letter(char c)
+{
+    return c >= 'a' && c <= 'z';
+}
+
+/* Most text is told by its first bytes. Nothing else starts with three letters but "inf", "nan",
+ * "null", "none" and a currency's code in capitals. */
 static bool is_plain_word(struct span cell)
 {
-    if (span_size(cell) <= strlen("none") || span_size(cell) == strlen("infinity"))
+    if (span_size(cell) < 3)
         return false;
-    const char first = (char)(cell.begin[0] | ' ');
-    return first >= 'a' && first <= 'z' && cell.begin[1] >= '_' && cell.begin[2] >= '_';
+    const char initial = (char)(cell.begin[0] | ' ');
+    return is_small_letter(initial) && initial != 'i' && initial != 'n' &&
+           is_small_letter(cell.begin[1]) && is_small_letter(cell.begin[2]);
+}
+
+static bool has_digit(struct span cell)
+{
+    while (span_size(cell) && !text_is_digit(*cell.begin))
+        cell.begin++;
+    return span_size(cell) > 0;
 }
 
 enum cell_kind cell_read(struct span cell, double *value)
@@ -152,7 +166,7 @@ enum cell_kind cell_read(struct span cell, double *value)
         return classify_marked(cell, CELL_COMMA, CELL_COMMA_UNCLEAR, *value);
     if (is_one_of(cell, gaps))
         return CELL_GAP;
-    return is_dressed(cell) ? CELL_DRESSED : CELL_WORD;
+    return has_digit(cell) && is_dressed(cell) ? CELL_DRESSED : CELL_WORD;
 }
 
 enum cell_kind cell_classify(struct span cell)
@@ -180,7 +194,8 @@ static const char *describe_fault(enum cell_kind kind)
                "thousands separators";
     default:
         return "is not a plain number; remove thousands separators, units, currency and percent "
-               "signs and other marks, or --exclude the column";
+               "signs, "
+               "write a negative one as -1.5, or --exclude the column";
     }
 }
 
@@ -202,6 +217,10 @@ bool cell_is_name(struct span cell)
 
 bool cell_is_total(struct span cell)
 {
-    cell.end -= span_size(cell) && cell.end[-1] == ':';
+    /* This is asked of every cell of text, and most are told by their first byte. */
+    const int initial = span_size(cell) ? (unsigned char)*cell.begin | ' ' : 0;
+    if (initial != 'g' && initial != 's' && initial != 't' && isascii(initial))
+        return false;
+    cell.end -= cell.end[-1] == ':';
     return is_one_of(cell, totals);
 }

@@ -8,8 +8,8 @@
 #include "common/format/formats.h"
 #include "common/format/rows.h"
 
-#define SAMPLE_BYTES (64 * KIB)
-#define LEAST_ROWS_WITH_TOTALS 4
+#define SAMPLE_BYTES (SOURCE_BLOCK / 4)
+#define LEAST_ADDENDS 3       /* fewer add up by chance */
 #define TOTALS_TOLERANCE 1e-4 /* they are often rounded */
 
 struct sheet {
@@ -23,7 +23,8 @@ struct sheet {
     struct decimal decimal;
     struct excerpt first_marked;
     size_t body_line, marked_line, bare_line, last_line;
-    double sums[SUMMED_COLUMNS], last_row[SUMMED_COLUMNS];
+    struct column_sum sums[SUMMED_COLUMNS];
+    double last_row[SUMMED_COLUMNS];
 };
 
 static struct columns *columns_of(const struct sheet *sheet)
@@ -37,31 +38,43 @@ static struct field plan_field(const struct columns *columns, uint32_t index)
 {
     const uint32_t end = (uint32_t)columns->kept;
     if (index == NO_COLUMN)
-        return (struct field){FIELD_IGNORED, end + 1};
+        return (struct field){FIELD_IGNORED, end + 1, 1};
     const struct column *column = &columns->all[index];
     if (index == columns->id)
-        return (struct field){FIELD_ID, end + 1};
+        return (struct field){FIELD_ID, end + 1, 0};
     if (index == columns->weights)
-        return (struct field){FIELD_WEIGHT, end};
+        return (struct field){FIELD_WEIGHT, end, 1};
     if (column->place != NO_COLUMN)
-        return (struct field){FIELD_KEPT, column->place};
-    return (struct field){column->role == ROLE_OPEN ? FIELD_COUNTED : FIELD_IGNORED, end + 1};
+        return (struct field){FIELD_KEPT, column->place, 1};
+    if (column->role != ROLE_OPEN)
+        return (struct field){FIELD_IGNORED, end + 1, 1};
+    /* Where others are kept, this one has shown a fault. */
+    return (struct field){FIELD_COUNTED, end + 1, columns->kept == 0};
 }
 
 static void plan_rows(struct sheet *sheet)
 {
+    struct field *fields = sheet->plan.fields;
     sheet->plan.kind = reader_dense_kind(sheet->reader, VALUE_F64);
-    for (size_t c = 0; c < sheet->layout.columns; c++)
-        sheet->plan.fields[c] = plan_field(columns_of(sheet), sheet->match[c]);
+    for (size_t c = sheet->layout.columns; c--;) {
+        fields[c] = plan_field(columns_of(sheet), sheet->match[c]);
+        if (c + 1 < sheet->layout.columns && fields[c].use == FIELD_KEPT &&
+            fields[c + 1].use == FIELD_KEPT && fields[c + 1].place == fields[c].place + 1)
+            fields[c].run += fields[c + 1].run;
+    }
 }
 
 /* --- Joining the pieces --- */
 
-static const char *hint_for_first_row(const struct layout *layout)
+static const char *hint_for_first_row(const struct layout *layout, struct span cell)
 {
     if (layout->names.count)
-        return " (if this line holds units or a second header, remove it)";
-    return layout->header_guessed ? " (if this line is a header, pass --header)" : "";
+        return layout->starts_without_numbers
+                   ? " (if this line holds units or a second header, remove it)"
+                   : "";
+    return layout->header_guessed && cell_classify(cell) == CELL_WORD
+               ? " (if this line is a header, pass --header)"
+               : "";
 }
 
 static char *describe_fault(const struct sheet *sheet, struct span cell, size_t column, size_t line)
@@ -69,9 +82,8 @@ static char *describe_fault(const struct sheet *sheet, struct span cell, size_t 
     struct error error;
     cell_refuse(cell, &error);
     layout_blame_column(&sheet->layout, column, &error);
-    const bool hinted = line == sheet->body_line && !cell_is_numeric(cell_classify(cell));
     return alloc_printf("%s, line %zu: %s%s", sheet->reader->file->name, line, error.message,
-                        hinted ? hint_for_first_row(&sheet->layout) : "");
+                        line == sheet->body_line ? hint_for_first_row(&sheet->layout, cell) : "");
 }
 
 /* Returns whether a column had its first fault. */
@@ -121,7 +133,8 @@ static void add_findings(struct sheet *sheet, const struct piece *piece)
                        text_count_line_ends((struct span){findings->last_row, piece->stop});
     const double *last = table_row(table, table->rows - 1).values;
     for (size_t c = 0; c < MIN(table->columns, SUMMED_COLUMNS); c++) {
-        sheet->sums[c] += findings->sums[c];
+        sheet->sums[c].sum += findings->sums[c].sum;
+        sheet->sums[c].terms += findings->sums[c].terms;
         sheet->last_row[c] = last[c];
     }
 }
@@ -152,7 +165,7 @@ static bool join_piece(void *context, struct piece *piece, struct error *error)
 static bool find_layout(struct sheet *sheet, struct span *lines, struct error *error)
 {
     struct reader *reader = sheet->reader;
-    for (size_t size = SAMPLE_BYTES;; size *= 2) {
+    for (size_t size = SOURCE_BLOCK;; size *= 2) {
         if (!source_lines(&reader->source, size, 0, lines, error))
             return false;
         if (reader->source.ended || size >= SOURCE_MAX_LINE || layout_has_sample(*lines))
@@ -177,7 +190,7 @@ static bool find_layout(struct sheet *sheet, struct span *lines, struct error *e
 /* The first rows show which columns need no room. Their faults will be met again. */
 static void take_sample(struct sheet *sheet, struct span lines)
 {
-    const char *cut = lines.begin + MIN(span_size(lines), SAMPLE_BYTES / 4);
+    const char *cut = lines.begin + MIN(span_size(lines), SAMPLE_BYTES);
     struct piece piece = {.text = {lines.begin, text_next_line(cut, lines.end)},
                           .end = lines.end,
                           .is_final = source_ends_with(&sheet->reader->source, lines)};
@@ -216,9 +229,9 @@ static size_t count_totalled_columns(const struct sheet *sheet)
     size_t count = 0;
     for (size_t c = 0; c < MIN(sheet->plan.kind.columns, SUMMED_COLUMNS); c++) {
         const double last = sheet->last_row[c];
-        if (fabs(sheet->sums[c] - 2 * last) > TOTALS_TOLERANCE * fabs(last))
+        if (fabs(sheet->sums[c].sum - 2 * last) > TOTALS_TOLERANCE * fabs(last))
             return 0;
-        count += fabs(last) > 0;
+        count += fabs(last) > 0 && sheet->sums[c].terms > LEAST_ADDENDS;
     }
     return count;
 }
@@ -233,9 +246,7 @@ static bool settle_doubts(const struct sheet *sheet, struct error *error)
                   sheet->first_marked.text, sheet->decimal.mark == '.' ? "point" : "comma");
         return reader_blame(reader, "line", sheet->marked_line, error);
     }
-    const bool may_have_totals =
-        !reader->options->keep_totals && reader->file->rows >= LEAST_ROWS_WITH_TOTALS;
-    const size_t totalled = may_have_totals ? count_totalled_columns(sheet) : 0;
+    const size_t totalled = reader->options->keep_totals ? 0 : count_totalled_columns(sheet);
     if (totalled > 1) {
         error_set(error, ERROR_INPUT,
                   "the last row is the sum of the others; remove a row of totals, or pass "

@@ -10,7 +10,6 @@
 #include "common/format/unpack.h"
 
 #define BYTES_INSPECTED KIB
-#define LINE_BYTES_INSPECTED (64 * KIB)
 #define MOST_CONTROL_PERCENT 2
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define TAR_MAGIC_OFFSET 257
@@ -150,7 +149,7 @@ bool detect_format(struct source *source, const char *path, const struct input_o
         return false;
     if (*format != FORMAT_AUTO)
         return true;
-    if (!source_lines(source, LINE_BYTES_INSPECTED, 0, &lines, error))
+    if (!source_lines(source, SOURCE_BLOCK, 0, &lines, error))
         return false;
     *format = libsvm_recognises(lines) ? FORMAT_LIBSVM : FORMAT_DELIMITED;
     return true;

@@ -28,7 +28,7 @@ struct sample {
     size_t count;
 
     /* Over the later half, which is clear of titles and headers. */
-    size_t width, numbers, words;
+    size_t width, cells, numbers, words;
     bool splits; /* at least half of them have several cells */
 };
 
@@ -63,6 +63,7 @@ static struct sample take_sample(struct span text, char separator)
     size_t split = 0;
     for (size_t i = sample.count / 2; i < sample.count; i++) {
         sample.width = MAX(sample.width, sample.records[i].width);
+        sample.cells = MAX(sample.cells, sample.records[i].cells);
         sample.numbers += sample.records[i].numbers;
         sample.words += sample.records[i].words;
         split += sample.records[i].cells > 1;
@@ -103,8 +104,7 @@ static size_t count_title_records(const struct sample *sample)
 {
     for (size_t i = 0; i + 1 < sample->count; i++) {
         const struct outline *record = &sample->records[i];
-        const bool fits = record->width >= sample->width &&
-                          record->width <= sample->records[sample->count - 1].cells;
+        const bool fits = record->width >= sample->width && record->width <= sample->cells;
         if (fits || record->words == 0)
             return fits && record->numbers == 0 ? i : 0;
     }
@@ -147,7 +147,8 @@ static bool counts_up(const struct sample *sample, size_t index, uint64_t *first
     return count > 0 && count == sample->records[index].numbers;
 }
 
-/* pandas numbers unnamed columns from 0, and tables of statistics have a column for each year. */
+/* pandas numbers unnamed columns from 0, people from 1, and tables of statistics have a column for
+ * each year. */
 static bool has_numbers_for_names(const struct sample *sample, size_t candidate)
 {
     uint64_t first = 0, first_below = 0;
@@ -160,6 +161,8 @@ static bool has_numbers_for_names(const struct sample *sample, size_t candidate)
         text_count_byte((struct span){below, sample->records[candidate + 1].end}, '.') >= numbers;
     if (first == 0)
         return numbers > 2 || (numbers == 2 && fractions_below);
+    if (first == 1)
+        return fractions_below && numbers > (sample->records[candidate].words ? 1 : 4);
     return numbers >= 2 && first >= FIRST_YEAR && first <= LAST_YEAR;
 }
 
@@ -232,7 +235,11 @@ bool layout_detect(struct layout *layout, struct span text, const struct input_o
     char separator = take_declared_separator(&text);
     if (options->separator)
         separator = options->separator;
-    const struct sample sample = separator ? take_sample(text, separator) : choose_separator(text);
+    struct sample sample = separator ? take_sample(text, separator) : choose_separator(text);
+    /* Commas that are decimal marks can separate only quoted numbers: this is a single column. */
+    if (!separator && sample.separator == ',' && options->decimal_mark == ',' && sample.count &&
+        !text_count_byte((struct span){text.begin, sample.records[sample.count - 1].end}, '"'))
+        sample = take_sample(text, ';');
     *layout = (struct layout){.separator = sample.separator,
                               .header_guessed = options->header == HEADER_AUTO,
                               .body = text.end};
@@ -253,6 +260,8 @@ bool layout_detect(struct layout *layout, struct span text, const struct input_o
         return false;
     if (has_header && first + 1 == sample.count)
         layout->columns = 0;
+    else
+        layout->starts_without_numbers = sample.records[first + has_header].numbers == 0;
     layout->body = has_header ? text_next_line(record->end, text.end) : sample.records[0].begin;
     if (has_header)
         read_names(layout, reader_at(&sample, record->begin));

@@ -16,6 +16,7 @@ struct layout {
     struct string_list names; /* one for each column, or none; the caller frees them */
     bool header_guessed;
     const char *body;
+    bool starts_without_numbers; /* in the body's first row */
 };
 
 /* Whether the text has all the records that layout_detect() would look at. */

@@ -210,13 +210,14 @@ bool input_stream(struct input *input, const char *const *paths, size_t path_cou
 
 /* --- To count --- */
 
-bool input_count(struct input *input, struct census *census, const char *const *paths,
-                 size_t path_count, const struct input_options *options, struct pool *pool,
-                 struct error *error)
+bool input_count(struct census *census, const char *path, const struct input_options *options,
+                 struct pool *pool, struct error *error)
 {
-    struct reader reader = {READ_TO_COUNT, options, .pool = pool, .input = input};
-    const bool ok = list_files(&reader, paths, path_count, error) && read_files(&reader, error);
+    struct input input;
+    struct reader reader = {READ_TO_COUNT, options, .pool = pool, .input = &input};
+    const bool ok = list_files(&reader, &path, 1, error) && read_files(&reader, error);
     *census = reader.census;
-    census->rows = input->rows;
+    census->rows = input.rows;
+    input_free(&input);
     return ok;
 }

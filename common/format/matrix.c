@@ -2,7 +2,7 @@
 
 #include "common/format/sparse.h"
 
-#define SLICE_ITEMS (256 * KIB)
+#define SLICE_ITEMS (4 * SOURCE_BLOCK)
 
 void *vector_extend(struct vector *vector, size_t count, size_t size, struct reader *reader,
                     struct error *error)

@@ -4,7 +4,7 @@
 #include "common/format/npy.h"
 #include "common/format/unpack.h"
 
-#define BLOCK_SIZE MIB
+#define BLOCK_SIZE (16 * SOURCE_BLOCK)
 #define LONGEST_FORMAT 16                 /* bytes of "csr", even in UTF-32 */
 #define MOST_EMPTY_ROWS ((size_t)1 << 22) /* they take memory, and nothing of the file */
 

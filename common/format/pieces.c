@@ -5,7 +5,7 @@
 #include "common/base/alloc.h"
 
 /* A piece and its rows stay in a core's cache until they are copied. */
-#define PIECE_SIZE (128 * KIB)
+#define PIECE_SIZE (2 * SOURCE_BLOCK)
 #define PIECES_PER_THREAD 16
 
 struct window {

@@ -4,10 +4,16 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
+#include "common/base/numbers.h"
 
 /* How far each of a pile's arrays is filled. */
 struct level {
     size_t rows, stored, id_bytes;
+};
+
+struct fresh_pages {
+    char *first;
+    size_t count;
 };
 
 struct appending {
@@ -21,18 +27,33 @@ struct pile_kind pile_kind_of(const struct table *table)
                               table_has_ids(table), table->weights != NULL};
 }
 
+/* An empty pile's arrays are made anew, since a copy would touch pages that were never used. */
+static void *reserve(const struct pile *pile, struct region *region, size_t count, size_t size)
+{
+    if (pile->table.rows == 0 && count * size > region->capacity)
+        region_free(region);
+    return region_reserve(region, count, size);
+}
+
+static uint64_t *reserve_offsets(const struct pile *pile, struct region *region, size_t rows)
+{
+    uint64_t *offsets = reserve(pile, region, rows + 1, sizeof *offsets);
+    offsets[0] = 0;
+    return offsets;
+}
+
 void pile_reserve(struct pile *pile, size_t rows, size_t stored)
 {
     struct table *table = &pile->table;
-    table->values = region_reserve(&pile->values, stored, value_size(table->type));
+    table->values = reserve(pile, &pile->values, stored, value_size(table->type));
     if (pile->kind.sparse) {
-        table->offsets = region_reserve(&pile->offsets, rows + 1, sizeof *table->offsets);
-        table->indices = region_reserve(&pile->indices, stored, sizeof *table->indices);
+        table->offsets = reserve_offsets(pile, &pile->offsets, rows);
+        table->indices = reserve(pile, &pile->indices, stored, sizeof *table->indices);
     }
     if (pile->kind.has_ids)
-        table->ids.offsets = region_reserve(&pile->id_offsets, rows + 1, sizeof(uint64_t));
+        table->ids.offsets = reserve_offsets(pile, &pile->id_offsets, rows);
     if (pile->kind.has_weights)
-        table->weights = region_reserve(&pile->weights, rows, sizeof *table->weights);
+        table->weights = reserve(pile, &pile->weights, rows, sizeof *table->weights);
 }
 
 char *pile_reserve_id(struct pile *pile, size_t size)
@@ -47,12 +68,8 @@ void pile_begin(struct pile *pile, struct pile_kind kind)
     pile->kind = kind;
     pile->table = (struct table){.type = kind.type, .columns = kind.columns};
     pile_reserve(pile, 0, 0);
-    if (pile->table.offsets)
-        pile->table.offsets[0] = 0;
-    if (pile->table.ids.offsets) {
-        pile->table.ids.offsets[0] = 0;
+    if (table_has_ids(&pile->table))
         pile_reserve_id(pile, 0);
-    }
 }
 
 static struct level raise_level(struct level level, const struct table *table)
@@ -98,6 +115,33 @@ static void copy_table(void *context, size_t index, unsigned thread)
         memcpy(to.weights + level.rows, from.weights, from.rows * sizeof *to.weights);
 }
 
+static struct fresh_pages find_fresh_pages(const struct region *region, size_t from, size_t to)
+{
+    const size_t first = divide_up(from, HUGE_PAGE), count = divide_up(to, HUGE_PAGE) - first;
+    return (struct fresh_pages){count ? region->bytes + first * HUGE_PAGE : NULL, count};
+}
+
+static void touch_page(void *context, size_t page, unsigned thread)
+{
+    (void)thread;
+    const struct fresh_pages *pages = context;
+    for (; page >= pages->count; pages++)
+        page -= pages->count;
+    pages->first[page * HUGE_PAGE] = 0;
+}
+
+/* Threads that copy to the same new huge page would each clear one, and all but one in vain. */
+static void touch_pages(const struct pile *pile, struct level from, struct level to,
+                        struct pool *pool)
+{
+    const size_t size = value_size(pile->kind.type),
+                 index_size = pile->kind.sparse ? sizeof(uint32_t) : 0;
+    struct fresh_pages pages[] = {
+        find_fresh_pages(&pile->values, from.stored * size, to.stored * size),
+        find_fresh_pages(&pile->indices, from.stored * index_size, to.stored * index_size)};
+    pool_for(pool, pages[0].count + pages[1].count, touch_page, pages);
+}
+
 void pile_append(struct pile *pile, const struct table *tables, size_t count, struct pool *pool)
 {
     struct level *levels = alloc_array(count + 1, sizeof *levels);
@@ -107,6 +151,7 @@ void pile_append(struct pile *pile, const struct table *tables, size_t count, st
     pile_reserve(pile, levels[count].rows, levels[count].stored);
     if (pile->kind.has_ids)
         pile_reserve_id(pile, levels[count].id_bytes - levels[0].id_bytes);
+    touch_pages(pile, levels[0], levels[count], pool);
     pool_for(pool, count, copy_table, &(struct appending){&pile->table, tables, levels});
     pile->table.rows = levels[count].rows;
     free(levels);

@@ -66,8 +66,7 @@ uint32_t *reader_begin_dense(struct reader *reader, enum value_type type,
             return NULL;
     }
     uint32_t *match = columns_match(columns, names, count);
-    if (counting ||
-        columns_check_match(columns, names, match, count, reader->census.first_file, error))
+    if (columns_check_match(columns, names, match, count, reader->census.first_file, error))
         return match;
     free(match);
     return NULL;

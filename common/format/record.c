@@ -20,9 +20,18 @@ static bool ends_cell(const struct record_reader *reader, const char *at)
     return ends_line(reader, at) || is_separator(reader, *at);
 }
 
+static const char *find_end_of_cell(const struct record_reader *reader, const char *at)
+{
+    const char separator = reader->separator;
+    for (const char *end = reader->end; at < end; at++)
+        if ((*at == separator || (unsigned char)*at <= '\r') && ends_cell(reader, at))
+            break;
+    return at;
+}
+
 static const char *skip_padding(const struct record_reader *reader, const char *at)
 {
-    while (!ends_cell(reader, at) && text_is_blank(*at))
+    while (at < reader->end && text_is_blank(*at) && !is_separator(reader, *at))
         at++;
     return at;
 }
@@ -49,15 +58,12 @@ struct cell record_take_cell(struct record_reader *reader)
             reader->quote_is_open = !closing;
         }
     }
-    while (!ends_cell(reader, at))
-        at++;
-    if (!cell.quoted)
+    if (!cell.quoted) {
+        at = find_end_of_cell(reader, at);
         cell.text = text_trim((struct span){cell.text.begin, at});
+    }
 
-    const bool blanks = reader->separator == SEPARATOR_BLANKS;
-    at = blanks ? text_skip_blanks(at, reader->end) : at;
-    reader->has_cell = !ends_line(reader, at);
-    reader->at = at + (reader->has_cell && !blanks);
+    record_end_cell(reader, at);
     return cell;
 }
 
@@ -68,8 +74,13 @@ struct span record_cell(struct record_reader *reader)
 
 size_t cell_copy(struct cell cell, char *to)
 {
-    size_t size = 0;
-    for (const char *c = cell.text.begin; c < cell.text.end; c += 1 + (cell.quoted && *c == '"'))
+    size_t size = span_size(cell.text);
+    if (!cell.quoted || !memchr(cell.text.begin, '"', size)) {
+        memcpy(to, cell.text.begin, size);
+        return size;
+    }
+    size = 0;
+    for (const char *c = cell.text.begin; c < cell.text.end; c += 1 + (*c == '"'))
         to[size++] = *c;
     return size;
 }
@@ -83,19 +94,23 @@ char *record_take_name(struct record_reader *reader)
     return name;
 }
 
-/* "#1001,4.5" and "#N/A,4.5" are rows, and to pass over them would lose data. */
+/* "#1001,4.5" and "#N/A,4.5" are rows, and to pass over them would lose data. Between blanks, where
+ * remarks have numbers too, it takes a word and then only numbers: "#tag 4.5 2". */
 static bool is_comment(const struct record_reader *reader, const char *at)
 {
     if (*at != '#')
         return false;
-    struct record_reader line = {at, text_find_line_end(at, reader->end), reader->separator,
+    struct record_reader line = {at + 1, text_find_line_end(at, reader->end), reader->separator,
                                  .has_cell = true};
-    if (line.separator == SEPARATOR_BLANKS || text_starts_with((struct span){at, line.end}, "# "))
+    if (text_starts_with((struct span){at, line.end}, "# "))
         return true;
-    for (record_cell(&line); line.has_cell;)
-        if (cell_is_numeric(cell_classify(record_cell(&line))))
-            return false;
-    return true;
+    const bool is_tag = cell_classify(record_cell(&line)) == CELL_WORD;
+    size_t cells = 0, numbers = 0;
+    for (; line.has_cell; cells++)
+        numbers += cell_is_numeric(cell_classify(record_cell(&line)));
+    if (line.separator == SEPARATOR_BLANKS)
+        return !is_tag || numbers < 2 || numbers < cells;
+    return numbers == 0;
 }
 
 /* Returns the line's end if it has only separators and empty cells, else NULL. A lone "" is no such
@@ -116,6 +131,12 @@ static const char *find_end_of_bare_row(const struct record_reader *reader, cons
 bool record_next(struct record_reader *reader, const char *limit)
 {
     while (reader->at < limit) {
+        if (text_is_line_end(*reader->at)) {
+            reader->at++;
+            continue;
+        }
+        if (*reader->at > '#' && *reader->at != reader->separator)
+            return reader->has_cell = true;
         const char *line = reader->at, *first = text_skip_blanks(line, reader->end), *bare_end;
         if (ends_line(reader, first)) {
             reader->at = first + (first < reader->end);
@@ -127,7 +148,7 @@ bool record_next(struct record_reader *reader, const char *limit)
             reader->at = bare_end;
         } else {
             reader->at = reader->separator == SEPARATOR_BLANKS ? first : line;
-            return reader->has_cell = true;
+            return reader->has_cell = reader->at < limit;
         }
     }
     return false;

@@ -7,8 +7,6 @@
  */
 #pragma once
 
-#include <math.h>
-
 #include "common/format/number.h"
 #include "common/format/text.h"
 
@@ -47,24 +45,24 @@ size_t cell_copy(struct cell cell, char *to);
 /* The next cell as a string without outer blanks, for the caller to free. */
 char *record_take_name(struct record_reader *reader);
 
-/* The fast path: takes the next cell only if it is a finite number with nothing around it. */
-static inline bool record_take_number(struct record_reader *reader, char decimal_mark,
-                                      double *value)
+/* Moves on from the end of a cell. */
+static inline void record_end_cell(struct record_reader *reader, const char *at)
 {
-    const char *at = number_parse_real(reader->at, reader->end, decimal_mark, value);
-    if (!at || at == reader->end || !isfinite(*value))
-        return false;
-    if (*at == reader->separator) {
-        at++;
-        if (reader->separator == SEPARATOR_BLANKS) {
-            at = text_skip_blanks(at, reader->end);
-            reader->has_cell = at < reader->end && !text_is_line_end(*at);
-        }
-    } else if (text_is_line_end(*at)) {
-        reader->has_cell = false;
-    } else {
-        return false;
-    }
-    reader->at = at;
-    return true;
+    const bool blanks = reader->separator == SEPARATOR_BLANKS;
+    at = blanks ? text_skip_blanks(at, reader->end) : at;
+    reader->has_cell = at < reader->end && !text_is_line_end(*at);
+    reader->at = at + (reader->has_cell && !blanks);
+}
+
+/* The fast path: takes up to `most` cells, while they are finite numbers with nothing around them.
+ * Returns how many. */
+static inline size_t record_take_numbers(struct record_reader *reader, char decimal_mark,
+                                         double *values, size_t most)
+{
+    const char *at = reader->at;
+    const size_t count =
+        number_parse_run(&at, reader->end, decimal_mark, reader->separator, values, most);
+    if (count)
+        record_end_cell(reader, at);
+    return count;
 }

@@ -11,8 +11,6 @@
 #include "common/base/error.h"
 #include "common/base/numbers.h"
 
-#define HUGE_PAGE (2 * MIB)
-
 /* Smaller ones are on the heap. */
 static bool is_mapped(const struct region *region)
 {
@@ -43,7 +41,7 @@ void *region_reserve(struct region *region, size_t count, size_t size)
     const size_t needed = MAX(count * size, 1);
     if (needed <= region->capacity)
         return region->bytes;
-    struct region grown = {.capacity = MAX(needed, 2 * region->capacity)};
+    struct region grown = {.capacity = MAX(needed + needed / 8, 2 * region->capacity)};
     if (is_mapped(&grown))
         grown.capacity = round_up(grown.capacity, HUGE_PAGE);
     grown.bytes = is_mapped(&grown) ? map_pages(grown.capacity) : alloc_array(grown.capacity, 1);

@@ -6,6 +6,8 @@
 
 #include <stddef.h>
 
+#define HUGE_PAGE ((size_t)2 << 20)
+
 struct region {
     char *bytes;
     size_t capacity;

@@ -1,5 +1,6 @@
 #include "common/format/rows.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
@@ -77,7 +78,7 @@ static void keep_id(struct pile *pile, struct cell cell)
     offsets[1] = offsets[0] + cell_copy(cell, pile_reserve_id(pile, span_size(cell.text)));
 }
 
-/* Whatever record_take_number() does not take. */
+/* Whatever record_take_numbers() does not take. */
 static bool take_other(struct parse *parse, size_t column, double *value)
 {
     const enum field_use use = parse->plan->fields[column].use;
@@ -127,8 +128,10 @@ static bool finish_record(struct parse *parse, size_t cells)
                          "a quote opens here, but does not close at the end of a cell");
     const bool like_csr =
         !layout->names.count && parse->piece->pile.table.rows == 1 && cells > layout->columns;
-    return error_set(&parse->piece->error, ERROR_INPUT, "%zu cell%s, but line %zu has %zu%s", cells,
-                     cells == 1 ? "" : "s", plan->first_line, layout->columns,
+    const struct span record = {parse->findings->last_row, reader->at};
+    return error_set(&parse->piece->error, ERROR_INPUT, "%zu cell%s, but line %zu has %zu: '%s'%s",
+                     cells, cells == 1 ? "" : "s", plan->first_line, layout->columns,
+                     text_excerpt(record).text,
                      like_csr ? " (oneDAL's sparse files need --format onedal-csr)" : "");
 }
 
@@ -152,24 +155,30 @@ static bool parse_record(struct parse *parse)
     const struct field *fields = plan->fields;
     double *row = (double *)table->values + table->rows * table->columns;
     size_t column = 0;
-    for (const size_t count = plan->layout->columns; column < count && parse->reader.has_cell;
-         column++) {
-        double *value = &row[fields[column].place];
-        if ((fields[column].use == FIELD_ID ||
-             !record_take_number(&parse->reader, parse->fast_mark, value)) &&
-            !take_other(parse, column, value))
+    for (const size_t count = plan->layout->columns; column < count && parse->reader.has_cell;) {
+        const struct field field = fields[column];
+        double *values = &row[field.place];
+        const size_t taken =
+            field.run ? record_take_numbers(&parse->reader, parse->fast_mark, values, field.run)
+                      : 0;
+        if (!taken && !take_other(parse, column, values))
             return false;
+        column += MAX(taken, 1);
     }
     return finish_record(parse, column) &&
            (!table->weights || keep_weight(parse, row[table->columns]));
 }
 
-static void add_up(const struct table *table, double *sums)
+static void add_up(const struct table *table, struct column_sum *sums)
 {
-    const double *values = table->values;
-    for (size_t r = 0; r < table->rows; r++, values += table->columns)
-        for (size_t c = 0; c < MIN(table->columns, SUMMED_COLUMNS); c++)
-            sums[c] += isnan(values[c]) ? 0 : values[c];
+    for (size_t c = 0; c < MIN(table->columns, SUMMED_COLUMNS); c++) {
+        const double *values = (const double *)table->values + c;
+        struct column_sum sum = {0};
+        for (size_t r = 0; r < table->rows; r++, values += table->columns)
+            if (fabs(*values) > 0)
+                sum = (struct column_sum){sum.sum + *values, sum.terms + 1};
+        sums[c] = sum;
+    }
 }
 
 /* Takes the records that start before `limit`. Returns the start of one that needs more text. */

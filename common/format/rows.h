@@ -18,6 +18,7 @@ enum field_use {
 struct field {
     enum field_use use;
     uint32_t place; /* for its number; the two after the row's end take a weight and any other */
+    uint32_t run;   /* of fields from here on whose places follow each other; 0 if text is likely */
 };
 
 /* A file has one decimal mark, which its first number with a mark shows. */
@@ -40,13 +41,18 @@ struct tally {
     size_t fault_row, fault_line; /* from 0, within the piece */
 };
 
+struct column_sum {
+    double sum;
+    size_t terms; /* that are neither 0 nor gaps */
+};
+
 /* What a piece shows besides its rows. */
 struct findings {
     struct tally *tallies; /* one for each of the file's columns; the caller frees them */
     struct decimal decimal;
     struct span first_marked; /* the cell that set the mark, if one did */
     const char *bare_row, *last_row;
-    double sums[SUMMED_COLUMNS]; /* of the first columns kept, without their gaps */
+    struct column_sum sums[SUMMED_COLUMNS]; /* of the first columns kept */
 };
 
 /* `decimal` is what the pieces before have shown. */

@@ -8,8 +8,11 @@
 
 #include "common/base/alloc.h"
 
-#define LEAST_READ (64 * KIB)
-#define READ_PER_TASK (256 * KIB)
+#define READ_PER_TASK (4 * SOURCE_BLOCK)
+
+/* Real data stays far below what even gzip can reach, and a decompression bomb does not. */
+#define MOST_EXPANSION 1000
+#define EXPANSION_ALLOWANCE (256 * SOURCE_BLOCK)
 
 /* --- Descriptors --- */
 
@@ -149,6 +152,25 @@ void source_stack(struct source *source, const struct source_kind *kind, void *s
     begin(source, kind, state, alloc_copy(source, 1, sizeof *source));
 }
 
+bool source_refuse_packed(const char *detail, struct error *error)
+{
+    return error_set(error, ERROR_INPUT, "the compressed data is cut off or damaged (%s)", detail);
+}
+
+static ssize_t produce(struct source *source, char *to, size_t size, struct error *error)
+{
+    const ssize_t got = source->kind->read(source, to, size, error);
+    source->produced += (uint64_t)MAX(got, 0);
+    if (!source->inner ||
+        source->produced <= EXPANSION_ALLOWANCE + MOST_EXPANSION * source->inner->dropped)
+        return got;
+    error_set(
+        error, ERROR_INPUT,
+        "it expands beyond the limit of %d times its size; if that is right, decompress it first",
+        MOST_EXPANSION);
+    return -1;
+}
+
 bool source_fill(struct source *source, size_t size, struct error *error)
 {
     size_t held = span_size(source->window);
@@ -158,10 +180,10 @@ bool source_fill(struct source *source, size_t size, struct error *error)
     ssize_t got = 0;
     while (held < size && !source->ended && got >= 0) {
         /* The buffer grows with what arrives, not with what a header promises. */
-        const size_t most = MAX(source->buffer.capacity, MAX(2 * held, LEAST_READ));
-        const size_t room = clamp_size(size, LEAST_READ, most);
+        const size_t most = MAX(source->buffer.capacity, MAX(2 * held, SOURCE_BLOCK));
+        const size_t room = clamp_size(size, SOURCE_BLOCK, most);
         char *bytes = region_reserve(&source->buffer, room, 1);
-        got = source->kind->read(source, bytes + held, room - held, error);
+        got = produce(source, bytes + held, room - held, error);
         held += (size_t)MAX(got, 0);
         source->ended = got == 0;
     }

@@ -16,6 +16,11 @@
 
 #define SOURCE_MAX_LINE (64 * MIB)
 
+/* Windows and pieces are multiples of this. The fuzzers shrink it, to reach their edges. */
+#ifndef SOURCE_BLOCK
+#define SOURCE_BLOCK (64 * KIB)
+#endif
+
 struct source;
 
 struct source_kind {
@@ -28,6 +33,7 @@ struct source {
     struct span window; /* read, and not yet dropped */
     bool ended;         /* nothing follows the window */
     uint64_t dropped;
+    uint64_t produced; /* by its kind, in all */
 
     const struct source_kind *kind;
     void *state;
@@ -38,7 +44,8 @@ struct source {
 /* Takes over the descriptor. Close the source even after a failure. */
 bool source_open(struct source *source, int descriptor, struct pool *pool, struct error *error);
 
-/* Moves the source, window and all, to `source->inner`, and begins a new one in its place. */
+/* Moves the source, window and all, to `source->inner`, and begins a new one in its place. That
+ * fails once it has given far more bytes than it took. */
 void source_stack(struct source *source, const struct source_kind *kind, void *state);
 
 /* Widens the window to at least `size` bytes, or to the end. Its bytes may move. */
@@ -60,6 +67,9 @@ static inline bool source_ends_with(const struct source *source, struct span lin
 {
     return source->ended && lines.end == source->window.end;
 }
+
+/* For a source that decompresses. Returns false. */
+bool source_refuse_packed(const char *detail, struct error *error);
 
 /* The size of a source that is simply a regular file, else 0. The rest are only for such a one. */
 uint64_t source_file_size(const struct source *source);

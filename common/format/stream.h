@@ -34,8 +34,7 @@ bool input_stream(struct input *input, const char *const *paths, size_t path_cou
                   const struct input_options *options, const struct stream *stream,
                   struct pool *pool, struct error *error);
 
-/* Reads files only for their census and their numbers of rows. They may have none, and faults may
- * go unnoticed. Free the input and the census even after a failure. */
-bool input_count(struct input *input, struct census *census, const char *const *paths,
-                 size_t path_count, const struct input_options *options, struct pool *pool,
-                 struct error *error);
+/* Reads one file only for its census, which the caller frees even after a failure. It may have no
+ * rows, and faults may go unnoticed. */
+bool input_count(struct census *census, const char *path, const struct input_options *options,
+                 struct pool *pool, struct error *error);

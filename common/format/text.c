@@ -7,14 +7,6 @@
 /* Compilers vectorise a loop of fixed length whose count fits a byte. */
 #define BLOCK 240
 
-struct span text_trim(struct span text)
-{
-    text.begin = text_skip_blanks(text.begin, text.end);
-    while (span_size(text) && text_is_blank(text.end[-1]))
-        text.end--;
-    return text;
-}
-
 const char *text_find_line_end(const char *at, const char *end)
 {
     while (at < end && !text_is_line_end(*at))

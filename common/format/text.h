@@ -53,7 +53,13 @@ static inline struct span span_of(const char *text)
     return (struct span){text, text + strlen(text)};
 }
 
-struct span text_trim(struct span text);
+static inline struct span text_trim(struct span text)
+{
+    text.begin = text_skip_blanks(text.begin, text.end);
+    while (span_size(text) && text_is_blank(text.end[-1]))
+        text.end--;
+    return text;
+}
 
 const char *text_find_line_end(const char *at, const char *end);
 

@@ -2,23 +2,20 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <locale.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/format/gunzip.h"
 #include "common/format/paths.h"
 
-#define BLOCK_SIZE (256 * KIB)
+#define LENT_AT_ONCE (8 * KIB) /* little, since the limit on expansion goes by it */
 #define ZIP_MAGIC "PK\3\4"
-
-/* Past the first bytes, real data stays far below what gzip can reach, and a bomb does not. */
-#define MOST_EXPANSION 1000
-#define EXPANSION_ALLOWANCE (32 * MIB)
 
 struct unpacker {
     struct archive *archive;
     struct source *packed;
     struct error cause; /* if reading `packed` failed */
-    uint64_t unpacked;
     char *member;
     bool is_zip, allows_members;
 };
@@ -27,7 +24,7 @@ bool unpack_recognises(struct span head, const char *path)
 {
     static const struct {
         const char *magic, *extension;
-    } kinds[] = {{"\x1F\x8B\x08", ".gz"},
+    } kinds[] = {{GZIP_MAGIC, ".gz"},
                  {"\x28\xB5\x2F\xFD", ".zst"},
                  {"\x50\x2A\x4D\x18", ".zst"},
                  {"\3757zXZ", ".xz"},
@@ -47,12 +44,12 @@ static la_ssize_t lend_block(struct archive *archive, void *context, const void 
 {
     (void)archive;
     struct unpacker *unpacker = context;
-    if (!source_fill(unpacker->packed, BLOCK_SIZE, &unpacker->cause))
+    if (!source_fill(unpacker->packed, 1, &unpacker->cause))
         return ARCHIVE_FATAL;
-    const struct span window = unpacker->packed->window;
-    source_drop(unpacker->packed, span_size(window));
-    *block = window.begin;
-    return (la_ssize_t)span_size(window);
+    const size_t size = MIN(span_size(unpacker->packed->window), LENT_AT_ONCE);
+    *block = unpacker->packed->window.begin;
+    source_drop(unpacker->packed, size);
+    return (la_ssize_t)size;
 }
 
 static bool refuse_damage(const struct unpacker *unpacker, struct error *error)
@@ -60,8 +57,19 @@ static bool refuse_damage(const struct unpacker *unpacker, struct error *error)
     const char *detail = archive_error_string(unpacker->archive);
     if (unpacker->cause.kind)
         return error_set(error, unpacker->cause.kind, "%s", unpacker->cause.message);
-    return error_set(error, ERROR_INPUT, "the compressed data is cut off or damaged (%s)",
-                     detail ? detail : "its header is not whole");
+    return source_refuse_packed(detail ? detail : "its header is not whole", error);
+}
+
+/* libarchive loses a member's name, and with it the member's kind, if the locale cannot spell it.
+ */
+static int read_header(struct archive *archive, struct archive_entry **entry)
+{
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
+    const int status = archive_read_next_header(archive, entry);
+    uselocale(before);
+    if (utf8)
+        freelocale(utf8);
+    return status;
 }
 
 /* Passes over folders, and what macOS adds to an archive. */
@@ -70,10 +78,9 @@ static bool find_member(struct unpacker *unpacker, struct error *error)
     free(unpacker->member);
     unpacker->member = NULL;
     for (struct archive_entry *entry; !unpacker->member;) {
-        const int status = archive_read_next_header(unpacker->archive, &entry);
+        const int status = read_header(unpacker->archive, &entry);
         if (status == ARCHIVE_EOF)
             return true;
-        /* A warning is about a name that the locale cannot spell. */
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return refuse_damage(unpacker, error);
         const char *name = archive_entry_pathname(entry) ? archive_entry_pathname(entry) : "";
@@ -90,24 +97,22 @@ static bool check_last_member(struct unpacker *unpacker, struct error *error)
             error_set(error, ERROR_INPUT, "the archive holds several files; unpack it first"));
 }
 
-static bool check_expansion(struct unpacker *unpacker, struct error *error)
+/* libarchive takes a later stream with a damaged header for the end. */
+static bool check_all_used(struct unpacker *unpacker, struct error *error)
 {
-    const uint64_t packed = unpacker->packed->dropped;
-    return unpacker->unpacked <= EXPANSION_ALLOWANCE + MOST_EXPANSION * packed ||
-           error_set(error, ERROR_INPUT,
-                     "it expands beyond the limit of %d times its size; if that is right, "
-                     "decompress it first",
-                     MOST_EXPANSION);
+    struct source *packed = unpacker->packed;
+    return source_fill(packed, 1, error) &&
+           ((uint64_t)archive_filter_bytes(unpacker->archive, -1) == packed->produced ||
+            source_refuse_packed("other bytes follow it", error));
 }
 
 static ssize_t read_unpacked(struct source *source, char *to, size_t size, struct error *error)
 {
     struct unpacker *unpacker = source->state;
     const la_ssize_t got = unpacker->member ? archive_read_data(unpacker->archive, to, size) : 0;
-    unpacker->unpacked += (uint64_t)MAX(got, 0);
-    bool ok = got >= 0 ? check_expansion(unpacker, error) : refuse_damage(unpacker, error);
+    bool ok = got >= 0 || refuse_damage(unpacker, error);
     if (ok && got == 0 && unpacker->member && !unpacker->allows_members)
-        ok = check_last_member(unpacker, error);
+        ok = (unpacker->is_zip ? check_last_member : check_all_used)(unpacker, error);
     return ok ? got : -1;
 }
 
@@ -123,6 +128,10 @@ static const struct source_kind unpacked = {read_unpacked, close_unpacker};
 
 bool unpack_begin(struct source *source, struct error *error)
 {
+    if (text_starts_with(source->window, GZIP_MAGIC)) {
+        gunzip_begin(source);
+        return true;
+    }
     struct unpacker *unpacker = alloc_zeroed(1, sizeof *unpacker);
     struct archive *archive = unpacker->archive = archive_read_new();
     unpacker->is_zip = text_starts_with(source->window, ZIP_MAGIC);
@@ -131,7 +140,6 @@ bool unpack_begin(struct source *source, struct error *error)
     if (unpacker->is_zip) {
         archive_read_support_format_zip_streamable(archive);
     } else {
-        archive_read_support_filter_gzip(archive);
         archive_read_support_filter_zstd(archive);
         archive_read_support_filter_xz(archive);
         archive_read_support_filter_bzip2(archive);

@@ -1,4 +1,4 @@
-/* Compressed sources, through libarchive: gzip, zstd, xz, bzip2 and zip. */
+/* Compressed sources: zstd, xz, bzip2 and zip through libarchive, and gzip. */
 #pragma once
 
 #include "common/format/source.h"

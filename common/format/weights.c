@@ -28,7 +28,6 @@ bool weights_read(struct input *weights, const struct input_options *options, st
                   struct error *error)
 {
     const struct input_options own = {.decimal_mark = options->decimal_mark,
-                                      .separator = options->decimal_mark == ',' ? ';' : 0,
                                       .keep_totals = true,
                                       .missing = MISSING_SKIP,
                                       .precision = PRECISION_DOUBLE,

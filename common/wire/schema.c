@@ -46,7 +46,7 @@ bool schema_read_options(const Lloyd__Reading *reading, struct input_options *op
         .wanted.items = arena_alloc(arena, reading->n_wanted_columns, sizeof(char *)),
         .wanted_id = read_optional(arena, reading->wanted_id),
     };
-    for (size_t c = 0; c < options->wanted.count; c++)
+    for (size_t c = 0; c < reading->n_wanted_columns; c++)
         options->wanted.items[c] = wire_read_text(arena, reading->wanted_columns[c]);
     return true;
 }

@@ -11,6 +11,7 @@ sections:
   memory   peak memory beyond the mapped rows, against the default limit
   predict  lloyd predict against scikit-learn's, on the eight workloads
   labels   the rate at which CSV labels are written
+  files    reading CSV and LIBSVM against pyarrow and scikit-learn, and its memory
   general  awkward shapes and distributions
   service  daemons against the embedded cluster and, unless cases are named, under load
 
@@ -30,6 +31,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import files
 from case import Case, Problem, prepare
 from contenders import output_of, peak_memory, peers_for, time_lloyd, time_peer
 from daemons import running
@@ -150,6 +152,11 @@ class Benchmark:
         if served["cost"] != embedded["cost"]:
             self.disagreements.append(f"{case.name}: the daemons' cost is not the embedded one")
 
+    def read_files(self) -> list[Figure]:
+        self.results["files"] = list(files.measure(self.lloyd, self.arguments.runs))
+        write_results(self.file, self.results)
+        return self.results["files"]
+
     def load_service(self) -> None:
         for measure in MEASUREMENTS:
             print(f"service: {measure.__name__}", file=sys.stderr)
@@ -167,6 +174,7 @@ SECTIONS: dict[str, tuple[Callable[[Benchmark, str, Case, Problem], None], list[
     "memory": (Benchmark.memory, WORKLOADS + GENERAL),
     "predict": (Benchmark.predict, WORKLOADS),
     "labels": (Benchmark.labels, [case for case in WORKLOADS if case.name in LABEL_CASES]),
+    "files": (Benchmark.iterate, []),  # it has files of its own, and no cases
     "general": (Benchmark.iterate, GENERAL),
     "service": (Benchmark.service, [case for case in WORKLOADS if case.name in SERVICE_CASES]),
 }
@@ -218,7 +226,10 @@ def main() -> None:
         measure(benchmark, section, case, prepare(case, Path(os.environ["LLOYD_BENCH_DATA"])))
     if "service" in dict(chosen) and set(arguments.names) <= set(SECTIONS):
         benchmark.load_service()
+    reads_files = "files" in arguments.names or not (arguments.names or arguments.peers_only)
+    file_figures = benchmark.read_files() if reads_files else []
     this_run = benchmark.results.copy()
+    this_run["files"] = file_figures
     this_run["tables"] = benchmark.measured
     this_run["service"] = benchmark.figures
     print(markdown(this_run))

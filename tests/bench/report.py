@@ -159,6 +159,8 @@ def markdown(results: Results) -> str:
     for name, (title, render) in TABLES.items():
         if entries := results["tables"].get(name):
             lines += ["", f"### {title}", "", *render(entries)]
+    if figures := results.get("files"):
+        lines += ["", "### Reading files, on two threads", "", *figures_table(figures)]
     if figures := results.get("service"):
         lines += ["", "### The service, on ipc://", "", *figures_table(figures)]
     return "\n".join(lines)

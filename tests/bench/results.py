@@ -44,6 +44,7 @@ class Results(TypedDict):
     processor: str
     versions: dict[str, str]  # by contender, with its BLAS kernel
     tables: dict[str, Entries]
+    files: NotRequired[list[Figure]]
     service: NotRequired[list[Figure]]
 
 

@@ -2,10 +2,13 @@
 
 import os
 import signal
+from contextlib import closing
 
 import numpy as np
 import pytest
 
+from driver import until
+from gate import Gate
 from samples import LAYOUTS, ROWS
 
 PARTS = dict(zip(["part1", "part2", "part10"], np.split(ROWS, [700, 1900]), strict=True))
@@ -92,7 +95,9 @@ def test_workers_may_not_keep_different_columns(daemons):
     for name, path in zip(("ash", "birch"), paths, strict=True):
         daemons.start_worker(name, "--allow-path", path.parent)
     daemons.wait_for_workers()
-    daemons.assert_refuses("dataset", "attach", "rows", *paths, "--no-header", words=["line 1", "red"])
+    daemons.assert_refuses(
+        "dataset", "attach", "rows", *paths, "--no-header", words=["line 1", "red"]
+    )
 
 
 def test_text_may_be_larger_than_a_workers_memory(daemons):
@@ -101,6 +106,53 @@ def test_text_may_be_larger_than_a_workers_memory(daemons):
     daemons.start_worker("ash", "--allow-path", path.parent, "--memory", "2M")
     daemons.wait_for_workers()
     assert daemons.ask("dataset", "attach", "rows", path)["rows"] == 300_000
+
+
+@pytest.fixture
+def gated(daemons):
+    """A gate before two workers that share the test's folder."""
+    with closing(Gate(daemons.workers_socket)) as gate:
+        daemons.start_master()
+        for name in ("ash", "birch"):
+            options = ["--allow-path", daemons.workspace.folder]
+            daemons.start_worker(name, *options, master=gate.endpoint_for(name))
+        daemons.wait_for_workers()
+        yield gate
+
+
+def test_no_worker_waits_for_anothers_import(daemons, gated):
+    paths = [daemons.workspace.write(f"{name}.npy", part) for name, part in PARTS.items()]
+    gated.expect("import")
+    attach = daemons.workspace.start("dataset", "attach", "rows", *paths, *daemons.option)
+    with gated.held() as worker:
+        until(daemons.shard_files)
+        assert daemons.shard_files(worker) == []
+    assert attach.status() == 0
+    assert daemons.fit("rows").bytes() == daemons.clean_fit(*paths)
+
+
+@pytest.mark.parametrize("later", ["1,2\n", "1,2\n3,4\n5,6\n"])
+def test_a_file_that_changes_meanwhile_leaves_nothing(daemons, gated, later):
+    path = daemons.workspace.write("rows.csv", "1,2\n3,4\n")
+    gated.expect("import")
+    attach = daemons.workspace.start("dataset", "attach", "rows", path, *daemons.option)
+    with gated.held():
+        path.write_text(later)
+    assert attach.status() == 2
+    assert "rows.csv changed" in attach.log
+    daemons.wait_for_no_shards()
+
+
+def test_copies_are_compared_whole(daemons):
+    """Each worker is allowed its own copy, to which /proc/self/cwd leads it."""
+    daemons.start_master()
+    rows = ROWS.copy()
+    for name in ("ash", "birch"):
+        folder = daemons.workspace.write(f"disk-{name}/rows.npy", rows).parent
+        daemons.start_worker(name, "--allow-path", folder, within=["env", "-C", folder])
+        rows[len(rows) // 2] += 1
+    daemons.wait_for_workers()
+    assert_not_attached(daemons, "/proc/self/cwd/rows.npy", ["differs between workers"])
 
 
 def test_a_lost_workers_files_are_not_left_out(daemons, allowed):

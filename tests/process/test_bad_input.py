@@ -1,10 +1,9 @@
 """Bad input gets status 2 and a message with the file, the place and the cause, and no output."""
 
-import io
-
 import numpy as np
 import pytest
 
+import saved
 from driver import RESULT_OPTIONS
 from samples import column, overlapping_groups
 
@@ -17,12 +16,6 @@ def with_value(value):
     return rows
 
 
-def npy_bytes(rows):
-    file = io.BytesIO()
-    np.save(file, rows)
-    return file.getvalue()
-
-
 BAD_FILES = {
     "short.csv": ("1,2,3\n4,5,6\n7,8\n", ["line 3", "cells"]),
     "long.csv": ("1,2\n3,4\n5,6\n7,8,9\n", ["line 4", "cells"]),
@@ -33,7 +26,7 @@ BAD_FILES = {
     "gap.npy": (with_value(np.nan), ["row 42", "column 2", "nan|not a number"]),
     "endless.npy": (with_value(-np.inf), ["row 42", "column 2", "inf|finite"]),
     "huge.npy": (with_value(1e170), ["row 42", "column 2", "large"]),
-    "partial.npy": (npy_bytes(ROWS)[:-20], ["cut off"]),
+    "partial.npy": (saved.npy(ROWS)[:-20], ["cut off"]),
     "words.npy": (np.array([["a", "b"], ["c", "d"]]), ["dtype"]),
 }
 

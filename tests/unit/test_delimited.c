@@ -35,6 +35,9 @@ static const char *const spellings_of_pair[] = {
     "a,unused,b\n2.5,,1000\n4.5,,3000\n",
     "Spring figures\n\na,b\n2.5,1000\n4.5,3000\n",
     "Spring figures,\n,\na,b\n2.5,1000\n4.5,3000\n",
+    "Spring figures\na,b\n2.5,1000\n4.5,3000\n# the end\n",
+    "#top 2.5 1000\n#2.5 7 7\n#made in 2024 2025\nlow 4.5 3000\n",
+    "2.5,1000,Nan\n4.5,3000,Infinite\n",
     "Figures for 2024\na b\n2.5 1000\n4.5 3000\n",
 };
 
@@ -83,6 +86,14 @@ static const struct {
     {"x,1,5\ny,2,6\nz,4,7\n\nYhteensä,7,18\n", "line 5: the last row is the sum of the others"},
     {"0,1,2\n0.5,7,3\n", "--header or --no-header"},
     {"land,2019,2020\nx,5,3\n", "--header or --no-header"},
+    {"word,1,2\ncat,0.5,0.25\n", "--header or --no-header"},
+    {"a,b\n1,$5k\n2,$6k\n", "not a plain number"},
+    {"a,b\n1,1.5kg\n2,2.5kg\n", "not a plain number"},
+    {"a;b\n1;kr 5\n2;kr 6\n", "not a plain number"},
+    {"a,b\n1,2\n3,--4\n", "'--4'"},
+    {"a,b\n1,2\n3,+-4\n", "'+-4'"},
+    {"a,b\n1,2\n3,4\n(2 rows)\n", "line 4: 1 cell, but line 1 has 2: '(2 rows)'"},
+    {"a,b\n-,kg\n1,2\n", "if this line holds units"},
     {"a,7\n1,2\n", "pass --header"},
 };
 
@@ -191,6 +202,46 @@ START_TEST(a_column_is_judged_by_all_of_its_rows)
 }
 END_TEST
 
+START_TEST(what_is_in_doubt_can_be_settled)
+{
+    scratch_write_text("d.csv", "1,500\n3,250\n");
+    scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.decimal_mark = ','}),
+                        "1.5\n3.25\n");
+    scratch_write_text("d.csv", "1.500;2\n");
+    scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.decimal_mark = '.'}),
+                        "1.5,2\n");
+    scratch_write_text("d.csv", "sum 1 2\ntotal 3 4\n");
+    scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.keep_totals = true}),
+                        "1,2\n3,4\n");
+    scratch_write_text("d.csv", "0,0\n0,2\n10,0\n10,2\n");
+    ck_assert_uint_eq(scratch_read("d.csv", NULL)->warnings.count, 0);
+}
+END_TEST
+
+START_TEST(the_decimal_mark_holds_across_pieces)
+{
+    FILE *file = fopen("d.csv", "w");
+    for (int r = 1; r <= 4 * MANY_ROWS; r++)
+        fprintf(file, "%d;%s\r\n", r, r == 10 ? "0,5" : r == 4 * MANY_ROWS ? "0.5" : "7");
+    fclose(file);
+    scratch_assert_refused("d.csv", "line 120000: column 2: '0.5' has a point");
+}
+END_TEST
+
+/* Several windows, so that some end within quotes. */
+START_TEST(windows_may_end_inside_quotes)
+{
+    char cell[512] = " \"";
+    memset(cell + 2, '\n', 500);
+    cell[502] = '"';
+    FILE *file = fopen("d.csv", "w");
+    for (int r = 0; r < MANY_ROWS; r++)
+        fprintf(file, _i ? "  %d x %s\n" : "%d,x,%s\n", r, cell);
+    fclose(file);
+    assert_counts_rows(scratch_read("d.csv", NULL));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     scratch_attach(tests);
@@ -198,6 +249,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, oddities_are_refused_with_their_place, 0, COUNT_OF(refusals));
     tcase_add_loop_test(tests, a_doubtful_reading_is_reported, 0, COUNT_OF(doubts));
     tcase_add_test(tests, columns_are_named);
+    tcase_add_test(tests, what_is_in_doubt_can_be_settled);
+    tcase_add_test(tests, the_decimal_mark_holds_across_pieces);
+    tcase_add_loop_test(tests, windows_may_end_inside_quotes, 0, 2);
     tcase_add_test(tests, options_overrule_the_guesses);
     tcase_add_test(tests, parts_are_matched_by_name);
     tcase_add_test(tests, pieces_may_begin_inside_quotes);

@@ -114,24 +114,35 @@ static const char **prepare(const struct allowed_files *allowed, const Lloyd__Co
     return paths;
 }
 
+/* A file without a header has the columns of the input's first, which may be another worker's. So
+ * such files are added up apart from the others. The first sum is of the kind that came first. */
+static bool add_to_its_kind(struct census *sums, const struct census *file, struct error *error)
+{
+    const bool other = sums->first_file && !sums->columns.names.count != !file->columns.names.count;
+    return census_add(&sums[other], file, error);
+}
+
 static bool count(const struct files *files, const Lloyd__Count *request, Lloyd__Counted *reply,
                   const struct errand *errand, struct error *error)
 {
     const struct allowed_files *allowed = (const struct allowed_files *)files;
+    struct arena *arena = errand->arena;
     struct input_options options;
-    struct input input = {0};
-    struct census census = {0};
+    struct census sums[2] = {0};
     const char **paths = prepare(allowed, request, &options, errand, error);
-    const bool ok = paths && input_count(&input, &census, paths, request->n_files, &options,
-                                         allowed->pool, error);
-    if (ok) {
-        reply->census = wire_copy(errand->arena, schema_of_census(&census, errand->arena));
-        reply->rows = arena_alloc(errand->arena, input.file_count, sizeof *reply->rows);
-        for (; reply->n_rows < input.file_count; reply->n_rows++)
-            reply->rows[reply->n_rows] = input.files[reply->n_rows].rows;
+    bool ok = paths != NULL;
+    reply->rows = arena_alloc(arena, request->n_files, sizeof *reply->rows);
+    for (; ok && reply->n_rows < request->n_files; reply->n_rows++) {
+        struct census file;
+        ok = input_count(&file, paths[reply->n_rows], &options, allowed->pool, error) &&
+             add_to_its_kind(sums, &file, error);
+        reply->rows[reply->n_rows] = file.rows;
+        census_free(&file);
     }
-    census_free(&census);
-    input_free(&input);
+    reply->censuses = arena_alloc(arena, COUNT_OF(sums), sizeof(Lloyd__Census *));
+    for (struct census *sum = sums; sum < sums + COUNT_OF(sums); census_free(sum++))
+        if (sum->first_file)
+            reply->censuses[reply->n_censuses++] = wire_copy(arena, schema_of_census(sum, arena));
     return ok;
 }
 

@@ -18,7 +18,7 @@ struct files {
     /* Fills in the reply's files and refusals. */
     void (*probe)(const struct files *files, const Lloyd__Probe *request, Lloyd__Probed *reply,
                   const struct errand *errand);
-    /* Fills in the reply's rows and census. */
+    /* Fills in the reply's rows and censuses. */
     bool (*count)(const struct files *files, const Lloyd__Count *request, Lloyd__Counted *reply,
                   const struct errand *errand, struct error *error);
     /* Stores the rows in order, and fills in the reply's shape and schema. */
