@@ -58,7 +58,7 @@ void sweep_summary_print(const struct sweep_summary *summary, FILE *stream)
 
     const struct choice *choice = &summary->choice;
     if (!choice->trial) {
-        fputs("\nThere is no k to suggest, since none has all its scores.\n", stream);
+        fputs("\nThere is no k to suggest, since none has a silhouette.\n", stream);
         return;
     }
     fprintf(stream, "\nThe suggested k is %" PRIu64 ".%s%s\nTo see its clusters:\n  %s\n",

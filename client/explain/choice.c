@@ -27,9 +27,13 @@ static const char *doubt_about(const struct trial *best, const struct trial *fir
 
 struct choice choose_trial(const struct trial *trials, size_t count)
 {
+    const struct trial *const last = trials + count - 1;
     const struct trial *best = NULL;
-    for (const struct trial *trial = trials; trial < trials + count; trial++)
-        if (merit_of(trial) > (best ? merit_of(best) : -INFINITY))
+    for (const struct trial *trial = trials; trial <= last; trial++)
+        if (trial->silhouette > (best ? best->silhouette : -INFINITY))
             best = trial;
-    return (struct choice){best, best ? doubt_about(best, trials, trials + count - 1) : NULL};
+    for (const struct trial *trial = best; trial && trial <= last; trial++)
+        if (merit_of(trial) > merit_of(best))
+            best = trial;
+    return (struct choice){best, best ? doubt_about(best, trials, last) : NULL};
 }

@@ -1,14 +1,15 @@
 /* Which k of a sweep to suggest.
  *
- * The silhouette alone merges clusters that are near each other but far from the rest, and
- * Calinski-Harabasz alone favours few clusters in many columns and many in few. The suggestion has
- * the highest product of the second and the square of the first. */
+ * The silhouette is the better judge, but it merges clusters that are near each other and far from
+ * the rest. Calinski-Harabasz does not, but favours few clusters in many columns. So it may only
+ * argue for more: from the k with the best silhouette up, the suggestion has the highest product of
+ * Calinski-Harabasz and the silhouette's square. */
 #pragma once
 
 #include "client/explain/scores.h"
 
 struct choice {
-    const struct trial *trial; /* NULL if none has two clusters to compare */
+    const struct trial *trial; /* NULL if none has a silhouette */
     const char *doubt;         /* a sentence, or NULL */
 };
 

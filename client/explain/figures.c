@@ -11,10 +11,10 @@
 #define MOST_WHOLE_DIGITS 9
 
 /* How many digits the ratio has before its point. */
-static int digits_of_ratio(double value, double unit)
+static int digits_of_ratio(double dividend, double divisor)
 {
     int digits = 0;
-    for (double power = fabs(unit); power <= fabs(value) && digits < DBL_DIG; digits++)
+    for (double power = fabs(divisor); power <= fabs(dividend) && digits < DBL_DIG; digits++)
         power *= 10;
     return digits;
 }

@@ -44,7 +44,7 @@ static const char style[] =
     /* Plots */
     "svg{display:block;width:100%}svg text{fill:var(--soft);font-size:12px}\n"
     ".x,.y{margin:0;font-size:13px}.x{text-align:right}\n"
-    ".grid{stroke:var(--rule);fill:none}.area{fill:var(--accent);opacity:.2}\n"
+    ".grid{stroke:var(--rule);fill:none}.area{fill:var(--accent);opacity:.7}\n"
     ".line{fill:none;stroke:var(--accent);stroke-width:2;stroke-linejoin:round}"
     ".knot{fill:var(--accent)}.mark{stroke:rgb(var(--above));stroke-width:1.5;stroke-dasharray:4}\n"
     ".centres text{fill:var(--ink);font-size:15px;font-weight:700;text-anchor:middle;"

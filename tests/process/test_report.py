@@ -136,6 +136,13 @@ def test_awkward_data_gives_a_sound_page(lloyd, rows, k):
         assert len(page) < 400_000
 
 
+def test_sparse_rows_may_be_empty(lloyd):
+    for text in ("0\n0\n0\n0 3:1\n0 3:1 9:2\n", "0 5:0\n0\n0\n"):
+        page = report(lloyd, "sweep", lloyd.write("rows.svm", text), "-k", "1..3")
+        assert len(dots_in(page)[0]) == text.count("\n")
+        assert not re.search(r"\b(nan|inf)\b", page)
+
+
 def test_an_outlier_does_not_squash_the_map(lloyd):
     rows = np.vstack([blobs(2, 2, 300), [[1e6, 0]]])
     page = report(lloyd, "fit", lloyd.write("rows.npy", rows), "-k", 3)

@@ -120,6 +120,12 @@ def test_it_tells_apart_near_clusters_that_are_far_from_the_rest(lloyd):
     assert answer["suggested_k"] == 4
 
 
+def test_it_keeps_apart_clusters_that_overlap_in_many_columns(lloyd):
+    answer = sweep(lloyd, lloyd.write("rows.npy", blobs(6, 100, 900, apart=7)), "-k", "2..8")
+    assert max(answer["results"], key=lambda result: result["calinski_harabasz"])["k"] == 2
+    assert answer["suggested_k"] == 6
+
+
 @pytest.mark.parametrize(
     ("rows", "ks", "doubt"),
     [
@@ -221,6 +227,17 @@ def test_the_same_bytes_anywhere(lloyd, cluster, suffix):
     assert run("@rows", *cluster.option) == embedded
 
 
+def test_it_outlasts_a_restart_of_the_master(lloyd, daemons, gate):
+    arguments = ["sweep", lloyd.write("rows.npy", ROWS), "-k", "2..4", "--init", "random"]
+    gate.expect("measure", "survey", "lloyd_pass")  # in the second job
+    client = lloyd.start(*arguments, "--report", "r.html", *daemons.option)
+    with gate.held():
+        daemons.stop_master(signal.SIGKILL)
+    daemons.start_master()
+    assert client.status() == 0, client.log
+    assert (lloyd.folder / "r.html").read_text() == lloyd.output(*arguments, "--report", "-")
+
+
 def start_long_sweep(lloyd, *options):
     data = lloyd.write("long.npy", long_rows())
     options = ["-k", f"2,{LONG_K},{LONG_K + 1}", "--init", "plusplus", "--max-iter", 1, *options]
@@ -237,7 +254,8 @@ def test_ctrl_c_leaves_no_file(lloyd):
 
 def test_one_upload_serves_every_job_and_ctrl_c_ends_them(lloyd, cluster):
     client = start_long_sweep(lloyd, *cluster.option)
-    assert len({path.name.split("-")[0] for path in cluster.shard_files()}) == 1
+    held = [worker["bytes"] for worker in cluster.ask("status")["workers"]]
+    assert 1 <= sum(held) / long_rows().nbytes < 2.1  # one or two replicas
     assert client.status(signal.SIGINT) == -signal.SIGINT, client.log
     cluster.wait_for_job(2, "cancelled")
     assert [job["state"] for job in cluster.ask("job", "list")["jobs"]] == ["done", "cancelled"]
