@@ -74,8 +74,8 @@ bool assignment_pass(struct assignment *assignment, const struct cluster_rows *m
         return true;
 
     atomic_store(&assignment->changed, 0);
-    search_aim(assignment->search, assignment->centres,
-               assignment->started ? AIM_NEXT_PASS : AIM_FIRST_PASS);
+    const enum aim aim = assignment->started ? AIM_NEXT_PASS : AIM_FIRST_PASS;
+    search_aim(assignment->search, assignment->centres, assignment->sums ? aim : AIM_ONLY_PASS);
     const bool finished = view_for_blocks(assignment->view, assign_block, assignment);
     assignment->started = true;
     *changed = atomic_load(&assignment->changed);

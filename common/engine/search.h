@@ -13,6 +13,7 @@
 enum aim {
     AIM_FIRST_PASS,  /* reassign(), with no row labelled yet */
     AIM_NEXT_PASS,   /* reassign(), after the centres of the pass before have moved */
+    AIM_ONLY_PASS,   /* reassign(), with nothing kept from a pass before, or for one after */
     AIM_FIRST_SEEDS, /* challenge(), with every distance infinite */
     AIM_MORE_SEEDS,  /* challenge(), with centres to add to the seeds so far */
     AIM_TRIALS,      /* challenge(), with up to MOST_TRIALS centres that are not added */
@@ -60,3 +61,8 @@ size_t search_default_memory(size_t rows, size_t values);
 /* The distances from a row to all the centres, good until this thread's next call. */
 double *search_distances(const struct search *search, const struct block *block, unsigned thread,
                          pick_t row);
+
+static inline bool aims_at_seeds(const struct search *search)
+{
+    return search->aim >= AIM_FIRST_SEEDS;
+}

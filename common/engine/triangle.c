@@ -162,7 +162,7 @@ static void follow_group(void *context, size_t group, unsigned thread)
     for (size_t slot = first; slot < MIN(first + triangle->group_size, centres->count); slot++) {
         const size_t id = (size_t)triangle->ids[slot], lane = slot % KERNEL_LANES;
         triangle->drifts[id] = 0;
-        if (!centres->moved[id] && triangle->search.aim != AIM_FIRST_PASS)
+        if (!centres->moved[id] && triangle->search.aim == AIM_NEXT_PASS)
             continue;
         const double *centre = centres->dense + id * view->stride;
         double *lanes = triangle->centres + (slot - lane) * view->columns + lane, drift;
@@ -181,13 +181,14 @@ static void follow_group(void *context, size_t group, unsigned thread)
 static void prepare(struct search *search)
 {
     struct triangle *triangle = (struct triangle *)search;
-    if (search->aim == AIM_FIRST_PASS) {
+    if (aims_at_seeds(search))
+        return;
+    if (search->aim != AIM_NEXT_PASS) {
         forget(triangle);
         form_groups(triangle);
         make_batches(triangle);
     }
-    if (search->aim == AIM_FIRST_PASS || search->aim == AIM_NEXT_PASS)
-        pool_for(search->view->engine.pool, triangle->groups, follow_group, triangle);
+    pool_for(search->view->engine.pool, triangle->groups, follow_group, triangle);
 }
 
 /* --- The rows --- */
@@ -289,7 +290,7 @@ static void settle_batch(const struct triangle *triangle, const struct block *bl
 /* Returns whether the block has bounds from the pass before. */
 static bool make_bounds(struct triangle *triangle, struct block_bounds *kept, size_t rows)
 {
-    if (kept->rows == rows)
+    if (kept->rows == rows || triangle->search.aim == AIM_ONLY_PASS)
         return kept->values != NULL;
     const size_t bytes = rows * (1 + triangle->groups) * sizeof(float);
     free(kept->values);

@@ -30,6 +30,11 @@ INLINE vi32 min_i32(vi32 a, vi32 b)
     return CHOOSE(a < b, a, b);
 }
 
+INLINE vi32 max_i32(vi32 a, vi32 b)
+{
+    return CHOOSE(a > b, a, b);
+}
+
 #define min_i32x4 min_i32
 
 INLINE vi16 min_i16(vi16 a, vi16 b)

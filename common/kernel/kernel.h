@@ -127,6 +127,21 @@ struct sketch_seed {
         per_error; /* terms of the score; the second times half the step and the parts */
 };
 
+/* What a sweep finds, by row. Distances are as the tile's. */
+struct sweep {
+    int32_t *slots;            /* of the nearest centre; any one, if there is a tie */
+    int16_t *nearest;          /* the distance to that */
+    int16_t *second;           /* and to the nearest other */
+    int16_t *groups;           /* by group, then row: the distance to the group's nearest centre */
+    size_t group_size, places; /* the first a multiple of 4, and the second of KERNEL_ROW_STEP */
+    int32_t *scratch;          /* for sweep_scratch() words */
+};
+
+static inline size_t sweep_scratch(size_t words)
+{
+    return (words + 3) * KERNEL_ROW_STEP;
+}
+
 struct ranking {
     size_t position; /* the first with the least value */
     double least, second;
@@ -212,6 +227,9 @@ struct kernel {
     size_t (*within_reach)(struct points rows, const pick_t *picks, size_t count,
                            struct panels panel, const int32_t *own_slots, const int16_t *reach,
                            int16_t *rest, struct candidate *candidates);
+
+    /* Every row against all of some centres, which are as for distance_above() (sweep.h). */
+    void (*sweep)(struct points rows, struct points centres, size_t count, struct sweep found);
 
     /* --- Sketches (nibbles.h) --- */
 

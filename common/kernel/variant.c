@@ -6,6 +6,7 @@
 #include "common/kernel/reference.h"
 #include "common/kernel/rows.h"
 #include "common/kernel/scores.h"
+#include "common/kernel/sweep.h"
 #include "common/kernel/tile.h"
 
 const struct kernel ISA_KERNEL = {
@@ -31,6 +32,7 @@ const struct kernel ISA_KERNEL = {
     .products = products,
     .nearest_other = nearest_other,
     .within_reach = within_reach,
+    .sweep = sweep,
     .sketch = sketch,
     .sketch_distances = sketch_distances,
 };

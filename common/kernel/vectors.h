@@ -6,7 +6,7 @@
  *   multiply_add_pairs       sum + the products of a's and b's int16 pairs
  *   multiply_add_bytes       sum + the products of a and b, and of c and d, four bytes to a lane;
  *                            a and c are below 16
- *   min_i32, min_i32x4
+ *   min_i32, max_i32, min_i32x4
  *   min_f64, max_f64         b if they are equal or a is NaN
  *   add_i16                  saturating
  *   min_i16, max_i16

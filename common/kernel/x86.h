@@ -11,6 +11,11 @@ INLINE vi32 min_i32(vi32 a, vi32 b)
     return (vi32)WIDE(min_epi32)((wide_t)a, (wide_t)b);
 }
 
+INLINE vi32 max_i32(vi32 a, vi32 b)
+{
+    return (vi32)WIDE(max_epi32)((wide_t)a, (wide_t)b);
+}
+
 INLINE i32x4 min_i32x4(i32x4 a, i32x4 b)
 {
     return (i32x4)_mm_min_epi32((__m128i)a, (__m128i)b);

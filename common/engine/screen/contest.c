@@ -14,14 +14,19 @@
 #define TILE_OVERHEAD 7
 #define MOST_GAP_CREDIT 20000
 
-void contest_init(struct contest *contest, size_t block_rows)
+void contest_init(struct contest *contest, const struct view *view)
 {
-    const size_t listed = block_rows + KERNEL_SPARE;
+    const size_t block_rows = view->block_rows, listed = block_rows + KERNEL_SPARE;
     *contest = (struct contest){
         .reach = alloc_cleared(block_rows, sizeof *contest->reach),
         .contested = alloc_array(listed, sizeof *contest->contested),
         .leaders = alloc_array(block_rows, sizeof *contest->leaders),
         .least = alloc_cleared(block_rows, sizeof *contest->least),
+        .swept = {alloc_array(block_rows, sizeof(int32_t)),
+                  alloc_array(block_rows, sizeof(int16_t)),
+                  alloc_array(block_rows, sizeof(int16_t)),
+                  .scratch =
+                      alloc_array(sweep_scratch(divide_up(view->columns, 2)), sizeof(int32_t))},
         .picks = alloc_array(listed, sizeof *contest->picks),
         .candidates = alloc_array(listed * PANEL_LANES, sizeof *contest->candidates),
         .no_slots = alloc_array(block_rows, sizeof *contest->no_slots),
@@ -36,6 +41,10 @@ void contest_free(struct contest *contest)
     free(contest->contested);
     free(contest->leaders);
     free(contest->least);
+    free(contest->swept.slots);
+    free(contest->swept.nearest);
+    free(contest->swept.second);
+    free(contest->swept.scratch);
     free(contest->picks);
     free(contest->candidates);
     free(contest->no_slots);
@@ -57,12 +66,41 @@ void contest_begin(struct contest *contest, const struct roster *roster,
     contest->margin = (int16_t)ceil(2 * error + MARGIN_SPARE);
 }
 
+static size_t bound_count(const struct contest *contest)
+{
+    return contest->roster->groups * block_places(contest->block);
+}
+
+int16_t *contest_scratch_bounds(struct contest *contest)
+{
+    return contest->lower = alloc_reserve(contest->lower, &contest->lower_capacity,
+                                          bound_count(contest), sizeof *contest->lower);
+}
+
 int16_t *contest_no_bounds(struct contest *contest)
 {
-    const size_t count = contest->roster->groups * block_places(contest->block);
-    contest->lower =
-        alloc_reserve(contest->lower, &contest->lower_capacity, count, sizeof *contest->lower);
-    return memset(contest->lower, 0, count * sizeof *contest->lower);
+    return memset(contest_scratch_bounds(contest), 0,
+                  bound_count(contest) * sizeof *contest->lower);
+}
+
+void contest_sweep(struct contest *contest)
+{
+    const struct roster *roster = contest->roster;
+    contest->swept.groups = contest->bounds.lower;
+    contest->swept.group_size = roster->group_panels * roster->panels.width;
+    contest->swept.places = contest->bounds.places;
+    contest->kernel->sweep(contest->rounded->points, roster->doubled, roster->count,
+                           contest->swept);
+}
+
+void contest_leave_only(struct contest *contest, size_t count)
+{
+    int16_t *reach = contest->reach, *fewer = contest->least;
+    memset(fewer, 0, contest->bounds.places * sizeof *fewer);
+    for (const pick_t *row = contest->contested; row < contest->contested + count; row++)
+        fewer[*row] = reach[*row];
+    contest->reach = fewer;
+    contest->least = reach;
 }
 
 void contest_new_pass(struct contest *contest)

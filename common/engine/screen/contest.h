@@ -68,6 +68,7 @@ struct contest {
 
     /* Scratch, which the caller may use between contests: */
     int16_t *least;
+    struct sweep swept; /* what contest_sweep() found */
     pick_t *picks;
     struct candidate *candidates; /* room for a panel for each row */
     int32_t *no_slots;            /* NO_SLOT for each row */
@@ -76,7 +77,7 @@ struct contest {
     struct duels duels;
 } __attribute__((aligned(64)));
 
-void contest_init(struct contest *contest, size_t block_rows);
+void contest_init(struct contest *contest, const struct view *view);
 void contest_free(struct contest *contest);
 
 void contest_begin(struct contest *contest, const struct roster *roster,
@@ -85,8 +86,15 @@ void contest_begin(struct contest *contest, const struct roster *roster,
 /* Gives the gaps another chance to pay their way. */
 void contest_new_pass(struct contest *contest);
 
-/* Lower bounds of 0, in the contest's scratch. */
+/* Room for lower bounds in the contest's scratch, and the same with bounds of 0. */
+int16_t *contest_scratch_bounds(struct contest *contest);
 int16_t *contest_no_bounds(struct contest *contest);
+
+/* Measures every row against every centre, and sets the lower bounds to cover them all. */
+void contest_sweep(struct contest *contest);
+
+/* Leaves out every row but the first `count` of `contested`. */
+void contest_leave_only(struct contest *contest, size_t count);
 
 /* Returns the number of contested rows, each of which then has a leader. The other rows keep what
  * they have. The lower bounds end up covering every centre but the leader and the row's own. */

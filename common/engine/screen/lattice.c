@@ -119,9 +119,13 @@ static void round_block(const struct lattice *lattice, const struct block *block
     rounded->rounded = lattice->stored;
     memset(points_from(points, rows).values, 0,
            (block_places(block) - rows) * length * sizeof *points.values);
+    memset(points.norms + rows, 0, (block_places(block) - rows) * sizeof *points.norms);
 
     rounded->far_count = 0;
-    for (size_t row = 0, capacity = 0; row < rows; row++) {
+    int32_t signs = 0;
+    for (size_t row = 0; row < rows; row++)
+        signs |= points.norms[row];
+    for (size_t row = 0, capacity = 0; signs < 0 && row < rows; row++) {
         if (points.norms[row] >= 0)
             continue;
         rounded->far_rows =
@@ -164,6 +168,8 @@ void lattice_init(struct lattice *lattice, const struct view *view, size_t memor
 
 void lattice_free(struct lattice *lattice)
 {
+    if (!lattice->view)
+        return;
     for (size_t b = 0; b < block_count(lattice); b++)
         free(lattice->blocks[b].far_rows);
     free(lattice->blocks);

@@ -45,17 +45,18 @@ static void start_passes(struct screen *screen)
 {
     const struct view *view = screen->search.view;
     const size_t group_bytes = view->places * sizeof *screen->lower;
-    const size_t left = screen->memory_left, affordable = left / group_bytes;
+    const size_t left = screen->memory_left,
+                 affordable = screen->search.aim == AIM_ONLY_PASS ? 0 : left / group_bytes;
     const struct roster_plan plan = {affordable ? MIN(affordable, MOST_GROUPS) : SCRATCH_GROUPS,
-                                     .arranged = true, .for_bounds = affordable > 0};
+                                     .arranged = affordable > 0, .for_bounds = affordable > 0};
     roster_free(screen->roster);
     const struct roster *roster = screen->roster =
         roster_new(&screen->lattice, screen->search.centres, plan);
-    screen->own_slots = alloc_array(view->places, sizeof *screen->own_slots);
     screen->strikes = alloc_zeroed(view->block_count, sizeof *screen->strikes);
     screen->memory_after_bounds = left - (affordable ? roster->groups * group_bytes : 0);
     if (!affordable)
         return;
+    screen->own_slots = alloc_array(view->places, sizeof *screen->own_slots);
     screen->lower = alloc_array(roster->groups, group_bytes);
     const size_t for_history = roster->groups * view->places + history_bytes(roster);
     if (view->columns >= LEAST_HISTORY_COLUMNS && for_history <= screen->memory_after_bounds) {
@@ -68,7 +69,7 @@ static void start_passes(struct screen *screen)
 void passes_prepare(struct screen *screen)
 {
     const struct search *search = &screen->search;
-    if (search->aim == AIM_FIRST_PASS)
+    if (search->aim != AIM_NEXT_PASS)
         start_passes(screen);
     roster_follow(screen->roster, search->centres);
     if (screen->history)
@@ -79,18 +80,6 @@ void passes_prepare(struct screen *screen)
         screen->relief = triangle_new(search->view, screen->memory_after_bounds);
         search_aim(screen->relief, search->centres, AIM_FIRST_PASS);
     }
-}
-
-static void start_bounds(const struct contest *contest)
-{
-    const struct bounds bounds = contest->bounds;
-    const size_t rows = contest->block->count;
-    memset(bounds.lower, 0, contest->roster->groups * bounds.places * sizeof *bounds.lower);
-    if (bounds.stamps)
-        memset(bounds.stamps, bounds.now, contest->roster->groups * bounds.places);
-    memset(bounds.own_slots, NO_SLOT, rows * sizeof *bounds.own_slots);
-    memset(bounds.own_slots + rows, 0, (bounds.places - rows) * sizeof *bounds.own_slots);
-    contest->kernel->add_bounds(bounds.lower, NULL, BOUND_UNKNOWN, bounds.places, bounds.upper);
 }
 
 static void set_reach(const struct contest *contest)
@@ -149,8 +138,8 @@ static void reassign_plainly(const struct screen *screen, struct contest *contes
 {
     const size_t before = moves->count;
     plain_reassign_row(&screen->search, contest->block, contest->thread, row, labels, moves);
-    if (moves->count > before)
-        contest->bounds.own_slots[row] = screen->roster->slots[moves->centres[before]];
+    contest->bounds.own_slots[row] =
+        screen->roster->slots[moves->count > before ? moves->centres[before] : labels[row]];
     forget_bounds(contest, row);
     contest->references += screen->roster->count;
 }
@@ -163,8 +152,12 @@ static void reassign_far_rows(struct screen *screen, struct contest *contest, co
     if (count && screen->relief) {
         triangle_reassign(screen->relief, contest->block, contest->thread, rows, count, labels,
                           moves);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
+            contest->bounds.own_slots[rows[i]] = screen->roster->slots[labels[rows[i]]];
             forget_bounds(contest, rows[i]);
+        }
+        for (size_t i = 0; i < moves->count; i++)
+            contest->bounds.own_slots[moves->rows[i]] = screen->roster->slots[moves->centres[i]];
         return;
     }
     for (size_t i = 0; i < count; i++)
@@ -199,13 +192,92 @@ static void take_leaders(const struct screen *screen, struct contest *contest, s
         if (leader.doubtful) {
             reassign_plainly(screen, contest, row, labels, moves);
         } else if (leader.slot != own_slot) {
-            if (own_slot != NO_SLOT)
-                contest_cover(contest, row, own_slot, (int16_t)(bounds.upper[row] - 1));
+            contest_cover(contest, row, own_slot, (int16_t)(bounds.upper[row] - 1));
             bounds.own_slots[row] = leader.slot;
             bounds.upper[row] = (int16_t)(score_root(leader.score) + 1);
             pairs_add(moves, row, entries[leader.slot].id, 0);
         }
     }
+}
+
+/* With the bounds of the pass before. Returns how many rows it has left at the start of
+ * `contested`, which they may no longer settle. */
+static size_t follow_bounds(const struct screen *screen, struct contest *contest)
+{
+    const struct roster *roster = screen->roster;
+    const size_t unsure = follow_drift(contest, screen->history);
+    /* One distance often restores what the upper bound lost to drift. */
+    if (!measures_every_row(roster))
+        contest->kernel->distance_above(contest->rounded->points, contest->contested, unsure,
+                                        roster->doubled, contest->bounds.own_slots,
+                                        contest->bounds.upper);
+    set_reach(contest);
+    return unsure;
+}
+
+/* The same from nothing: each row takes its nearest point for its own. */
+static size_t make_bounds(const struct screen *screen, struct contest *contest)
+{
+    const struct bounds bounds = contest->bounds;
+    const struct sweep swept = contest->swept;
+    const struct roster_entry *entries = screen->roster->entries;
+    const size_t rows = contest->block->count;
+    contest_sweep(contest);
+    contest->kernel->add_bounds(swept.nearest, NULL, 1, bounds.places, bounds.upper);
+    for (size_t row = 0; screen->roster->any_far && row < rows; row++)
+        if (entries[swept.slots[row]].far)
+            bounds.upper[row] = BOUND_UNKNOWN;
+    set_reach(contest);
+    const size_t unsure =
+        contest->kernel->select_less(swept.second, contest->reach, rows, contest->contested);
+    if (!screen->lower) {
+        contest_leave_only(contest, unsure);
+        return unsure;
+    }
+    memcpy(bounds.own_slots, swept.slots, bounds.places * sizeof *swept.slots);
+    for (size_t row = 0; row < rows; row++)
+        bounds.lower[(size_t)entries[swept.slots[row]].group * bounds.places + row] =
+            swept.second[row];
+    if (bounds.stamps)
+        memset(bounds.stamps, bounds.now, screen->roster->groups * bounds.places);
+    return unsure;
+}
+
+/* After a sweep, the moves that were listed are from the nearest points, and not from the labels.
+ */
+static void list_moves_from_labels(const struct contest *contest, const int32_t *labels,
+                                   struct pairs *moves)
+{
+    const struct roster_entry *entries = contest->roster->entries;
+    const int32_t *slots = contest->bounds.own_slots;
+    const size_t rows = contest->block->count;
+    int32_t *nearest = (int32_t *)contest->candidates;
+    int16_t *marks = contest->least;
+    for (size_t row = 0; row < rows; row++)
+        nearest[row] = entries[slots[row]].id;
+    for (size_t row = 0; row < rows; row++)
+        marks[row] = nearest[row] != labels[row];
+    const struct pairs listed = *moves;
+    const size_t count = moves->count = select_marked(contest->kernel, marks, rows, listed.rows);
+    for (size_t i = 0; i < count; i++)
+        listed.centres[i] = nearest[listed.rows[i]];
+}
+
+static struct bounds bounds_of(const struct screen *screen, struct contest *contest)
+{
+    const struct block *block = contest->block;
+    const size_t first = block->first * screen->roster->groups;
+    if (!screen->lower)
+        return (struct bounds){contest->swept.slots, contest->swept.nearest,
+                               contest_scratch_bounds(contest), .places = block_places(block)};
+    return (struct bounds){
+        .own_slots = screen->own_slots + block->first,
+        .upper = screen->upper + block->first,
+        .lower = screen->lower + first,
+        .places = block_places(block),
+        .stamps = screen->history ? screen->stamps + first : NULL,
+        .now = screen->history ? history_now(screen->history) : 0,
+    };
 }
 
 void passes_reassign(struct search *search, const struct block *block, unsigned thread,
@@ -219,35 +291,19 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
     const struct roster *roster = screen->roster;
     struct contest *contest = &screen->contests[thread];
     contest_begin(contest, roster, search->centres, block, thread);
-    const struct bounds bounds = contest->bounds = (struct bounds){
-        .own_slots = screen->own_slots + block->first,
-        .upper = screen->upper + block->first,
-        .lower = screen->lower ? screen->lower + block->first * roster->groups
-                               : contest_no_bounds(contest),
-        .places = block_places(block),
-        .stamps = screen->history ? screen->stamps + block->first * roster->groups : NULL,
-        .now = screen->history ? history_now(screen->history) : 0,
-    };
-
-    size_t unsure = 0;
-    if (search->aim == AIM_FIRST_PASS) {
-        start_bounds(contest);
-    } else {
-        /* One distance often restores what the upper bound lost to drift. */
-        unsure = follow_drift(contest, screen->history);
-        if (!measures_every_row(roster))
-            contest->kernel->distance_above(contest->rounded->points, contest->contested, unsure,
-                                            roster->doubled, bounds.own_slots, bounds.upper);
-    }
-    set_reach(contest);
+    contest->bounds = bounds_of(screen, contest);
+    const bool sweeps = search->aim != AIM_NEXT_PASS || !screen->lower;
+    const size_t unsure = sweeps ? make_bounds(screen, contest) : follow_bounds(screen, contest);
 
     reassign_far_rows(screen, contest, labels, moves);
     for (size_t i = 0; roster->any_far && i < unsure; i++) {
         const pick_t row = contest->contested[i];
-        if (contest->reach[row] && roster->entries[bounds.own_slots[row]].far)
+        if (contest->reach[row] && roster->entries[contest->bounds.own_slots[row]].far)
             reassign_plainly(screen, contest, row, labels, moves);
     }
-    if (unsure || search->aim == AIM_FIRST_PASS)
+    if (unsure)
         take_leaders(screen, contest, contest_run(contest), labels, moves);
+    if (sweeps)
+        list_moves_from_labels(contest, labels, moves);
     count_strikes(screen, contest);
 }

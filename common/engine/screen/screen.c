@@ -20,17 +20,31 @@
 #include "common/base/alloc.h"
 #include "common/engine/screen/screen_state.h"
 
+/* Points are not worth keeping for a single pass, so the first aim decides. */
+static void make_lattice(struct screen *screen)
+{
+    const struct view *view = screen->search.view;
+    screen->for_one_pass = screen->search.aim == AIM_ONLY_PASS;
+    const size_t memory = screen->for_one_pass ? 0 : search_memory(view);
+    lattice_free(&screen->lattice);
+    lattice_init(&screen->lattice, view, memory);
+    screen->memory_left = memory - MIN(screen->lattice.bytes, memory);
+}
+
 static void prepare(struct search *search)
 {
     struct screen *screen = (struct screen *)search;
-    if (search->aim == AIM_FIRST_PASS || search->aim == AIM_FIRST_SEEDS) {
+    if (!screen->lattice.view || (screen->for_one_pass && search->aim != AIM_ONLY_PASS))
+        make_lattice(screen);
+    if (search->aim == AIM_FIRST_PASS || search->aim == AIM_ONLY_PASS ||
+        search->aim == AIM_FIRST_SEEDS) {
         passes_forget(screen);
         seeds_forget(screen);
     }
-    if (search->aim == AIM_FIRST_PASS || search->aim == AIM_NEXT_PASS)
-        passes_prepare(screen);
-    else
+    if (aims_at_seeds(search))
         seeds_prepare(screen);
+    else
+        passes_prepare(screen);
 }
 
 static void free_screen(struct search *search)
@@ -55,9 +69,6 @@ struct search *screen_new(const struct view *view)
     screen->upper = alloc_array(view->places, sizeof *screen->upper);
     screen->contests = alloc_array(view->threads, sizeof *screen->contests);
     for (unsigned t = 0; t < view->threads; t++)
-        contest_init(&screen->contests[t], view->block_rows);
-    const size_t memory = search_memory(view);
-    lattice_init(&screen->lattice, view, memory);
-    screen->memory_left = memory - MIN(screen->lattice.bytes, memory);
+        contest_init(&screen->contests[t], view);
     return &screen->search;
 }

@@ -12,13 +12,14 @@
 struct screen {
     struct search search;
     struct lattice lattice;
+    bool for_one_pass;
     size_t memory_left; /* after the points */
     struct roster *roster;
     struct contest *contests; /* for each thread */
     int16_t *upper;           /* for each row */
 
     /* Lloyd's passes: */
-    int32_t *own_slots; /* for each row */
+    int32_t *own_slots; /* for each row, if there are lower bounds */
     int16_t *lower;     /* a block's `struct bounds` after another's; NULL if memory is short */
     struct history *history; /* NULL if the bounds have no stamps */
     uint8_t *stamps;

@@ -13,6 +13,9 @@
 
 /* Gaps are measured while there are this many rows for each seed. */
 #define ROWS_FOR_GAPS 16
+/* For several seeds, a sweep is quicker unless they are many or wide. */
+#define LEAST_SEEDS_FOR_GAPS 256
+#define LEAST_COLUMNS_FOR_GAPS 48
 /* The sketch costs about as much as this many passes, so it is made after them. */
 #define SEEDS_FOR_SKETCH 12
 /* What gets past a scan is fetched from memory, and a row this short costs no more than its point.
@@ -77,7 +80,10 @@ void seeds_prepare(struct screen *screen)
     const bool single = search->aim == AIM_MORE_SEEDS && search->centres->count == 1;
     if (single && screen->seed_count == SEEDS_FOR_SKETCH)
         screen->sketch = sketch_new(&screen->lattice, screen->memory_left);
-    const bool with_gaps = search->aim == AIM_MORE_SEEDS && !(single && scans_every_row(screen)) &&
+    const bool gaps_pay = single ? !scans_every_row(screen)
+                                 : search->centres->count >= LEAST_SEEDS_FOR_GAPS ||
+                                       search->view->columns >= LEAST_COLUMNS_FOR_GAPS;
+    const bool with_gaps = search->aim == AIM_MORE_SEEDS && gaps_pay &&
                            screen->seed_count * ROWS_FOR_GAPS <= search->view->rows;
     roster_free(screen->roster);
     screen->roster = roster_new(&screen->lattice, search->centres,
@@ -162,16 +168,49 @@ static void list_for_trials(const struct screen *screen, struct contest *contest
         pairs_add(hits, contest->candidates[i].row, contest->candidates[i].slot, 0);
 }
 
+/* Lists the rows that only one new seed could take. Returns how many have several, or a far one,
+ * and leaves only those in the contest. */
+static size_t list_by_sweep(struct contest *contest, struct pairs *hits)
+{
+    const struct kernel *kernel = contest->kernel;
+    const struct roster *roster = contest->roster;
+    const struct sweep swept = contest->swept;
+    const size_t rows = contest->block->count;
+    const int16_t *reach = contest->reach, margin = contest->margin;
+    int16_t *marks = contest->least;
+    contest_sweep(contest);
+    for (size_t row = 0; roster->any_far && row < rows; row++)
+        if (roster->entries[swept.slots[row]].far)
+            swept.second[row] = swept.nearest[row];
+    for (size_t row = 0; row < rows; row++)
+        marks[row] =
+            (swept.nearest[row] < reach[row]) & (swept.second[row] - swept.nearest[row] > margin);
+    const struct pairs listed = *hits;
+    const size_t count = hits->count = select_marked(kernel, marks, rows, listed.rows);
+    for (size_t i = 0; i < count; i++)
+        listed.centres[i] = roster->entries[swept.slots[listed.rows[i]]].id;
+
+    for (size_t row = 0; row < rows; row++)
+        marks[row] = (swept.nearest[row] < reach[row]) & !marks[row];
+    const size_t unsure = select_marked(kernel, marks, rows, contest->contested);
+    contest_leave_only(contest, unsure);
+    return unsure;
+}
+
 /* Returns how many rows it has left at the start of `contested`, to be measured the plain way. */
 static size_t list_for_many_seeds(const struct screen *screen, struct contest *contest,
                                   int16_t *upper, const int32_t *seeds, struct pairs *hits)
 {
-    contest->bounds = (struct bounds){contest->no_slots,          upper,
-                                      contest_no_bounds(contest), block_places(contest->block),
-                                      .gaps = screen->gaps,       .gap_count = screen->gap_count,
-                                      .gap_keys = seeds};
+    contest->bounds =
+        (struct bounds){contest->no_slots,
+                        upper,
+                        (screen->gaps ? contest_no_bounds : contest_scratch_bounds)(contest),
+                        block_places(contest->block),
+                        .gaps = screen->gaps,
+                        .gap_count = screen->gap_count,
+                        .gap_keys = seeds};
     set_reach(contest, upper);
-    const size_t count = contest_run(contest);
+    const size_t count = screen->gaps || list_by_sweep(contest, hits) ? contest_run(contest) : 0;
     size_t doubtful = 0;
     for (size_t i = 0; i < count; i++) {
         const pick_t row = contest->contested[i];
