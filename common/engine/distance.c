@@ -109,26 +109,6 @@ void distance_of_pairs(const struct centres *centres, const struct block *block,
     }
 }
 
-/* Most rows share no column with the centre. Looking for those that do runs straight through the
- * indices, with no branch at the rows' ends. */
-void distance_to_only(const struct centres *centres, const struct block *block, const double *norms,
-                      double *distances)
-{
-    const struct table rows = block->rows;
-    const double *centre = centres->only, norm = centres->norms[0];
-    for (size_t r = 0; r < rows.rows; r++)
-        distances[r] = norms[r] + norm;
-    for (size_t i = rows.offsets[0], end = rows.offsets[rows.rows], r = 0;; i = rows.offsets[++r]) {
-        while (i < end && !double_to_bits(centre[rows.indices[i]]))
-            i++;
-        if (i == end)
-            return;
-        while (rows.offsets[r + 1] <= i)
-            r++;
-        distances[r] = sparse_distance(centres, 0, rows.type, table_row(&rows, r));
-    }
-}
-
 void distance_to_all(const struct centres *centres, const struct block *block, pick_t row,
                      double *distances)
 {

@@ -23,10 +23,6 @@ static inline size_t distance_scratch(const struct centres *centres)
 void distance_to_all(const struct centres *centres, const struct block *block, pick_t row,
                      double *distances);
 
-/* From each sparse row to a single centre, given the rows' sparse_norm(). */
-void distance_to_only(const struct centres *centres, const struct block *block, const double *norms,
-                      double *distances);
-
 /* A hint that distance_to_all() will be asked about these sparse rows, in this order. */
 void distance_prefetch(const struct centres *centres, const struct block *block, pick_t next,
                        pick_t later);

@@ -19,6 +19,7 @@
 #include "common/base/numbers.h"
 #include "common/engine/distance.h"
 #include "common/engine/plain.h"
+#include "common/engine/postings.h"
 
 /* Above anything that underflow can lose. */
 #define LEAST_LEAD 1e-290
@@ -29,9 +30,10 @@ struct movement {
 
 struct leads {
     struct search search;
-    double rounding; /* e */
-    double *leads;   /* for each row */
-    double *norms;   /* of each row, while seeding */
+    double rounding;           /* e */
+    double *leads;             /* for each row */
+    double *norms;             /* of each row, while seeding */
+    struct postings *postings; /* by block, for single seeds; NULL if memory is short */
     struct pairs *unsure;
 
     /* The centres of the pass before: */
@@ -136,18 +138,29 @@ static void reassign(struct search *search, const struct block *block, unsigned 
     }
 }
 
+/* A row that shares no column with the seed is at the sum of their norms, by the reference too. */
 static void challenge(struct search *search, const struct block *block, unsigned thread,
                       struct standing standing, struct pairs *hits)
 {
-    double *norms = ((struct leads *)search)->norms + block->first;
+    const struct leads *leads = (struct leads *)search;
+    const struct centres *centres = search->centres;
+    double *norms = leads->norms + block->first;
     for (size_t r = 0; search->aim == AIM_FIRST_SEEDS && r < block->count; r++)
         norms[r] = sparse_norm(block->rows.type, table_row(&block->rows, r));
-    if (search->centres->count > 1) {
+    if (centres->count > 1 || search->aim == AIM_FIRST_SEEDS || !leads->postings) {
         plain_challenge(search, block, thread, standing, hits);
         return;
     }
-    distance_to_only(search->centres, block, norms, hits->distances);
-    plain_keep_hits(standing, block->count, hits);
+    struct postings *postings = &leads->postings[block->index];
+    if (!postings->starts)
+        *postings = postings_new(block);
+    int16_t marks[MOST_BLOCK_ROWS];
+    for (size_t r = 0; r < block->count; r++)
+        marks[r] = norms[r] + centres->norms[0] < standing.distances[r];
+    postings_mark(*postings, table_row(&centres->sparse, 0), marks);
+    hits->count = select_marked(search->view->engine.kernel, marks, block->count, hits->rows);
+    memset(hits->centres, 0, hits->count * sizeof *hits->centres);
+    plain_keep_hits(search, block, standing, hits);
 }
 
 static void free_leads(struct search *search)
@@ -155,6 +168,9 @@ static void free_leads(struct search *search)
     struct leads *leads = (struct leads *)search;
     free(leads->leads);
     free(leads->norms);
+    for (size_t b = 0; leads->postings && b < search->view->block_count; b++)
+        postings_free(&leads->postings[b]);
+    free(leads->postings);
     pairs_free(leads->unsure, search->view->threads);
     table_free(&leads->previous);
     free(leads->previous_norms);
@@ -172,6 +188,8 @@ struct search *leads_new(const struct view *view)
     leads->unsure = pairs_new(view->threads, view->block_rows);
     leads->leads = alloc_array(view->places, sizeof *leads->leads);
     leads->norms = alloc_array(view->places, sizeof *leads->norms);
+    if (postings_bytes(view) <= search_memory(view))
+        leads->postings = alloc_zeroed(view->block_count, sizeof *leads->postings);
     leads->spreads = alloc_array(view->columns, sizeof *leads->spreads);
     leads->movements = alloc_array(view->columns, sizeof *leads->movements);
     return &leads->search;

@@ -1,7 +1,5 @@
 #include "common/engine/plain.h"
 
-#include <string.h>
-
 #include "common/base/alloc.h"
 #include "common/engine/distance.h"
 
@@ -36,23 +34,34 @@ static void reassign(struct search *search, const struct block *block, unsigned 
         plain_reassign_row(search, block, thread, (pick_t)row, labels, moves);
 }
 
-void plain_keep_hits(struct standing standing, size_t count, struct pairs *hits)
+void plain_keep_hits(const struct search *search, const struct block *block,
+                     struct standing standing, struct pairs *hits)
 {
-    struct pairs kept = *hits;
-    for (size_t r = 0; r < count; r++)
-        if (kept.distances[r] < standing.distances[r])
-            pairs_add(&kept, (pick_t)r, 0, kept.distances[r]);
-    hits->count = kept.count;
+    const struct pairs listed = *hits;
+    const bool are_few = listed.count < block->count / 2;
+    for (size_t i = 0; are_few && i < listed.count; i++)
+        __builtin_prefetch(&standing.distances[listed.rows[i]], 1);
+    distance_of_pairs(search->centres, block, listed.rows, listed.centres, listed.count,
+                      listed.distances);
+    /* Those that fail are overwritten from the end, so a list of true hits is only read. */
+    size_t count = listed.count;
+    for (size_t i = count; i--;)
+        if (!(listed.distances[i] < standing.distances[listed.rows[i]])) {
+            count--;
+            listed.rows[i] = listed.rows[count];
+            listed.centres[i] = listed.centres[count];
+            listed.distances[i] = listed.distances[count];
+        }
+    hits->count = count;
 }
 
 void plain_challenge(struct search *search, const struct block *block, unsigned thread,
                      struct standing standing, struct pairs *hits)
 {
     if (search->centres->count == 1) {
-        memset(hits->centres, 0, block->count * sizeof *hits->centres);
-        distance_of_pairs(search->centres, block, NULL, hits->centres, block->count,
-                          hits->distances);
-        plain_keep_hits(standing, block->count, hits);
+        for (size_t row = 0; row < block->count; row++)
+            pairs_add(hits, (pick_t)row, 0, 0);
+        plain_keep_hits(search, block, standing, hits);
         return;
     }
     for (size_t row = 0; row < block->count; row++)

@@ -9,9 +9,9 @@ struct search *plain_new(const struct view *view);
 void plain_challenge(struct search *search, const struct block *block, unsigned thread,
                      struct standing standing, struct pairs *hits);
 
-/* Turns the distances of a block's rows to a single centre, which are in the empty list, to hits.
- */
-void plain_keep_hits(struct standing standing, size_t count, struct pairs *hits);
+/* Measures a list of pairs, and keeps those that beat the row's seed, in any order. */
+void plain_keep_hits(const struct search *search, const struct block *block,
+                     struct standing standing, struct pairs *hits);
 
 void plain_reassign_row(const struct search *search, const struct block *block, unsigned thread,
                         pick_t row, const int32_t *labels, struct pairs *moves);

@@ -89,9 +89,9 @@ INLINE void store_i16(int16_t *out, const vf64 *whole)
                      _mm_packs_epi32(_mm256_cvtpd_epi32(whole[0]), _mm256_cvtpd_epi32(whole[1])));
 }
 
-INLINE void store_roots(int16_t *out, vf32 squares)
+INLINE void store_whole(int16_t *out, vf32 values)
 {
-    const __m256i roots = whole_roots(squares);
-    _mm_storeu_si128((__m128i *)out, _mm_packs_epi32(_mm256_castsi256_si128(roots),
-                                                     _mm256_extracti128_si256(roots, 1)));
+    const __m256i whole = _mm256_cvttps_epi32(values);
+    _mm_storeu_si128((__m128i *)out, _mm_packs_epi32(_mm256_castsi256_si128(whole),
+                                                     _mm256_extracti128_si256(whole, 1)));
 }

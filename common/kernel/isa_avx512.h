@@ -83,7 +83,7 @@ INLINE void store_i16(int16_t *out, const vf64 *whole)
     _mm_storeu_si128((__m128i *)out, _mm256_cvtsepi32_epi16(_mm512_cvtpd_epi32(whole[0])));
 }
 
-INLINE void store_roots(int16_t *out, vf32 squares)
+INLINE void store_whole(int16_t *out, vf32 values)
 {
-    _mm256_storeu_si256((__m256i *)out, _mm512_cvtsepi32_epi16(whole_roots(squares)));
+    _mm256_storeu_si256((__m256i *)out, _mm512_cvtsepi32_epi16(_mm512_cvttps_epi32(values)));
 }

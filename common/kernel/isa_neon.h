@@ -107,9 +107,14 @@ INLINE void store_i16(int16_t *out, const vf64 *whole)
 }
 
 /* The root of a negative number is NaN, which converts to 0. */
-INLINE void store_roots(int16_t *out, vf32 squares)
+INLINE vf32 roots_of(vf32 squares)
 {
-    vst1_s16(out, vqmovn_s32(vcvtq_s32_f32(vsqrtq_f32(squares))));
+    return vsqrtq_f32(vmaxq_f32(squares, vdupq_n_f32(0)));
+}
+
+INLINE void store_whole(int16_t *out, vf32 values)
+{
+    vst1_s16(out, vqmovn_s32(vcvtq_s32_f32(values)));
 }
 
 INLINE i32x4 square_roots(i32x4 squares)

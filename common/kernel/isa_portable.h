@@ -112,10 +112,17 @@ INLINE void store_i16(int16_t *out, const vf64 *whole)
         out[i] = (int16_t)MAX(MIN(whole[i / F64_LANES][i % F64_LANES], INT16_MAX), INT16_MIN);
 }
 
-INLINE void store_roots(int16_t *out, vf32 squares)
+INLINE vf32 roots_of(vf32 squares)
 {
     for (int i = 0; i < I32_LANES; i++)
-        out[i] = (int16_t)sqrtf(MAX(squares[i], 0));
+        squares[i] = sqrtf(MAX(squares[i], 0));
+    return squares;
+}
+
+INLINE void store_whole(int16_t *out, vf32 values)
+{
+    for (int i = 0; i < I32_LANES; i++)
+        out[i] = (int16_t)MAX(MIN(values[i], INT16_MAX), INT16_MIN);
 }
 
 INLINE i32x4 square_roots(i32x4 squares)

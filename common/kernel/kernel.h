@@ -114,7 +114,7 @@ struct aged_drifts {
 };
 
 /* A sketch has PANEL_LANES rows side by side, a word of each at a time: a header, and then eight
- * nibbles to a word. From the top, the header has the point's length rounded down (14 bits), half
+ * nibbles to a word. From the top, the header has the sketch's length rounded down (14 bits), half
  * its step (11 bits), and its rounding error in SKETCH_ERROR_PARTS of the most it could be. */
 #define SKETCH_HEADER_WORDS 1
 #define SKETCH_ERROR_PARTS 127
@@ -123,8 +123,9 @@ struct sketch_seed {
     int8_t *values; /* of each eight coordinates, the even ones and then the odd */
     int32_t total;
     float step;
-    float constant,
-        per_error; /* terms of the score; the second times half the step and the parts */
+    float norm;     /* squared, less what the kernel's rounding could add to a score */
+    float error;    /* of its own rounding */
+    float per_part; /* a sketch's error, for each part and unit of half its step */
 };
 
 /* What a sweep finds, by row. Distances are as the tile's. */

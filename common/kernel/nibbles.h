@@ -21,7 +21,7 @@ INLINE int lanes_total(vi32 lanes)
 }
 
 /* The step is a multiple of 2, so that the middles of its intervals are whole. */
-INLINE void sketch_point(const int16_t *point, int32_t norm, size_t columns, uint32_t *lane)
+INLINE void sketch_point(const int16_t *point, size_t columns, uint32_t *lane)
 {
     vi16 largest = {0};
     for (size_t j = 0; j < columns; j += I16_LANES) {
@@ -32,7 +32,7 @@ INLINE void sketch_point(const int16_t *point, int32_t norm, size_t columns, uin
     const int most = -fold_min((vi32[4]){min_i32(-(pairs >> 16), -(pairs & 0xffff))})[0];
     const int16_t half = (int16_t)(most / 16 + 1), step = (int16_t)(2 * half);
 
-    vi32 errors = {0};
+    vi32 errors = {0}, norms = {0};
     for (size_t j = 0; j < columns; j += I16_LANES) {
         const vi16 wanted = real_columns(j, columns);
         vi16 rest = (*(const vi16 *)(point + j) & wanted) + (int16_t)(8 * step), nibbles = {0};
@@ -42,6 +42,8 @@ INLINE void sketch_point(const int16_t *point, int32_t norm, size_t columns, uin
             rest -= has_bit & (int16_t)(bit * step);
         }
         errors = multiply_add_pairs(errors, (vi32)((rest - half) & wanted), (vi32)(rest - half));
+        const vi16 sketched = (*(const vi16 *)(point + j) - (rest - half)) & wanted;
+        norms = multiply_add_pairs(norms, (vi32)sketched, (vi32)sketched);
         /* A word's low nibbles are its even coordinates, and its high ones the odd. */
         vi64 packed = (vi64)(((vi32)nibbles | (vi32)nibbles >> 12) & 0xff);
         packed = (packed | packed >> 24) & 0xffff;
@@ -51,10 +53,12 @@ INLINE void sketch_point(const int16_t *point, int32_t norm, size_t columns, uin
                     (uint32_t)(packed[2 * w] | packed[2 * w + 1] << 16);
     }
     const double worst = (double)half * half * (double)columns;
-    /* Beyond that, the sum may have wrapped around. */
-    const double share = worst < INT32_MAX ? sqrt(lanes_total(errors) / worst) : 1;
+    /* Beyond that the sums may have wrapped around, and the error leaves no bound worth having. */
+    const bool fits = worst < (double)POINT_RADIUS * POINT_RADIUS;
+    const double share = fits ? sqrt(lanes_total(errors) / worst) : 1;
+    const uint32_t length = fits ? MIN((uint32_t)sqrt(lanes_total(norms)), 0x3fff) : 0;
     const uint32_t parts = MIN((uint32_t)(share * SKETCH_ERROR_PARTS) + 1, SKETCH_ERROR_PARTS);
-    lane[0] = (uint32_t)sqrt(norm) << 18 | (uint32_t)half << 7 | parts;
+    lane[0] = length << 18 | (uint32_t)half << 7 | parts;
 }
 
 static void sketch(struct points rows, size_t count, size_t columns, uint32_t *lanes)
@@ -65,7 +69,7 @@ static void sketch(struct points rows, size_t count, size_t columns, uint32_t *l
                PANEL_LANES * words * sizeof *lanes);
     for (size_t r = 0; r < count; r++) {
         uint32_t *lane = lanes + (r - r % PANEL_LANES) * words + r % PANEL_LANES;
-        sketch_point(points_from(rows, r).values, rows.norms[r], columns, lane);
+        sketch_point(points_from(rows, r).values, columns, lane);
     }
 }
 
@@ -92,9 +96,9 @@ static void sketch_distances(const uint32_t *lanes, size_t count, size_t words,
             const vf32 half = __builtin_convertvector(headers[v] >> 7 & 0x7ff, vf32);
             const vf32 parts = __builtin_convertvector(headers[v] & 0x7f, vf32);
             const vf32 product = __builtin_convertvector(2 * products[v] - 15 * seed.total, vf32);
-            const vf32 score = length * length + seed.constant -
-                               half * (parts * seed.per_error + product * (2 * seed.step));
-            store_roots(out + first + v * I32_LANES, score);
+            const vf32 score = length * length + seed.norm - half * product * (2 * seed.step);
+            store_whole(out + first + v * I32_LANES,
+                        roots_of(score) - (half * parts * seed.per_part + seed.error));
         }
     }
 }

@@ -80,7 +80,7 @@ INLINE void play_off(struct standings *held, vi32 a, vi32 b, vi32 c, vi32 d, vi3
 INLINE void store_distances(int16_t *out, vi32 scores, vi32 norms)
 {
     const vi32 squares = min_i32(scores + norms, splat_i32(4 * POINT_RADIUS * POINT_RADIUS));
-    store_roots(out, __builtin_convertvector(squares, vf32));
+    store_whole(out, roots_of(__builtin_convertvector(squares, vf32)));
 }
 
 INLINE void sweep_four(const vi32 *strip, size_t words, struct points centres, size_t first,

@@ -180,7 +180,7 @@ INLINE void short_run(size_t words, const vi16 *rows, const vi16 *centres, size_
             squares[v] =
                 multiply_add_pairs((vi32){0}, (vi32)(*rows - *centres), (vi32)(*rows - *centres));
         const vi32 scores = words == 1 ? squares[0] : add_neighbours(squares[0], squares[1]);
-        store_roots(out + first, __builtin_convertvector(scores, vf32));
+        store_whole(out + first, roots_of(__builtin_convertvector(scores, vf32)));
     }
 }
 

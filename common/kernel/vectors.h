@@ -22,7 +22,8 @@
  *   load_bytes               eight bytes to uint16
  *   pick_bytes               from a table of 16, by a byte for each int16 lane
  *   store_i16                KERNEL_LANES whole doubles to int16
- *   store_roots              of floats below 2^30, rounded down to int16; 0 for a negative one
+ *   roots_of                 floats; 0 for a negative one
+ *   store_whole              floats below 2^31 to int16, toward 0 and saturating
  *   square_roots             rounded down */
 #pragma once
 

@@ -91,9 +91,9 @@ INLINE void load_halves(const void *halves, float *floats)
     _mm256_storeu_ps(floats, _mm256_cvtph_ps(_mm_loadu_si128(halves)));
 }
 
-INLINE wide_t whole_roots(vf32 squares)
+INLINE vf32 roots_of(vf32 squares)
 {
-    return WIDE(cvttps_epi32)(WIDE(sqrt_ps)(WIDE(max_ps)(squares, (vf32){0})));
+    return WIDE(sqrt_ps)(WIDE(max_ps)(squares, (vf32){0}));
 }
 
 INLINE i32x4 square_roots(i32x4 squares)

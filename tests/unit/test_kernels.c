@@ -100,7 +100,7 @@ static void run_sketches(const struct kernel *kernel, dice_t *dice, struct point
                          struct results *out)
 {
     int8_t values[2 * WORDS];
-    struct sketch_seed seed = {values, .step = 12.5F, .constant = 1e5F, .per_error = 700};
+    struct sketch_seed seed = {values, .step = 12.5F, .norm = 1e5F, .error = 7, .per_part = 0.1F};
     const size_t columns = 2 * rows.words - roll(dice, 2), words = divide_up(columns, 8);
     for (size_t j = 0; j < 8 * words; j++) {
         values[j] = (int8_t)((int)roll(dice, 255) - INT8_MAX);

@@ -6,7 +6,6 @@
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
-#include "common/engine/distance.h"
 #include "common/engine/plain.h"
 #include "common/engine/screen/gaps.h"
 #include "common/engine/screen/screen_state.h"
@@ -21,6 +20,9 @@
 /* What gets past a scan is fetched from memory, and a row this short costs no more than its point.
  */
 #define SHORT_ROW 48
+/* Looking at the points first pays while less than this share of the rows picked are hits. */
+#define HITS_FOR_POINTS 0.4
+#define PICKS_REMEMBERED 512
 
 static void remember_seeds(struct screen *screen)
 {
@@ -132,13 +134,20 @@ static size_t pick_for_one_seed(const struct screen *screen, const struct contes
     return contest->kernel->select_less(bounds, upper, block->count, picks);
 }
 
-static void list_for_one_seed(const struct screen *screen, const struct contest *contest,
+static void list_for_one_seed(const struct screen *screen, struct contest *contest,
                               const int16_t *upper, const int32_t *seeds, struct pairs *hits)
 {
-    const bool points_help = screen->search.aim != AIM_FIRST_SEEDS &&
-                             !(scans_every_row(screen) && screen->search.view->columns < SHORT_ROW);
+    const bool points_help =
+        screen->search.aim != AIM_FIRST_SEEDS &&
+        !(scans_every_row(screen) && screen->search.view->columns < SHORT_ROW) &&
+        contest->recent_hits < HITS_FOR_POINTS * contest->recent_picks;
     pick_t *picks = points_help ? contest->picks : hits->rows;
     hits->count = pick_for_one_seed(screen, contest, upper, seeds, picks);
+    if (contest->recent_picks > PICKS_REMEMBERED) {
+        contest->recent_hits *= PICKS_REMEMBERED / contest->recent_picks;
+        contest->recent_picks = PICKS_REMEMBERED;
+    }
+    contest->recent_picks += (double)hits->count;
     if (points_help) {
         int16_t *distances = contest->least;
         const size_t count = hits->count, places = block_places(contest->block);
@@ -222,20 +231,17 @@ static size_t list_for_many_seeds(const struct screen *screen, struct contest *c
     return doubtful;
 }
 
-static void keep_true_hits(const struct contest *contest, struct standing standing,
-                           struct pairs *hits)
+/* In floats, whose roots are as near as the kernels' and are taken a vector at a time. */
+static void set_uppers(const struct contest *contest, struct pairs hits, int16_t *upper)
 {
-    const struct pairs listed = *hits;
-    for (size_t i = 0; i < listed.count; i++)
-        __builtin_prefetch(&standing.distances[listed.rows[i]], 1);
-    distance_of_pairs(contest->centres, contest->block, listed.rows, listed.centres, listed.count,
-                      listed.distances);
-    struct pairs kept = listed;
-    kept.count = 0;
-    for (size_t i = 0; i < listed.count; i++)
-        if (listed.distances[i] < standing.distances[listed.rows[i]])
-            pairs_add(&kept, listed.rows[i], listed.centres[i], listed.distances[i]);
-    hits->count = kept.count;
+    const double scale = contest->roster->lattice->scale;
+    int16_t *restrict roots = contest->least;
+    for (size_t i = 0; i < hits.count; i++) {
+        const float root = sqrtf((float)(hits.distances[i] * (scale * scale)));
+        roots[i] = (int16_t)((int32_t)MIN(root, (float)(BOUND_UNKNOWN - 1)) + 1);
+    }
+    for (size_t i = 0; i < hits.count; i++)
+        upper[hits.rows[i]] = roots[i];
 }
 
 void seeds_challenge(struct search *search, const struct block *block, unsigned thread,
@@ -257,16 +263,13 @@ void seeds_challenge(struct search *search, const struct block *block, unsigned 
         list_for_one_seed(screen, contest, upper, standing.seeds, hits);
     else
         doubtful = list_for_many_seeds(screen, contest, upper, standing.seeds, hits);
-    keep_true_hits(contest, standing, hits);
+    plain_keep_hits(search, block, standing, hits);
+    contest->recent_hits += screen->roster->count == 1 ? (double)hits->count : 0;
     for (size_t i = 0; i < doubtful; i++)
         plain_challenge_row(search, block, thread, contest->contested[i], standing, hits);
     for (size_t i = 0; i < rounded->far_count; i++)
         plain_challenge_row(search, block, thread, rounded->far_rows[i], standing, hits);
 
-    const struct pairs found = *hits;
-    const double scale = screen->lattice.scale;
-    for (size_t i = 0; search->aim != AIM_TRIALS && i < found.count; i++) {
-        const double distance = sqrt(found.distances[i]) * scale;
-        upper[found.rows[i]] = (int16_t)(MIN(distance, BOUND_UNKNOWN - 1) + 1);
-    }
+    if (search->aim != AIM_TRIALS)
+        set_uppers(contest, *hits, upper);
 }

@@ -12,8 +12,9 @@
 #define MOST_COLUMNS ((size_t)1 << 18)
 /* Points that fit in the cache are quick enough as they are. */
 #define LEAST_LATTICE_BYTES (64 * KIB)
-/* Covers the kernel's single-precision arithmetic on scores of up to 2^31. */
+/* Covers the kernel's single-precision arithmetic on scores of up to 2^31, and on their roots. */
 #define SCORE_SPARE 4096
+#define DISTANCE_SPARE 0.05F
 #define NIBBLES 8 /* in a word */
 
 struct sketch {
@@ -58,20 +59,20 @@ void sketch_aim(struct sketch *sketch, struct points seed)
     for (size_t j = 0; j < columns; j++)
         largest = MAX(abs(seed.values[j]), largest);
     const float step = (float)largest / INT8_MAX;
-    double squared_error = 0;
+    double squared_error = 0, norm = 0;
     for (size_t j = 0; j < columns; j++) {
         const int8_t rounded = (int8_t)lrintf((float)seed.values[j] / step);
         const double lost = seed.values[j] - (double)step * rounded;
         sketch->seed.values[j - j % NIBBLES + j % 2 * (NIBBLES / 2) + j % NIBBLES / 2] = rounded;
         squared_error += lost * lost;
+        norm += (double)step * rounded * step * rounded;
         total += rounded;
     }
-    const double error = sqrt(squared_error);
     sketch->seed.total = total;
     sketch->seed.step = step;
-    sketch->seed.per_error =
-        (float)(2 * (sqrt(seed.norms[0]) + error) * sqrt((double)columns) / SKETCH_ERROR_PARTS);
-    sketch->seed.constant = (float)(seed.norms[0] - 2 * POINT_RADIUS * error - SCORE_SPARE);
+    sketch->seed.norm = (float)(norm - SCORE_SPARE);
+    sketch->seed.error = (float)sqrt(squared_error) + DISTANCE_SPARE;
+    sketch->seed.per_part = (float)(sqrt((double)columns) / SKETCH_ERROR_PARTS);
 }
 
 void sketch_distances(struct sketch *sketch, const struct block *block, struct points points,

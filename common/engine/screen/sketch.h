@@ -2,9 +2,9 @@
  * time, which is all waiting for memory, so a quarter of the bytes is a quarter of the time. A
  * sketch only gives lower bounds, and a few rows in a hundred get past it. It borrows its lattice.
  *
- * A point is p = s (q - 7.5) + a, with q its nibbles, s its step and |a| <= e_row. The seed is
- * c = t w + b, with w in int8 and |b| = e_seed. Then p.c = s t (q - 7.5).w + (p - a).b + a.c, and
- * the last two terms are at most (POINT_RADIUS + e_row) e_seed + e_row |c|. */
+ * A point is within a measured error of its sketch s (q - 7.5), with q its nibbles and s its step,
+ * and the seed within another of t w, with w in int8. The distance between those two comes from
+ * integer products and a length that is rounded down, and the bound is that less both errors. */
 #pragma once
 
 #include "common/engine/screen/lattice.h"
