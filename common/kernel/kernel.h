@@ -129,7 +129,7 @@ struct sketch_seed {
 };
 
 /* What a sweep finds, by row. Distances are as the tile's. */
-struct sweep {
+struct swept {
     int32_t *slots;            /* of the nearest centre; any one, if there is a tie */
     int16_t *nearest;          /* the distance to that */
     int16_t *second;           /* and to the nearest other */
@@ -230,7 +230,7 @@ struct kernel {
                            int16_t *rest, struct candidate *candidates);
 
     /* Every row against all of some centres, which are as for distance_above() (sweep.h). */
-    void (*sweep)(struct points rows, struct points centres, size_t count, struct sweep found);
+    void (*sweep)(struct points rows, struct points centres, size_t count, struct swept found);
 
     /* --- Sketches (nibbles.h) --- */
 

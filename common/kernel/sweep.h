@@ -94,7 +94,7 @@ INLINE void sweep_four(const vi32 *strip, size_t words, struct points centres, s
 }
 
 INLINE void sweep_with(size_t words, struct points rows, struct points centres, size_t count,
-                       struct sweep found)
+                       struct swept found)
 {
     const vi32 none = splat_i32(SCORE_EXCLUDED);
     for (size_t row = 0; row < found.places; row += STRIP_ROWS) {
@@ -124,7 +124,7 @@ INLINE void sweep_with(size_t words, struct points rows, struct points centres, 
     }
 }
 
-static void sweep(struct points rows, struct points centres, size_t count, struct sweep found)
+static void sweep(struct points rows, struct points centres, size_t count, struct swept found)
 {
     if (rows.words == 1)
         sweep_with(1, rows, centres, count, found);

@@ -69,7 +69,7 @@ struct contest {
 
     /* Scratch, which the caller may use between contests: */
     int16_t *least;
-    struct sweep swept; /* what contest_sweep() found */
+    struct swept swept; /* what contest_sweep() found */
     pick_t *picks;
     struct candidate *candidates; /* room for a panel for each row */
     int32_t *no_slots;            /* NO_SLOT for each row */

@@ -219,7 +219,7 @@ static size_t follow_bounds(const struct screen *screen, struct contest *contest
 static size_t make_bounds(const struct screen *screen, struct contest *contest)
 {
     const struct bounds bounds = contest->bounds;
-    const struct sweep swept = contest->swept;
+    const struct swept swept = contest->swept;
     const struct roster_entry *entries = screen->roster->entries;
     const size_t rows = contest->block->count;
     contest_sweep(contest);

@@ -183,7 +183,7 @@ static size_t list_by_sweep(struct contest *contest, struct pairs *hits)
 {
     const struct kernel *kernel = contest->kernel;
     const struct roster *roster = contest->roster;
-    const struct sweep swept = contest->swept;
+    const struct swept swept = contest->swept;
     const size_t rows = contest->block->count;
     const int16_t *reach = contest->reach, margin = contest->margin;
     int16_t *marks = contest->least;
