@@ -86,6 +86,32 @@ def test_a_dataset_gives_what_its_file_gives(daemons, people, how):
             assert outputs(lloyd, "predict", "model", *data, *weights, model=False) == wanted[:3]
 
 
+@pytest.mark.parametrize("how", ["add", "attach"])
+def test_narrow_rows_stay_narrow_and_count_as_their_values(daemons, people, how):
+    lloyd = daemons.workspace
+    for kind in ("f2", "u1", "i1"):
+        rows = (np.abs(ROWS) * 15 - (0 if kind == "u1" else 20)).astype(kind)
+        daemons.ask("dataset", how, kind, lloyd.write(people.with_name(f"{kind}.npy"), rows))
+        assert daemons.dataset(kind)["bytes"] == rows.nbytes
+        wide = daemons.clean_fit(lloyd.write("wide.npy", rows.astype(float)), "--model", "m")
+        assert daemons.fit(kind).bytes() == wide
+        lloyd.output("predict", "m", f"@{kind}", "--labels", "labels.npy", *daemons.option)
+        assert np.load(lloyd.folder / "labels.npy").tobytes() == wide[1]
+
+
+def test_a_damaged_id_is_never_served(daemons, people):
+    lloyd = daemons.workspace
+    daemons.ask("dataset", "add", "people", people, "--missing", "skip")
+    daemons.stop_worker("ash")
+    for shard in daemons.shard_files("ash"):
+        assert b"Lee, Al" in shard.read_bytes()
+        shard.write_bytes(shard.read_bytes().replace(b"Lee, Al", b"Lee, Bo"))
+    daemons.restart_worker("ash")
+    daemons.wait_for_workers()
+    wanted = outputs(lloyd, "fit", people, "--missing", "skip", "-k", 3)
+    assert outputs(lloyd, "fit", "@people", "-k", 3, *daemons.option) == wanted
+
+
 def test_a_dataset_refuses_what_it_cannot_do(daemons, people):
     daemons.ask("dataset", "add", "people", people, "--missing", "mean")
     fit = ["fit", "@people", "-k", 2]

@@ -1,13 +1,14 @@
 """`lloyd predict`."""
 
 import json
+import signal
 import subprocess
 
 import numpy as np
 import pytest
 
 from driver import command, environment, until
-from samples import LAYOUTS, ROWS, SHORT_FIT, column
+from samples import LAYOUTS, ROWS, SHORT_FIT, column, long_rows
 
 TREATMENTS = [
     [],
@@ -161,3 +162,13 @@ def test_a_cluster_predicts_the_same_and_keeps_nothing(cluster):
     assert labelled(lloyd, "predict", "m", data, "--batch", "100K", *cluster.option) == fit
     assert cluster.ask("job", "list")["jobs"] == []
     cluster.wait_for_no_shards()
+
+
+def test_ctrl_c_while_labels_are_written_leaves_no_file(lloyd):
+    data = lloyd.write("long.npy", long_rows())
+    lloyd.output("fit", data, "-k", 2000, "--init", "first", "--max-iter", 0, "--model", "m")
+    arguments = ["m", *[data] * 500, "--batch", "1M", "--labels", "labels.csv"]
+    client = lloyd.start("predict", *arguments, terminal=True)
+    client.wait_for(r"labelling, [1-9]\d* rows")
+    assert client.status(signal.SIGINT) == -signal.SIGINT, client.log
+    assert sorted(lloyd.files()) == ["long.npy", "m"]

@@ -70,10 +70,12 @@ START_TEST(annexes_follow_their_rows)
     table_append(&joined, &back);
     table_append(&joined, &table);
     struct table wide = table_convert(&joined, VALUE_F64, false);
-    ck_assert_mem_eq(wide.values, ((double[]){-2, 3, 1, -2, 3}), 5 * sizeof(double));
-    ck_assert_mem_eq(wide.weights, ((double[]){0, 2, 0.5, 0, 2}), 5 * sizeof(double));
-    ck_assert_mem_eq(wide.ids.offsets, ((uint64_t[]){0, 0, 3, 6, 6, 9}), 6 * sizeof(uint64_t));
-    ck_assert_mem_eq(wide.ids.bytes, "a,b007a,b", 9);
+    const double values[] = {-2, 3, 1, -2, 3}, weights[] = {0, 2, 0.5, 0, 2};
+    for (size_t r = 0; r < 5; r++)
+        ck_assert(value_at(wide.type, wide.values, r) == values[r] &&
+                  wide.weights[r] == weights[r]);
+    ck_assert(memcmp(wide.ids.offsets, (uint64_t[]){0, 0, 3, 6, 6, 9}, 6 * sizeof(uint64_t)) == 0);
+    ck_assert(memcmp(wide.ids.bytes, "a,b007a,b", 9) == 0);
 
     ((uint64_t *)wire->id_offsets.data)[1] = 4;
     ck_assert(!wire_read_table(wire, table_shape(&tail), &back, &(struct error){0}));
