@@ -1,5 +1,6 @@
 #include "client/explain/plot.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -71,7 +72,7 @@ static struct ticks choose_ticks(const struct scale *scale, int wanted)
     const double least_step = (scale->most - scale->least) / wanted;
     if (scale->ticks == TICKS_NONE || isnan(least_step))
         return ticks;
-    if (least_step == 0) {
+    if (least_step < DBL_MIN) {
         add_tick(&ticks, scale, scale->least, 0);
         return ticks;
     }

@@ -120,9 +120,21 @@ def test_the_map_shows_what_parts_the_clusters_and_not_what_varies_most(lloyd):
         (blobs(2, 5, 50) * 1e140, 2),
         (blobs(2, 5, 50) * 1e-140, 2),
         (blobs(2, 2, 50) + 1e15, 2),
+        (np.array([[0, 0], [1, 6e-323], [9, 0]]), 2),
         (overlapping_groups(2500, 4), 2000),
     ],
-    ids=["one row", "one column", "equal", "a line", "k=1", "huge", "tiny", "far off", "k=2000"],
+    ids=[
+        "one row",
+        "one column",
+        "equal",
+        "a line",
+        "k=1",
+        "huge",
+        "tiny",
+        "far",
+        "denormal",
+        "k=2000",
+    ],
 )
 def test_awkward_data_gives_a_sound_page(lloyd, rows, k):
     data = lloyd.write("rows.npy", rows)
