@@ -232,7 +232,7 @@ static bool read_by_columns(struct decoder *decoder, struct error *error)
 {
     const struct array *array = decoder->array;
     const struct source *source = &decoder->reader->source;
-    const size_t step = MAX(4 * BLOCK_SIZE / row_size(array), LEAST_GATHERED_ROWS);
+    const size_t step = MAX(BLOCK_SIZE / row_size(array), LEAST_GATHERED_ROWS);
     for (size_t first = 0; first < array->rows; first += step) {
         struct block block = {.rows = MIN(step, array->rows - first), .row_step = array->item_size};
         if (!find_block(decoder, first, &block, error) || !take_block(decoder, block, error))
