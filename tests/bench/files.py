@@ -1,12 +1,14 @@
 """The `files` section: reading text against pyarrow and scikit-learn, and the memory it takes.
 
 lloyd's time is the `load` of a fit that does nothing else, by its own clock. A peer's is its read
-call alone. The files are in the page cache. Peak memory is that whole fit's.
+call alone. The files are in the page cache. Peak memory is that of a whole process
+which reads the rows and then refuses to fit them.
 """
 
 import gzip
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -23,6 +25,7 @@ from results import MEGABYTE, Figure
 
 THREADS = 2
 ROWS_AT_ONCE = 1000
+MORE_CLUSTERS_THAN_ROWS = 2_000_001
 SHORT, EXACT = "%.4f", "%.17g"
 CITIES = ["Lisbon", "Rio de Janeiro", '"Washington, D.C."', "Oslo", "São Paulo"]
 ID_BYTES = len("c-00000000")
@@ -93,15 +96,19 @@ def prepare(sample: Sample, folder: Path) -> Path:
     return path
 
 
-def load(lloyd: Path, data: Path, piped: bool = False) -> tuple[dict[str, Any], int]:
-    """Gives the summary and the peak memory, which GNU time can measure without this process's."""
+def load(lloyd: Path, data: Path) -> Any:
     options = ["-k", "1", "--init", "first", "--max-iter", "0", "--threads", str(THREADS), "--json"]
-    with tempfile.NamedTemporaryFile("r") as peak:
-        fit = [str(lloyd), "fit", "-" if piped else str(data), *options]
-        timed = ["time", "-f", "%M", "-o", peak.name, *fit]
-        text = data.read_bytes() if piped else b""
-        done = subprocess.run(timed, input=text, stdout=subprocess.PIPE, check=True)
-        return json.loads(done.stdout), 1024 * int(peak.read())
+    return json.loads(output_of([str(lloyd), "fit", str(data), *options]))
+
+
+def peak_bytes(lloyd: Path, data: Path, piped: bool = False) -> int:
+    """Through GNU time, since the peak of a child of this process would include this one's."""
+    options = ["-k", str(MORE_CLUSTERS_THAN_ROWS), "--threads", str(THREADS)]
+    command = ["time", "-f", "%M", str(lloyd), "fit", "-" if piped else str(data), *options]
+    done = subprocess.run(command, input=data.read_bytes() if piped else b"", capture_output=True)
+    if not re.search(rb"\d+ rows", done.stderr):
+        raise RuntimeError(f"lloyd did not count the rows of {data}: {done.stderr!r}")
+    return 1024 * int(done.stderr.split()[-1])
 
 
 def memory_figure(what: str, sample: Sample, peak: int) -> Figure:
@@ -113,7 +120,7 @@ def compare(lloyd: Path, python: Path, sample: Sample, path: Path, runs: int) ->
     peer, target = sample.peer
     script = Path(__file__).with_name("peer_reader.py")
     theirs = json.loads(output_of([str(word) for word in (python, script, path, THREADS, runs)]))
-    summaries, peaks = zip(*(load(lloyd, path) for _ in range(runs)), strict=True)
+    summaries = [load(lloyd, path) for _ in range(runs)]
     if summaries[0]["rows"] != theirs["rows"]:
         raise RuntimeError(f"{path}: lloyd and {peer} read different numbers of rows")
     seconds = min(summary["seconds"]["load"] for summary in summaries)
@@ -121,7 +128,7 @@ def compare(lloyd: Path, python: Path, sample: Sample, path: Path, runs: int) ->
     yield Figure(what=f"{sample.file}: read", value=round(speed), unit="MB/s", target="")
     what = f"{sample.file}: against {peer} {theirs['version']}"
     yield Figure(what=what, value=theirs["seconds"] / seconds, unit="x", target=f"over {target}")
-    yield memory_figure(sample.file, sample, max(peaks))
+    yield memory_figure(sample.file, sample, peak_bytes(lloyd, path))
 
 
 def measure(lloyd: Path, runs: int) -> Iterator[Figure]:
@@ -133,8 +140,8 @@ def measure(lloyd: Path, runs: int) -> Iterator[Figure]:
 
     sample = SAMPLES[0]
     plain = folder / sample.file
-    yield memory_figure(f"{sample.file}, piped", sample, load(lloyd, plain, piped=True)[1])
+    yield memory_figure(f"{sample.file}, piped", sample, peak_bytes(lloyd, plain, piped=True))
     with tempfile.NamedTemporaryFile(dir=folder) as packed:
         with plain.open("rb") as text, gzip.open(packed.name, "wb", compresslevel=1) as file:
             shutil.copyfileobj(text, file)
-        yield memory_figure(f"{sample.file}, gzipped", sample, load(lloyd, Path(packed.name))[1])
+        yield memory_figure(f"{sample.file}, gzipped", sample, peak_bytes(lloyd, Path(packed.name)))
