@@ -12,6 +12,7 @@ sections:
   predict  lloyd predict against scikit-learn's, on the eight workloads
   labels   the rate at which CSV labels are written
   files    reading CSV and LIBSVM against pyarrow and scikit-learn, and its memory
+  python   lloyd.KMeans on rows in memory against the CLI, on the eight workloads
   general  awkward shapes and distributions
   service  daemons against the embedded cluster and, unless cases are named, under load
 
@@ -36,6 +37,7 @@ from case import Case, Problem, prepare
 from contenders import output_of, peak_memory, peers_for, time_lloyd, time_peer
 from daemons import running
 from generated import GENERAL, TINY
+from in_python import beside_cli
 from prediction import beside_sklearn, with_and_without_csv
 from report import DAEMONS, EMBEDDED, ONE_THREAD, TWO_THREADS, markdown
 from results import LLOYD, Entries, Entry, Figure, Results, cost_gap, read_results, write_results
@@ -110,6 +112,12 @@ class Benchmark:
     def labels(self, section: str, case: Case, problem: Problem) -> None:
         self.record(section, case, with_and_without_csv(self.lloyd, problem, self.arguments.runs))
 
+    def python(self, section: str, case: Case, problem: Problem) -> None:
+        entry = beside_cli(self.lloyd, problem, from_start(problem), self.arguments.runs)
+        self.record(section, case, entry)
+        if len({timing["cost"] for timing in entry["timings"].values()}) > 1:
+            self.disagreements.append(f"{case.name}: Python's cost is not the CLI's")
+
     def record_and_compare(self, section: str, case: Case, entry: Entry) -> None:
         self.record(section, case, entry)
         gap = cost_gap(entry)
@@ -175,6 +183,7 @@ SECTIONS: dict[str, tuple[Callable[[Benchmark, str, Case, Problem], None], list[
     "predict": (Benchmark.predict, WORKLOADS),
     "labels": (Benchmark.labels, [case for case in WORKLOADS if case.name in LABEL_CASES]),
     "files": (Benchmark.iterate, []),  # it has files of its own, and no cases
+    "python": (Benchmark.python, WORKLOADS),
     "general": (Benchmark.iterate, GENERAL),
     "service": (Benchmark.service, [case for case in WORKLOADS if case.name in SERVICE_CASES]),
 }

@@ -20,6 +20,7 @@ from results import (
 ONE_THREAD, TWO_THREADS = "1 thread", "2 threads"
 EMBEDDED, DAEMONS = "embedded", "daemons"
 NO_LABELS, CSV_LABELS = "no labels", "CSV labels"
+CLI, PYTHON = "CLI", "Python"
 
 Column = tuple[str, Callable[[Entry], str]]
 
@@ -112,6 +113,14 @@ def labels_table(entries: Entries) -> list[str]:
     return table(entries, [seconds_column(NO_LABELS), seconds_column(CSV_LABELS), rate])
 
 
+def python_table(entries: Entries) -> list[str]:
+    limit: Column = (
+        "limit, 0.3 s + 15% more",
+        lambda entry: f"{0.3 + 1.15 * entry['timings'][CLI]['seconds']:.3f}",
+    )
+    return table(entries, [seconds_column(CLI), seconds_column(PYTHON), limit])
+
+
 def memory_limit(shape: Shape) -> int:
     centroid_tables = 64 * shape["k"] * shape["columns"]  # eight of them, in double
     return max(4 * shape["values"] + 64 * shape["rows"] + centroid_tables, 256 * MEGABYTE)
@@ -145,6 +154,7 @@ TABLES: dict[str, tuple[str, Callable[[Entries], list[str]]]] = {
     "memory": ("Peak memory beyond the mapped rows (MB)", memory_table),
     "predict": ("Labelling rows with a model (seconds)", partial(comparison, extra_columns=[])),
     "labels": ("lloyd predict with and without CSV labels (seconds)", labels_table),
+    "python": ("A fit from Python against the CLI's (seconds)", python_table),
     "general": ("Lloyd iterations on awkward data (seconds)", lloyd_table),
     "service": (
         "Two one-thread daemons against one embedded two-thread worker (seconds)",

@@ -1,0 +1,99 @@
+"""Submitting a job, following it, and fetching its result."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import numpy as np
+import scipy.sparse
+
+from . import messages, tables
+from .errors import InputError, LloydError, warn
+from .messages import Message
+from .model import Model, check_suits
+from .options import Options, as_request, start_of
+from .reports import Labels
+from .rows import Matrix, positions
+from .session import Session
+
+
+class Submission:
+    """Its token makes it one job, however often it is sent."""
+
+    def __init__(self, fit: Message, start: Matrix | None, sparse: bool) -> None:
+        self._head = {"fit": fit, "token": secrets.randbits(64) | 1}
+        # The master would make it sparse anyway, but only after it had been sent and stored.
+        if start is not None and sparse:
+            start = scipy.sparse.csr_matrix(start)
+        self._body = None if start is None else tables.pack(start)
+
+    def send(self, session: Session, detached: bool = False) -> Message:
+        """Gives the JobInfo."""
+        return session.fetch("submit", self._head | {"detached": detached}, self._body)[0]
+
+
+def fitting(options: Options, dataset: Message) -> Submission:
+    start = start_of(options, dataset.shape.columns, messages.texts(dataset.schema.column_names))
+    centres = start.values.astype(np.float64, copy=False) if start else None
+    return Submission(as_request(options, dataset), centres, dataset.shape.sparse)
+
+
+def predicting(model: Model, dataset: Message) -> Submission:
+    stored, shape = model.message, dataset.shape
+    start = tables.unpack(stored.centres if stored.HasField("centres") else stored.centroids)
+    fit = messages.Fit(
+        dataset=dataset.id, k=start.shape[0], view=stored.view, start_in_view=True, predict=True
+    )
+    columns = shape.columns
+    names = messages.texts(dataset.schema.column_names)
+    if names and model.column_names and names != model.column_names:
+        fit.view.columns[:] = positions(model.column_names, names)
+        columns = len(fit.view.columns)
+    if shape.sparse and dataset.schema.sources:  # from files, which may be LIBSVM
+        if stored.index_base == dataset.schema.counts_from_zero:
+            raise InputError("the indices of the data and of the model count from different bases")
+        columns = fit.view.width = max(columns, start.shape[1])
+    check_suits(model, columns, shape.sparse)
+    return Submission(fit, start, shape.sparse)
+
+
+@contextmanager
+def running(session: Session, submission: Submission, detached: bool = False) -> Iterator[Message]:
+    """Gives the JobInfo. Ctrl-C cancels the job, and so does an exception from a listener."""
+    job = None
+    try:
+        job = submission.send(session, detached)
+        yield job
+    except LloydError:
+        raise
+    except BaseException as interruption:
+        # The session may be in the middle of a message, and the answer with the id unread.
+        try:
+            with closing(Session(session.address, patient=False)) as spare:
+                job = job or submission.send(spare)
+                spare.ask("cancel_job", job=job.job)
+                spare.ask("release_job", job=job.job)
+        except InputError:
+            pass  # it has finished, or never began
+        except LloydError as error:
+            interruption.add_note(f"the job may go on: {error}")
+        raise
+
+
+def await_result(session: Session, job: Message) -> tuple[Message, Message]:
+    """The head and the tables of its FitDone."""
+    session.column_names = messages.texts(job.schema.column_names)
+    done, results = session.fetch("wait", {"job": job.job})
+    warn(done.warnings)
+    return done, results
+
+
+def read_labels(session: Session, done: Message) -> Labels:
+    labels = np.empty(done.rows, np.int32)
+    count = 0
+    while count < done.rows:
+        head, results = session.fetch("read_labels", {"job": done.job, "first_row": count})
+        part = np.frombuffer(results[head.LABELS].values, "<i4")
+        labels[count : count + len(part)] = part
+        count += len(part)
+    return labels

@@ -1,0 +1,143 @@
+"""The caller's array, sparse matrix or DataFrame, as rows that lloyd can take.
+
+An array is only borrowed. Whatever must change, be it type or order, changes a block at a time.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import ArrayLike, NDArray
+
+from .errors import InputError, blame
+
+Data: TypeAlias = Any  # an array or its like, a SciPy sparse matrix or a pandas DataFrame
+Matrix: TypeAlias = Any  # an array, or a SciPy CSR matrix
+
+BLOCK_BYTES = 1 << 20
+NUMERIC_KINDS = "biuf"
+NARROW_TYPES = {"?": "u1", "B": "u1", "b": "i1", "e": "<f2"}  # by dtype.char; only for dense rows
+MOST_NAMES_SHOWN = 10
+
+
+def is_frame(data: Data) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, pandas.DataFrame)
+
+
+def listed(names: Sequence[object]) -> str:
+    more = len(names) - MOST_NAMES_SHOWN
+    return ", ".join(map(str, names[:MOST_NAMES_SHOWN])) + (f" and {more} more" if more > 0 else "")
+
+
+def names_of(data: Data) -> tuple[str, ...]:
+    """As in scikit-learn, only text is a name: the numbers of an unnamed DataFrame are not."""
+    named = is_frame(data) and all(isinstance(name, str) for name in data.columns)
+    return tuple(data.columns) if named else ()
+
+
+def positions(wanted: Sequence[str], offered: Sequence[str]) -> list[int]:
+    places = {name: place for place, name in enumerate(offered)}
+    if missing := [repr(name) for name in wanted if name not in places]:
+        raise InputError(f"the data lacks columns that the model has: {listed(missing)}")
+    counts = Counter(offered)
+    if repeated := [repr(name) for name in dict.fromkeys(wanted) if counts[name] > 1]:
+        raise InputError(f"several columns have the same name: {listed(repeated)}")
+    return [places[name] for name in wanted]
+
+
+def numeric(data: Data, wanted: Sequence[str] = ()) -> Data:
+    """Picks the wanted columns, if both sides have names, and makes masked values NaN."""
+    if isinstance(data, np.ma.MaskedArray):
+        return np.where(data.mask, np.nan, data.data) if data.mask.any() else data.data
+    if not is_frame(data):
+        return data
+    if names := names_of(data):
+        places = positions(wanted or names, names)
+        data = data if places == list(range(len(names))) else data.iloc[:, places]
+    if others := [f"{n!r} ({t})" for n, t in data.dtypes.items() if t.kind not in NUMERIC_KINDS]:
+        raise InputError(
+            f"some columns are not numeric: {listed(others)}; convert them, or leave them out with "
+            "select_dtypes('number')"
+        )
+    return data
+
+
+def frame_values(frame: Data) -> Matrix:
+    if all(isinstance(dtype, np.dtype) for dtype in frame.dtypes):
+        return frame.to_numpy(np.result_type(np.bool_, *set(frame.dtypes)))
+    if hasattr(frame, "sparse") and all(dtype.fill_value == 0 for dtype in frame.dtypes):
+        return frame.sparse.to_coo()
+    return frame.to_numpy(np.float64, na_value=np.nan)
+
+
+def stored_type(dtype: np.dtype[Any], sparse: bool) -> np.dtype[Any]:
+    """The narrowest that lloyd has for such values."""
+    if dtype.char in NARROW_TYPES and not sparse:
+        return np.dtype(NARROW_TYPES[dtype.char])
+    return np.dtype("<f4" if np.can_cast(dtype, np.float32) else "<f8")
+
+
+def canonical(matrix: Matrix, dtype: np.dtype[Any]) -> Matrix:
+    """CSR with ascending indices. SciPy would sort the caller's own matrix."""
+    matrix = scipy.sparse.csr_matrix(matrix, dtype=dtype)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
+def checked_weights(weights: ArrayLike, rows: int) -> NDArray[np.float64]:
+    values = np.asarray(numeric(weights), "<f8")
+    if values.shape not in {(), (rows,)}:
+        raise InputError(f"there are {rows} rows, but the weights have the shape {values.shape}")
+    values = np.ascontiguousarray(np.broadcast_to(values, rows))
+    if not (sound := np.isfinite(values) & (values >= 0)).all():
+        row = int(sound.argmin())
+        raise blame(f"a weight must be finite and not negative, not {values[row]}", row, None, ())
+    return values
+
+
+class Rows:
+    def __init__(
+        self, data: Data, weights: ArrayLike | None = None, wanted: Sequence[str] = ()
+    ) -> None:
+        data = numeric(data, wanted)
+        self.names = names_of(data)
+        values = frame_values(data) if is_frame(data) else data
+        self.sparse = bool(scipy.sparse.issparse(values))
+        values = values if self.sparse else np.asarray(values)
+        if values.ndim != 2 or 0 in values.shape:
+            raise InputError(f"the data must be rows x columns, not of the shape {values.shape}")
+        if values.dtype.kind not in NUMERIC_KINDS:
+            raise InputError(f"the data must be real numbers, not of the type {values.dtype}")
+        self.dtype = stored_type(values.dtype, self.sparse)
+        self.values: Matrix = canonical(values, self.dtype) if self.sparse else values
+        self.count: int = values.shape[0]
+        self.columns: int = values.shape[1]
+        self.weights = None if weights is None else checked_weights(weights, self.count)
+
+    def cut(self, most_bytes: int, multiple: int = 1) -> Iterator[slice]:
+        """Into equal ranges, whose number is a multiple of so many if there are enough rows."""
+        size = self.values.nnz * 4 + self.count * 8 if self.sparse else 0
+        size += self.values.size * self.dtype.itemsize
+        pieces = min(self.count, (size // (most_bytes * multiple) + 1) * multiple)
+        for piece in range(pieces):
+            yield slice(piece * self.count // pieces, (piece + 1) * self.count // pieces)
+
+    def block(self, rows: slice) -> Matrix:
+        values = self.values[rows]
+        return values if self.sparse else np.ascontiguousarray(values, self.dtype)
+
+    def write(self, file: IO[bytes]) -> None:
+        """As .npy, or if they are sparse as .npz."""
+        if self.sparse:
+            scipy.sparse.save_npz(file, self.values, compressed=False)
+            return
+        header = {"descr": self.dtype.str, "fortran_order": False, "shape": self.values.shape}
+        np.lib.format.write_array_header_1_0(file, header)  # type: ignore[no-untyped-call]
+        for rows in self.cut(BLOCK_BYTES):
+            file.write(self.block(rows).data)

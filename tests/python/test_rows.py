@@ -1,0 +1,126 @@
+"""What the package takes as rows, both here and on a cluster."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+
+import lloyd
+from samples import ROWS
+
+OPTIONS = lloyd.Options(4, init="plusplus", max_iter=4)
+WHOLE = np.random.default_rng(0).integers(0, 100, (200, 3)) * (ROWS[:200, :3] != 0)
+
+
+def repeated_and_unsorted(rows):
+    """Each value as two entries, with the columns descending."""
+    values = np.stack([rows[:, ::-1] - 1, np.ones_like(rows)], axis=2).ravel()
+    columns = np.tile(np.repeat([2, 1, 0], 2), len(rows))
+    return scipy.sparse.csr_matrix((values, columns, 6 * np.arange(len(rows) + 1)))
+
+
+DENSE = {
+    **{
+        name: WHOLE.astype(name) for name in ("f2", "f4", ">f4", ">f2", "g", "u1", "i1", "i2", "u8")
+    },
+    "column-major": np.asfortranarray(WHOLE, float),
+    "strided": np.repeat(WHOLE, 2, axis=1).astype(float)[:, ::2],
+    "list": WHOLE.tolist(),
+    "frame": pd.DataFrame(WHOLE).astype({0: "f4", 1: "u1"}),
+    "nullable": pd.DataFrame(WHOLE).astype({0: "Int64", 1: "Float32"}),
+}
+SPARSE = {
+    "csc": scipy.sparse.csc_matrix(WHOLE),
+    "coo": scipy.sparse.coo_array(WHOLE.astype("u1")),
+    "repeated": repeated_and_unsorted(WHOLE.astype(float)),
+    "frame": pd.DataFrame.sparse.from_spmatrix(scipy.sparse.csr_matrix(WHOLE)),
+}
+
+
+def outcome(fit):
+    centroids = scipy.sparse.csr_matrix(fit.model.centroids).toarray()
+    return centroids.tolist(), fit.labels.tolist(), fit.model.cost
+
+
+@pytest.mark.parametrize(
+    ("plain", "forms"), [(np.asarray, DENSE), (scipy.sparse.csr_matrix, SPARSE)]
+)
+def test_every_form_of_the_same_values_gives_the_same_result(venue, plain, forms):
+    expected = outcome(lloyd.Local().fit(plain(WHOLE.astype(float)), OPTIONS))
+    for name, rows in forms.items():
+        fit = venue.fit(rows, OPTIONS)
+        assert outcome(fit) == expected, name
+        assert np.array_equal(venue.predict(fit.model, rows).labels, fit.labels), name
+
+
+def test_a_matrix_is_not_sorted_in_place():
+    matrix = repeated_and_unsorted(WHOLE.astype(float))
+    before = matrix.indices.tobytes(), matrix.data.tobytes()
+    lloyd.Local().fit(matrix, OPTIONS)
+    assert (matrix.indices.tobytes(), matrix.data.tobytes()) == before
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [("float16",) * 2, ("uint8",) * 2, ("int8",) * 2, ("bool", "uint8"), ("int16", "float32")],
+)
+def test_narrow_rows_stay_narrow(venue, given, kept):
+    model = venue.fit(WHOLE.astype(given), lloyd.Options(2)).model
+    assert lloyd.messages.name_in(model.message, "precision") == kept
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, pd.DataFrame])
+def test_a_large_array_is_never_copied_whole(master, form):
+    rows = np.random.default_rng(0).integers(0, 256, (20_000, 3_000), np.uint8)
+    model, given = lloyd.KMeans(2, init="first", max_iter=0, master=master), form(rows)
+    tracemalloc.start()
+    try:
+        model.fit(given)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < rows.nbytes / 2
+    assert np.array_equal(model.cluster_centers_, rows[:2])
+
+
+def spoilt(value):
+    rows = WHOLE + 1.0
+    rows[150, 1] = value
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (spoilt(np.nan), "^row 150, column 1: NaN"),
+        (spoilt(np.inf), "^row 150, column 1: inf"),
+        (scipy.sparse.csr_matrix(spoilt(np.nan)), "^row 150, column 1: NaN"),
+        (np.ma.masked_equal(spoilt(-999), -999), "^row 150, column 1: NaN"),
+        (pd.DataFrame(spoilt(None), columns=[*"abc"]).convert_dtypes(), "^row 150, column 'b': "),
+        (pd.DataFrame(WHOLE, columns=[*"aba"]), "same name: 'a'"),
+        (WHOLE[:3], "only 3 rows"),
+        (WHOLE[:0], r"shape \(0, 3\)"),
+        (WHOLE[0], r"shape \(3,\)"),
+        (WHOLE * 1j, "real numbers"),
+        (WHOLE.astype(str), "real numbers"),
+    ],
+)
+def test_bad_rows_are_refused_with_their_place(venue, rows, message):
+    with pytest.raises(lloyd.InputError, match=message):
+        venue.fit(rows, OPTIONS)
+
+
+def test_a_whole_row_can_be_to_blame(venue):
+    with pytest.raises(lloyd.InputError, match=r"^row 1: a row of zeros"):
+        venue.fit([[1, 2], [0, 0]], lloyd.Options(1, metric="cosine"))
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [([1, 2], "3 rows"), ([1, -1, 1], "^row 1: .*negative"), ([1, 1, np.nan], "^row 2: .*finite")],
+)
+def test_bad_weights_are_refused(weights, message):
+    with pytest.raises(lloyd.InputError, match=message):
+        lloyd.Local().fit(WHOLE[:3], lloyd.Options(1), weights=weights)
