@@ -9,8 +9,7 @@
 
 /* With the previous centres it repeats the previous pass first, so that it counts the same changes
  * as a worker that never lost its state. */
-static bool assign_afresh(struct step *step, const Lloyd__Centres *wire, const Lloyd__Grid *grid,
-                          uint64_t *changed)
+static bool start_from(struct step *step, const Lloyd__Centres *wire, const Lloyd__Grid *grid)
 {
     struct session *session = step->session;
     struct cluster_rows current = {0};
@@ -26,18 +25,19 @@ static bool assign_afresh(struct step *step, const Lloyd__Centres *wire, const L
 
     session->assignment = assignment_new(
         session->search, wire->previous ? &previous : &current.rows, grid ? &session->grid : NULL);
-    bool finished = assignment_pass(session->assignment, NULL, changed);
-    if (finished && wire->previous) {
-        int32_t *ids = arena_alloc(&step->arena, k, sizeof *ids);
-        for (size_t c = 0; c < k; c++)
-            ids[c] = (int32_t)c;
-        current.ids = table_over(VALUE_I32, k, 1, ids);
-        finished = assignment_pass(session->assignment, &current, changed);
-    }
-    return step_require_finished(step, finished);
+    if (!wire->previous)
+        return true;
+    if (!step_require_finished(step, assignment_pass(session->assignment, &(uint64_t){0})))
+        return false;
+    int32_t *ids = arena_alloc(&step->arena, k, sizeof *ids);
+    for (size_t c = 0; c < k; c++)
+        ids[c] = (int32_t)c;
+    current.ids = table_over(VALUE_I32, k, 1, ids);
+    assignment_move(session->assignment, &current);
+    return true;
 }
 
-static bool assign_moved(struct step *step, const Lloyd__Centres *wire, uint64_t *changed)
+static bool move_to(struct step *step, const Lloyd__Centres *wire)
 {
     struct assignment *assignment = step->session->assignment;
     struct cluster_rows moved;
@@ -45,22 +45,29 @@ static bool assign_moved(struct step *step, const Lloyd__Centres *wire, uint64_t
         return false;
     if (wire->version == wire->since)
         return true;
-    return wire_read_ids(wire->ids, assignment->centres->count, &moved.ids, &step->error) &&
-           step_read_centres(step, wire->rows, moved.ids.rows, &moved.rows) &&
-           step_require_finished(step, assignment_pass(assignment, &moved, changed));
+    if (!wire_read_ids(wire->ids, assignment->centres->count, &moved.ids, &step->error) ||
+        !step_read_centres(step, wire->rows, moved.ids.rows, &moved.rows))
+        return false;
+    assignment_move(assignment, &moved);
+    return true;
 }
 
-/* Labels the rows with the given centres. */
-static bool assign(struct step *step, const Lloyd__Centres *wire, const Lloyd__Grid *grid,
-                   uint64_t *changed)
+/* Leaves the pass for the step to make. */
+static bool take_centres(struct step *step, const Lloyd__Centres *wire, const Lloyd__Grid *grid)
 {
     if (!wire)
         return error_set(&step->error, ERROR_FAILED, "the step has no centres");
-    if (!(wire->since ? assign_moved(step, wire, changed)
-                      : assign_afresh(step, wire, grid, changed)))
+    if (!(wire->since ? move_to(step, wire) : start_from(step, wire, grid)))
         return false;
     step->session->centres_version = wire->version;
     return true;
+}
+
+static bool assign(struct step *step, const Lloyd__Centres *wire, const Lloyd__Grid *grid,
+                   uint64_t *changed)
+{
+    return take_centres(step, wire, grid) &&
+           step_require_finished(step, assignment_pass(step->session->assignment, changed));
 }
 
 bool lloyd_pass(struct step *step, const Lloyd__LloydPass *input)
@@ -78,15 +85,14 @@ bool lloyd_pass(struct step *step, const Lloyd__LloydPass *input)
 
 bool measure_local(struct step *step, const Lloyd__Measure *input)
 {
-    uint64_t changed = 0;
-    if (!assign(step, input->centres, NULL, &changed))
+    if (!take_centres(step, input->centres, NULL))
         return false;
-    const struct assignment *assignment = step->session->assignment;
+    struct assignment *assignment = step->session->assignment;
     struct measurement measurement;
     const struct wishes wishes = {MIN(input->farthest, assignment->view->rows),
-                                  (unsigned)input->spreads, input->seed};
+                                  (unsigned)input->spreads, input->seed, input->unsurveyed};
     const bool finished = measure(assignment, wishes, &measurement);
-    step_give_copy(step, VALUE_I64, 1, EXACT_DIGITS, &measurement.cost);
+    step_give_copy(step, VALUE_I64, !measurement.needs_survey, EXACT_DIGITS, &measurement.cost);
     step_give_copy(step, VALUE_I64, 1, assignment->centres->count, measurement.sizes);
     step_give_shortlist(step, &measurement.farthest);
     step_give_copy(step, VALUE_I64, measurement.spreads ? assignment->centres->count : 0,

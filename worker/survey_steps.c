@@ -24,6 +24,8 @@ bool survey_local(struct step *step, const Lloyd__Survey *input)
     bool finished = true;
     if (view->metric->unit)
         extremes = survey_of_unit_rows(view->columns);
+    else if (input->without_values)
+        extremes = survey_new(view->columns);
     else
         finished = survey_run(view, limit, &extremes, &bad);
     if (bad.found)

@@ -12,6 +12,7 @@ struct assignment *assignment_new(struct search *search, const struct table *cen
     struct assignment *assignment = alloc_zeroed(1, sizeof *assignment);
     assignment->view = view;
     assignment->search = search;
+    assignment->is_due = true;
     assignment->centres = centres_new(view, centres);
     assignment->labels = alloc_array(view->places, sizeof *assignment->labels);
     assignment->moves = pairs_new(view->threads, 2 * view->block_rows); /* to, and then from */
@@ -41,20 +42,21 @@ static void mark(atomic_bool *flag)
         atomic_store_explicit(flag, true, memory_order_relaxed);
 }
 
-static void assign_block(void *context, const struct block *block, unsigned thread)
+static void assign_block(struct assignment *assignment, const struct block *block, unsigned thread)
 {
-    struct assignment *assignment = context;
     int32_t *labels = assignment->labels + block->first;
     if (!assignment->started)
         memset(labels, NO_CENTRE, block_places(block) * sizeof *labels);
 
     struct pairs moves = assignment->moves[thread];
     assignment->search->strategy->reassign(assignment->search, block, thread, labels, &moves);
-    atomic_bool *unread = assignment->unread;
     int32_t *from = moves.centres + moves.count;
     for (size_t i = 0; i < moves.count; i++) {
         from[i] = labels[moves.rows[i]];
         labels[moves.rows[i]] = moves.centres[i];
+    }
+    atomic_bool *unread = assignment->unread;
+    for (size_t i = 0; assignment->sums && i < moves.count; i++) {
         mark(&unread[moves.centres[i]]);
         if (from[i] != NO_CENTRE)
             mark(&unread[from[i]]);
@@ -64,20 +66,47 @@ static void assign_block(void *context, const struct block *block, unsigned thre
     atomic_fetch_add_explicit(&assignment->changed, moves.count, memory_order_relaxed);
 }
 
-bool assignment_pass(struct assignment *assignment, const struct cluster_rows *moved,
-                     uint64_t *changed)
+void assignment_move(struct assignment *assignment, const struct cluster_rows *moved)
 {
-    *changed = 0;
-    if (moved && moved->rows.rows)
-        centres_move(assignment->centres, moved->ids.values, &moved->rows);
-    else if (assignment->started)
-        return true;
+    if (moved->rows.rows == 0)
+        return;
+    centres_move(assignment->centres, moved->ids.values, &moved->rows);
+    assignment->is_due = true;
+}
 
+struct pass {
+    struct assignment *assignment;
+    block_fn *visit;
+    void *context;
+};
+
+static void pass_block(void *context, const struct block *block, unsigned thread)
+{
+    const struct pass *pass = context;
+    if (pass->assignment->is_due)
+        assign_block(pass->assignment, block, thread);
+    if (pass->visit)
+        pass->visit(pass->context, block, thread);
+}
+
+bool assignment_visit(struct assignment *assignment, block_fn *visit, void *context)
+{
     atomic_store(&assignment->changed, 0);
+    if (!assignment->is_due && !visit)
+        return true;
     const enum aim aim = assignment->started ? AIM_NEXT_PASS : AIM_FIRST_PASS;
-    search_aim(assignment->search, assignment->centres, assignment->sums ? aim : AIM_ONLY_PASS);
-    const bool finished = view_for_blocks(assignment->view, assign_block, assignment);
+    if (assignment->is_due)
+        search_aim(assignment->search, assignment->centres, assignment->sums ? aim : AIM_ONLY_PASS);
+    const bool finished =
+        view_for_blocks(assignment->view, pass_block, &(struct pass){assignment, visit, context});
     assignment->started = true;
+    assignment->is_due = false;
+    return finished;
+}
+
+bool assignment_pass(struct assignment *assignment, uint64_t *changed)
+{
+    const bool finished = assignment_visit(assignment, NULL, NULL);
     *changed = atomic_load(&assignment->changed);
     return finished;
 }

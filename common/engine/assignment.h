@@ -12,9 +12,9 @@ struct assignment {
     const struct view *view;
     struct search *search;
     struct centres *centres;
-    int32_t *labels;   /* with the view's places */
-    struct sums *sums; /* NULL if only labels are wanted */
-    bool started;
+    int32_t *labels;      /* with the view's places */
+    struct sums *sums;    /* NULL if only labels are wanted */
+    bool started, is_due; /* its first pass, and its next */
     struct pairs *moves;
     atomic_bool *unread; /* per cluster: rows have come or gone since its sums were read */
     atomic_size_t changed;
@@ -31,10 +31,15 @@ struct assignment *assignment_new(struct search *search, const struct table *cen
                                   const struct grid *grid);
 void assignment_free(struct assignment *assignment);
 
-/* Moves the given centres, if any, and labels every row. `changed` counts the rows whose label is
- * new: all of them, the first time. */
-bool assignment_pass(struct assignment *assignment, const struct cluster_rows *moved,
-                     uint64_t *changed);
+/* The next pass takes this in, and must come before another move. */
+void assignment_move(struct assignment *assignment, const struct cluster_rows *moved);
+
+/* Labels every row, if the centres are new. `changed` counts the rows whose label is new: all of
+ * them, the first time. */
+bool assignment_pass(struct assignment *assignment, uint64_t *changed);
+
+/* The same, and calls `visit` for each block while its rows are still in the cache. */
+bool assignment_visit(struct assignment *assignment, block_fn *visit, void *context);
 
 /* The sums of the clusters that rows have entered or left since the last call. */
 struct cluster_rows assignment_take_sums(struct assignment *assignment);

@@ -6,6 +6,9 @@
 #include "common/engine/distance.h"
 #include "common/engine/lottery.h"
 
+/* No number of rows could overflow with costs below this. */
+#define SAFE_COST 1e290
+
 struct measuring {
     const struct assignment *assignment;
     struct wishes wishes;
@@ -39,6 +42,14 @@ static void add_to_spreads(const struct measuring *measuring, const struct block
     }
 }
 
+static bool are_safe(const struct block *block, const double *distances)
+{
+    int unsafe = 0;
+    for (size_t r = 0; r < block->count; r++)
+        unsafe |= !(distances[r] * MAX(block_weight(block, r), 1) < SAFE_COST);
+    return !unsafe;
+}
+
 static void measure_block(void *context, const struct block *block, unsigned thread)
 {
     const struct measuring *measuring = context;
@@ -49,6 +60,10 @@ static void measure_block(void *context, const struct block *block, unsigned thr
     distance_of_pairs(assignment->centres, block, NULL, labels, rows, distances);
 
     struct measurement *own = &measuring->threads[thread];
+    if (measuring->wishes.unsurveyed && !are_safe(block, distances)) {
+        own->needs_survey = true;
+        return;
+    }
     int64_t *sizes = own->sizes;
     for (size_t r = 0; r < rows; r++)
         sizes[labels[r]]++;
@@ -76,8 +91,7 @@ static struct measurement measurement_new(size_t k, struct wishes wishes)
                                                           : NULL};
 }
 
-bool measure(const struct assignment *assignment, struct wishes wishes,
-             struct measurement *measurement)
+bool measure(struct assignment *assignment, struct wishes wishes, struct measurement *measurement)
 {
     const struct view *view = assignment->view;
     const size_t k = assignment->centres->count;
@@ -85,12 +99,13 @@ bool measure(const struct assignment *assignment, struct wishes wishes,
                                   alloc_array(view->threads, sizeof *measuring.threads)};
     for (unsigned t = 0; t < view->threads; t++)
         measuring.threads[t] = measurement_new(k, wishes);
-    const bool finished = view_for_blocks(view, measure_block, &measuring);
+    const bool finished = assignment_visit(assignment, measure_block, &measuring);
 
     *measurement = measurement_new(k, wishes);
     for (struct measurement *own = measuring.threads; own < measuring.threads + view->threads;
          own++) {
         exact_merge(&measurement->cost, &own->cost);
+        measurement->needs_survey |= own->needs_survey;
         for (size_t c = 0; c < k; c++)
             measurement->sizes[c] += own->sizes[c];
         for (size_t c = 0; own->spreads && c < k; c++)
@@ -134,8 +149,9 @@ static void label_block(void *context, size_t item, unsigned thread)
     double *distances = own.assignment->moves[thread].distances;
     if (own.distances)
         distance_of_pairs(own.assignment->centres, block, NULL, labels, block->count, distances);
-    for (size_t r = 0; r < block->count; r++) {
-        const size_t place = block_stored_row(block, r) - own.first;
+    const struct block copy = *block; /* which no label can overwrite */
+    for (size_t r = 0; r < copy.count; r++) {
+        const size_t place = block_stored_row(&copy, r) - own.first;
         if (place >= own.count)
             continue;
         own.labels[place] = labels[r];

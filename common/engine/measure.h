@@ -13,21 +13,23 @@ struct wishes {
         NO_SPREADS,
         WITH_DISTANCES,
         WITH_MEMBERS
-    } spreads;     /* as Measure.Spreads */
-    uint64_t seed; /* for the members */
+    } spreads;       /* as Measure.Spreads */
+    uint64_t seed;   /* for the members */
+    bool unsurveyed; /* so a value may be NaN, or too large */
 };
 
 /* Owns its arrays. */
 struct measurement {
     struct exact cost;
+    bool needs_survey; /* to be sure that there is a cost at all */
     int64_t *sizes;
     struct shortlist farthest; /* sorted, and with none at distance 0 */
     struct spread *spreads;    /* if they were wished for */
 };
 
-/* Returns false if it was stopped; free the result either way. */
-bool measure(const struct assignment *assignment, struct wishes wishes,
-             struct measurement *measurement);
+/* Makes the pass that is due, if any. Returns false if it was stopped; free the result either way.
+ */
+bool measure(struct assignment *assignment, struct wishes wishes, struct measurement *measurement);
 void measurement_free(struct measurement *measurement);
 
 /* Copies the labels of a range of one shard's stored rows and, unless `distances` is NULL, their

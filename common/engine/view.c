@@ -50,7 +50,9 @@ static void set_lenses(struct view *view, struct lens given, bool unit)
 static const struct lens *if_needed(const struct lens *lens, const struct shard *shard)
 {
     const bool needed = lens->sources || lens->fills || lens->factors ||
-                        lens->terms != TERMS_VALUES || shard->kept || shard->inverse_lengths ||
+                        lens->terms != TERMS_VALUES || shard->kept ||
+                        (shard->inverse_lengths &&
+                         (shard->rows.type != VALUE_F32 || table_is_sparse(&shard->rows))) ||
                         value_is_narrow(shard->rows.type);
     return needed ? lens : NULL;
 }

@@ -1,12 +1,19 @@
 add_library(kernel STATIC kernel.c)
 target_link_libraries(kernel PUBLIC base exact)
 
+# Instrumented, the inlined loops take many minutes to compile at -O3.
+if(LLOYD_SANITIZE)
+  set(optimisation -O1 -g1)
+else()
+  set(optimisation -O3)
+endif()
+
 # Compiles the kernel's sources over isa_NAME.h. Only these objects get the processor's flags, so
 # the programs start on any machine of the family.
 function(add_kernel name)
   add_library(kernel_${name} OBJECT variant.c)
   target_compile_definitions(kernel_${name} PRIVATE ISA_HEADER="common/kernel/isa_${name}.h")
-  target_compile_options(kernel_${name} PRIVATE -O3 ${ARGN})
+  target_compile_options(kernel_${name} PRIVATE ${optimisation} ${ARGN})
   target_sources(kernel PRIVATE $<TARGET_OBJECTS:kernel_${name}>)
 endfunction()
 

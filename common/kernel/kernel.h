@@ -52,7 +52,8 @@ struct dense_rows {
     size_t columns;      /* as stored */
     const pick_t *picks; /* or NULL for the first `count` */
     size_t count;
-    /* Without a lens the values are floats or doubles, and these are NULL too. */
+    /* Without a lens the values are floats or doubles, all are kept, and only floats become unit
+     * rows. */
     const struct lens *lens;
     const size_t *kept;            /* the stored row that each row is */
     const double *inverse_lengths; /* by stored row, to make unit rows */

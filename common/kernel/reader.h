@@ -10,22 +10,30 @@
 #define PREFETCH_BYTES 2048
 #define PREFETCH_PICKS 16
 
-/* Compiles a loop for plain floats, for plain doubles and for all else, and each again for rows
- * that fill only half of the lanes. */
+enum reading {
+    AS_STORED,
+    AS_UNIT_ROWS, /* and no more */
+    THROUGH_LENS,
+};
+
+/* Compiles a loop for floats and for doubles as they are stored, for unit rows of floats, and for
+ * all else; and most of them again for rows that fill only half of the lanes. */
 #define WITH_READER(loop, rows, ...)                                                               \
-    ((rows).lens ? BY_WIDTH(loop, rows, (rows).lens->columns, (rows).type, true, __VA_ARGS__)      \
+    ((rows).lens                                                                                   \
+         ? BY_WIDTH(loop, rows, (rows).lens->columns, (rows).type, THROUGH_LENS, __VA_ARGS__)      \
+     : (rows).inverse_lengths ? loop(reader_of(rows, VALUE_F32, AS_UNIT_ROWS, false), __VA_ARGS__) \
      : (rows).type == VALUE_F32                                                                    \
-         ? BY_WIDTH(loop, rows, (rows).columns, VALUE_F32, false, __VA_ARGS__)                     \
-         : BY_WIDTH(loop, rows, (rows).columns, VALUE_F64, false, __VA_ARGS__))
-#define BY_WIDTH(loop, rows, columns, type, has_lens, ...)                                         \
-    ((columns) <= KERNEL_LANES / 2 ? loop(reader_of(rows, type, has_lens, true), __VA_ARGS__)      \
-                                   : loop(reader_of(rows, type, has_lens, false), __VA_ARGS__))
+         ? BY_WIDTH(loop, rows, (rows).columns, VALUE_F32, AS_STORED, __VA_ARGS__)                 \
+         : BY_WIDTH(loop, rows, (rows).columns, VALUE_F64, AS_STORED, __VA_ARGS__))
+#define BY_WIDTH(loop, rows, columns, type, reading, ...)                                          \
+    ((columns) <= KERNEL_LANES / 2 ? loop(reader_of(rows, type, reading, true), __VA_ARGS__)       \
+                                   : loop(reader_of(rows, type, reading, false), __VA_ARGS__))
 
 struct reader {
     struct dense_rows rows;
     struct lens lens;
     size_t value_bytes, row_bytes, stride, ahead;
-    bool narrow;
+    bool unit, narrow;
     int vectors; /* of KERNEL_LANES, that are not all padding */
 };
 
@@ -40,17 +48,18 @@ INLINE size_t stored_row(struct reader reader, size_t i)
     return reader.rows.kept ? reader.rows.kept[row] : row;
 }
 
-INLINE struct reader reader_of(struct dense_rows rows, enum value_type type, bool has_lens,
+INLINE struct reader reader_of(struct dense_rows rows, enum value_type type, enum reading reading,
                                bool narrow)
 {
+    const bool has_lens = reading == THROUGH_LENS;
     rows.type = type;
     rows.kept = has_lens ? rows.kept : NULL;
-    rows.inverse_lengths = has_lens ? rows.inverse_lengths : NULL;
     struct reader reader = {
         .rows = rows,
         .lens = has_lens ? *rows.lens : (struct lens){.columns = rows.columns},
         .value_bytes = value_size(type),
         .row_bytes = rows.columns * value_size(type),
+        .unit = reading == AS_UNIT_ROWS || (has_lens && rows.inverse_lengths),
         .narrow = narrow,
         .vectors = narrow ? (LANE_VECTORS + 1) / 2 : LANE_VECTORS,
     };
@@ -75,7 +84,7 @@ INLINE struct cursor cursor_at(struct reader reader, size_t i)
         later = stored_row(reader, MIN(later, rows.count - 1));
     return (struct cursor){(const char *)rows.values + row * reader.row_bytes,
                            (const char *)rows.values + later * reader.row_bytes,
-                           rows.inverse_lengths ? rows.inverse_lengths[row] : 1};
+                           reader.unit ? rows.inverse_lengths[row] : 1};
 }
 
 typedef int32_t i32x8 VECTOR(32);
@@ -146,7 +155,7 @@ INLINE void read_lanes(struct reader reader, struct cursor cursor, size_t j, vf6
         UNROLLED_FOR (int v = 0; v < reader.vectors; v++)
             lanes[v] = (lanes[v] - ((const vf64 *)(lens.shifts + j))[v]) *
                        ((const vf64 *)(lens.factors + j))[v];
-    if (reader.rows.inverse_lengths)
+    if (reader.unit)
         UNROLLED_FOR (int v = 0; v < reader.vectors; v++)
             lanes[v] = (lanes[v] * cursor.inverse_length + UNIT_ROUNDER) - UNIT_ROUNDER;
     else if (lens.terms == TERMS_SQUARES)

@@ -64,7 +64,7 @@ static void distances_to_all(const double *row, size_t stride, enum fold kind,
                              const double *centres, size_t count, double *out)
 {
     const struct dense_rows padded = {.columns = MAX(stride & -KERNEL_LANES, KERNEL_LANES)};
-    const struct reader reader = reader_of(padded, VALUE_F64, false, false);
+    const struct reader reader = reader_of(padded, VALUE_F64, AS_STORED, false);
     const struct cursor cursor = {(const char *)row, (const char *)row, 1};
     BY_FOLD(kind, for (size_t c = 0; c < count; c++) out[c] =
                       reference_distance(reader, cursor, known, centres + c * stride));

@@ -32,6 +32,8 @@ bool fit_begin(struct fit *fit, struct round *round, struct buffer *start,
     fit->start = buffer_retain(start);
     fit->checkpoint = buffer_retain(checkpoint);
     fit->stage = FIT_SURVEYING;
+    /* A sum of squares cannot hide a bad value, as a largest magnitude can. */
+    fit->sight.without_values = fit->request.predict && fit->lloyd.metric->fold == FOLD_SQUARES;
     return sight_begin(&fit->sight, round);
 }
 
@@ -82,9 +84,12 @@ static struct lloyd_rules rules_of(const struct fit *fit)
 {
     const Lloyd__Fit *request = &fit->request;
     const bool only = request->restarts <= 1;
-    return (struct lloyd_rules){
-        request->max_iterations, request->tolerance, (unsigned)request->empty,
-        .spreads = only ? last_spreads(fit) : LLOYD__MEASURE__SPREADS__NONE, .is_last = only};
+    return (struct lloyd_rules){request->max_iterations,
+                                request->tolerance,
+                                (unsigned)request->empty,
+                                .spreads = only ? last_spreads(fit) : LLOYD__MEASURE__SPREADS__NONE,
+                                .is_last = only,
+                                .unsurveyed = fit->sight.without_values};
 }
 
 static bool begin_start(struct fit *fit, struct round *round, struct error *error)
@@ -139,6 +144,14 @@ static bool after_start(struct fit *fit, struct round *round, struct error *erro
         return begin_start(fit, round, error);
     swap_with_best(fit);
     return lloyd_conclude(&fit->lloyd, last_spreads(fit), version, round);
+}
+
+static bool survey_after_all(struct fit *fit, struct round *round)
+{
+    lloyd_free(&fit->lloyd);
+    fit->stage = FIT_SURVEYING;
+    fit->sight.without_values = false;
+    return sight_begin(&fit->sight, round);
 }
 
 static bool finish(struct fit *fit, struct round *round, struct buffer **answer,
@@ -205,6 +218,8 @@ static bool start_next_stage(struct fit *fit, struct round *round, struct buffer
         fit->stage = FIT_ITERATING;
         return lloyd_begin(&fit->lloyd, rules_of(fit), &fit->refine.centres, round);
     default:
+        if (fit->lloyd.needs_survey)
+            return survey_after_all(fit, round);
         return fit->lloyd.rules.is_last ? finish(fit, round, answer, error)
                                         : after_start(fit, round, error);
     }

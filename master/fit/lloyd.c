@@ -246,6 +246,15 @@ static bool after_measure(struct lloyd *lloyd, struct round *round, struct error
     const size_t k = lloyd->centres.rows;
     table_free(&lloyd->sizes);
     lloyd->since = lloyd->version;
+    for (size_t p = 0; lloyd->rules.unsurveyed && p < round->part_count; p++) {
+        struct table cost;
+        if (!round_result(round, p, LLOYD__MEASURE__RESULT__COST,
+                          dense_shape(VALUE_I64, ANY_SIZE, EXACT_DIGITS), &cost, error))
+            return false;
+        lloyd->needs_survey |= cost.rows == 0;
+    }
+    if (lloyd->needs_survey)
+        return true;
     if (!take_cost(lloyd, round, error) ||
         !round_add_counts(round, LLOYD__MEASURE__RESULT__SIZES, k, 0, &lloyd->sizes, error))
         return false;
@@ -302,6 +311,7 @@ void lloyd_request(const struct lloyd *lloyd, const struct round *round, bool wh
         measure->centres = lloyd_wire_centres(lloyd, whole, arena);
         measure->farthest = lloyd->ending ? 0 : lloyd->centres.rows;
         measure->spreads = lloyd->ending ? lloyd->rules.spreads : LLOYD__MEASURE__SPREADS__NONE;
+        measure->unsurveyed = lloyd->rules.unsurveyed;
         measure->seed = lloyd->rules.seed;
         measure->last = lloyd->ending && lloyd->rules.is_last;
     } else {

@@ -19,7 +19,7 @@ struct lloyd_rules {
     /* For the Measure that ends it: */
     Lloyd__Measure__Spreads spreads;
     uint64_t seed;
-    bool is_last;
+    bool is_last, unsurveyed;
 };
 
 struct lloyd {
@@ -37,6 +37,7 @@ struct lloyd {
     struct spread *spreads;
     uint64_t iterations, history[MOST_HISTORY]; /* of the rows that changed cluster */
     bool converged, cycling;
+    bool needs_survey; /* in place of the rest */
 
     /* What the workers are told, as in the message Centres: */
     uint64_t version, since;

@@ -42,24 +42,22 @@ bool local_settle(struct local *local, struct patience patience, struct table *c
     struct assignment *assignment = assignment_new(local->search, centres, &local->grid);
     struct update *update =
         update_new(view->engine.pool, &local->grid, view->metric, view->sparse, centres->rows, 1);
-    struct cluster_rows moved = {0};
     uint64_t changed = UINT64_MAX;
     for (uint64_t i = 0; finished && i < patience.iterations &&
                          (double)changed > patience.tolerance * (double)view->rows;
          i++) {
-        finished = assignment_pass(assignment, &moved, &changed);
+        finished = assignment_pass(assignment, &changed);
         struct cluster_rows sums = assignment_take_sums(assignment);
         update_set_sums(update, 0, &sums, false);
         cluster_rows_free(&sums);
+        struct cluster_rows moved = update_centres(update, NULL, centres);
+        assignment_move(assignment, &moved);
         cluster_rows_free(&moved);
-        moved = update_centres(update, NULL, centres);
     }
     if (measurement) {
         *measurement = (struct measurement){0};
-        finished = finished && assignment_pass(assignment, &moved, &changed) &&
-                   measure(assignment, wishes, measurement);
+        finished = finished && measure(assignment, wishes, measurement);
     }
-    cluster_rows_free(&moved);
     update_free(update);
     assignment_free(assignment);
     return finished;
@@ -68,7 +66,7 @@ bool local_settle(struct local *local, struct patience patience, struct table *c
 bool local_label(struct local *local, const struct table *centres, struct table *labels)
 {
     struct assignment *assignment = assignment_new(local->search, centres, NULL);
-    const bool finished = assignment_pass(assignment, NULL, &(uint64_t){0});
+    const bool finished = assignment_pass(assignment, &(uint64_t){0});
     *labels = table_new_dense(VALUE_I32, local->view->rows, 1);
     if (finished)
         measure_rows(assignment, 0, 0, labels->rows, labels->values, NULL);

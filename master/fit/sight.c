@@ -205,8 +205,10 @@ void sight_request(const struct sight *sight, const struct round *round, bool wh
 {
     input->sight = wire_new(arena, &lloyd__sight__descriptor);
     input->sight->version = sight->wire.version;
-    if (round->next == STEP(SURVEY))
+    if (round->next == STEP(SURVEY)) {
         input->survey->n_rows_total = round->shape.rows;
+        input->survey->without_values = sight->without_values;
+    }
     if (round->next == STEP(TOTAL))
         input->total->grid = wire_grid(arena, &sight->averages.grid);
     if (!whole)

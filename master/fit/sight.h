@@ -8,6 +8,7 @@
 struct sight {
     struct arena arena;
     Lloyd__View *view;
+    bool without_values; /* as in Survey; the caller may set it */
 
     /* Once it asks for no step: */
     uint64_t labelled, counting, gaps;  /* rows not skipped, and of those, rows with any weight */

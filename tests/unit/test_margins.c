@@ -1,6 +1,7 @@
 /* Data on which the strategies' error bounds are nearly attained, so that a margin that is too thin
  * changes a label. Ordinary data hides that: its rounding errors point every way and cancel.
  * Each loop index is a seed. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -8,6 +9,8 @@
 #include "common/base/numbers.h"
 #include "common/engine/assignment.h"
 #include "common/engine/seeding.h"
+#include "common/engine/survey.h"
+#include "tests/emulated/kernels.h"
 #include "tests/sim/data.h"
 #include "tests/unit/suite.h"
 
@@ -42,8 +45,7 @@ static void pair_free(struct pair *pair)
 
 static const struct kernel *any_kernel(int seed)
 {
-    return kernel_supported((size_t)seed % 8) ? kernel_supported((size_t)seed % 8)
-                                              : kernel_supported(0);
+    return tested_kernel((size_t)seed % 8) ? tested_kernel((size_t)seed % 8) : tested_kernel(0);
 }
 
 /* Column j repeats coordinate j mod rank, so all its rounding errors and movements line up. */
@@ -117,11 +119,17 @@ START_TEST(passes_follow_wandering_centres)
     for (size_t c = 0; c < scene.k; c++)
         ((int32_t *)moved.ids.values)[c] = (int32_t)c;
     struct pair pair = pair_new(&rows, any_kernel(_i));
+    /* Only an assignment that has sums keeps its bounds from pass to pass. */
+    struct table survey;
+    survey_run(pair.views[1], DBL_MAX, &survey, &(struct bad_value){0});
+    struct grid grid = survey_grid(&survey, rows.rows, NULL);
     struct assignment *plain = assignment_new(pair.searches[0], &moved.rows, NULL);
-    struct assignment *tried = assignment_new(pair.searches[1], &moved.rows, NULL);
+    struct assignment *tried = assignment_new(pair.searches[1], &moved.rows, &grid);
     for (int pass = 0; pass < PASSES; pass++) {
-        assignment_pass(plain, &moved, &(uint64_t){0});
-        assignment_pass(tried, &moved, &(uint64_t){0});
+        assignment_move(plain, &moved);
+        assignment_move(tried, &moved);
+        assignment_pass(plain, &(uint64_t){0});
+        assignment_pass(tried, &(uint64_t){0});
         if (!same_labels(plain, tried))
             ck_abort_msg("pass %d, %zu columns, k = %zu", pass, scene.columns, scene.k);
         for (size_t i = 0; i < scene.k * scene.rank; i++)
@@ -131,6 +139,8 @@ START_TEST(passes_follow_wandering_centres)
     }
     assignment_free(plain);
     assignment_free(tried);
+    grid_free(&grid);
+    table_free(&survey);
     pair_free(&pair);
     cluster_rows_free(&moved);
     table_free(&rows);

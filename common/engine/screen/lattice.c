@@ -6,6 +6,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
+#include "common/engine/survey.h"
 #include "common/exact/random.h"
 
 #define SAMPLE_VALUES (256 * KIB)
@@ -47,6 +48,10 @@ static struct sample take_sample(const struct view *view)
         const pick_t pick = (pick_t)(row - passed);
         view->engine.kernel->widen(block_rows(block, &pick, 1), sample.rows + i * view->stride);
     }
+    /* A prediction goes ahead of its survey. */
+    const double limit = survey_limit(view->rows, view->columns);
+    for (size_t i = 0; i < sample.count * view->stride; i++)
+        sample.rows[i] = fabs(sample.rows[i]) <= limit ? sample.rows[i] : 0;
     return sample;
 }
 
