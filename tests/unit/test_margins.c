@@ -15,6 +15,7 @@
 #include "tests/unit/suite.h"
 
 enum {
+    SQUARED_SEEDS = 120, /* later ones try manhattan and chebyshev */
     PASSES = 40,
     SEEDS = 40
 };
@@ -24,12 +25,13 @@ struct pair {
     struct search *searches[2]; /* the plain one, and the one on trial */
 };
 
-static struct pair pair_new(const struct table *rows, const struct kernel *kernel)
+static struct pair pair_new(const struct table *rows, const struct kernel *kernel, unsigned metric)
 {
     struct pair pair;
     for (int i = 0; i < 2; i++) {
         pair.views[i] = view_new(&(struct engine){.kernel = kernel, .plain = i == 0},
-                                 &(struct shard){.rows = *rows}, 1, NULL);
+                                 &(struct shard){.rows = *rows}, 1,
+                                 &(struct treatment){.metric = metric_numbered(metric)});
         pair.searches[i] = search_new(pair.views[i]);
     }
     return pair;
@@ -110,7 +112,10 @@ START_TEST(passes_follow_wandering_centres)
 {
     dice_t dice = (dice_t)_i << 32;
     const struct scene scene = any_scene(&dice, _i % 4 == 0);
-    const double apart = roll(&dice, 3) ? 0 : 30, pace = pow(0.1, (double)(1 + roll(&dice, 3)));
+    const double apart = roll(&dice, 3) ? 0
+                         : _i % 3       ? 30
+                                        : 1e6,
+                 pace = pow(0.1, (double)(1 + roll(&dice, 3)));
     double *points = any_coordinates(&dice, scene.rows * scene.rank, apart);
     double *places = any_coordinates(&dice, scene.k * scene.rank, apart);
     struct table rows = table_of(&scene, points, scene.rows);
@@ -118,7 +123,8 @@ START_TEST(passes_follow_wandering_centres)
                                  table_of(&scene, places, scene.k)};
     for (size_t c = 0; c < scene.k; c++)
         ((int32_t *)moved.ids.values)[c] = (int32_t)c;
-    struct pair pair = pair_new(&rows, any_kernel(_i));
+    struct pair pair =
+        pair_new(&rows, any_kernel(_i), _i < SQUARED_SEEDS ? 0 : 2 + (unsigned)_i % 2);
     /* Only an assignment that has sums keeps its bounds from pass to pass. */
     struct table survey;
     survey_run(pair.views[1], DBL_MAX, &survey, &(struct bad_value){0});
@@ -158,7 +164,7 @@ START_TEST(seeds_take_every_row_that_they_should)
     const size_t at_once = _i % 3 ? 1 : 20;
     double *points = any_coordinates(&dice, scene.rows * scene.rank, apart);
     struct table rows = table_of(&scene, points, scene.rows);
-    struct pair pair = pair_new(&rows, any_kernel(_i));
+    struct pair pair = pair_new(&rows, any_kernel(_i), 0);
     struct seeding *plain = seeding_new(pair.searches[0]), *tried = seeding_new(pair.searches[1]);
     for (size_t seen = 0; seen < (at_once > 1 ? 6 * at_once : SEEDS); seen += at_once) {
         const struct table seeds = table_slice(&rows, seen, at_once);
@@ -178,6 +184,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, passes_follow_wandering_centres, 0, 120);
+    tcase_add_loop_test(tests, passes_follow_wandering_centres, 0, SQUARED_SEEDS + 30);
     tcase_add_loop_test(tests, seeds_take_every_row_that_they_should, 0, 60);
 }
