@@ -47,7 +47,7 @@ static void pair_free(struct pair *pair)
 
 static const struct kernel *any_kernel(int seed)
 {
-    return tested_kernel((size_t)seed % 8) ? tested_kernel((size_t)seed % 8) : tested_kernel(0);
+    return tested_kernel((size_t)seed % 8) ? tested_kernel((size_t)seed % 8) : kernel_supported(0);
 }
 
 /* Column j repeats coordinate j mod rank, so all its rounding errors and movements line up. */
