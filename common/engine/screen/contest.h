@@ -59,8 +59,7 @@ struct contest {
     struct bounds bounds;
     int16_t *reach; /* by row: only a centre nearer than this can win; 0 leaves the row out */
 
-    int64_t gap_credit;               /* what the gaps have saved lately, less what they cost */
-    double recent_picks, recent_hits; /* for single seeds, with older ones counting less */
+    int64_t gap_credit; /* what the gaps have saved lately, less what they cost */
 
     /* Results: */
     size_t references; /* distances that it has computed since contest_begin() */

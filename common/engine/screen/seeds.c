@@ -20,9 +20,6 @@
 /* What gets past a scan is fetched from memory, and a row this short costs no more than its point.
  */
 #define SHORT_ROW 48
-/* Looking at the points first pays while less than this share of the rows picked are hits. */
-#define HITS_FOR_POINTS 0.4
-#define PICKS_REMEMBERED 512
 
 static void remember_seeds(struct screen *screen)
 {
@@ -134,20 +131,13 @@ static size_t pick_for_one_seed(const struct screen *screen, const struct contes
     return contest->kernel->select_less(bounds, upper, block->count, picks);
 }
 
-static void list_for_one_seed(const struct screen *screen, struct contest *contest,
+static void list_for_one_seed(const struct screen *screen, const struct contest *contest,
                               const int16_t *upper, const int32_t *seeds, struct pairs *hits)
 {
-    const bool points_help =
-        screen->search.aim != AIM_FIRST_SEEDS &&
-        !(scans_every_row(screen) && screen->search.view->columns < SHORT_ROW) &&
-        contest->recent_hits < HITS_FOR_POINTS * contest->recent_picks;
+    const bool points_help = screen->search.aim != AIM_FIRST_SEEDS &&
+                             !(scans_every_row(screen) && screen->search.view->columns < SHORT_ROW);
     pick_t *picks = points_help ? contest->picks : hits->rows;
     hits->count = pick_for_one_seed(screen, contest, upper, seeds, picks);
-    if (contest->recent_picks > PICKS_REMEMBERED) {
-        contest->recent_hits *= PICKS_REMEMBERED / contest->recent_picks;
-        contest->recent_picks = PICKS_REMEMBERED;
-    }
-    contest->recent_picks += (double)hits->count;
     if (points_help) {
         int16_t *distances = contest->least;
         const size_t count = hits->count, places = block_places(contest->block);
@@ -264,7 +254,6 @@ void seeds_challenge(struct search *search, const struct block *block, unsigned 
     else
         doubtful = list_for_many_seeds(screen, contest, upper, standing.seeds, hits);
     plain_keep_hits(search, block, standing, hits);
-    contest->recent_hits += screen->roster->count == 1 ? (double)hits->count : 0;
     for (size_t i = 0; i < doubtful; i++)
         plain_challenge_row(search, block, thread, contest->contested[i], standing, hits);
     for (size_t i = 0; i < rounded->far_count; i++)
