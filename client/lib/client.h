@@ -1,4 +1,5 @@
 /* The C client: blocking calls on one connection to a master. api.proto describes the messages.
+ * The CLI uses it as it is, and other programs through lloyd.h.
  *
  * A client is for one thread at a time. Arguments are borrowed for the length of the call, and a
  * message that is returned lives in the caller's arena. A master that is lost is given a
@@ -44,6 +45,9 @@ void client_close(struct client *client);
  * and with 0 `replicas` the master chooses. */
 bool client_add_dataset(struct client *client, const char *name, unsigned replicas,
                         const struct input *input, uint64_t *dataset, struct error *error);
+/* The same for tables that follow one another. It fills in the head's shape. */
+bool client_add_tables(struct client *client, Lloyd__CreateDataset head, const struct table *parts,
+                       size_t count, uint64_t *dataset, struct error *error);
 /* The same for one table, as a temporary dataset. */
 bool client_add_rows(struct client *client, const struct table *rows, uint64_t *dataset,
                      struct error *error);

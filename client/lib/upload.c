@@ -2,7 +2,6 @@
 #include "client/lib/connection.h"
 #include "common/base/numbers.h"
 #include "common/table/cutter.h"
-#include "common/wire/schema.h"
 
 /* An upload that keeps losing its master may be what brings it down. */
 #define MOST_ATTEMPTS 5
@@ -68,11 +67,12 @@ static enum outcome upload(struct client *client, const Lloyd__CreateDataset *he
     return outcome;
 }
 
-static bool add(struct client *client, Lloyd__CreateDataset head, struct upload rows,
-                uint64_t *dataset, struct error *error)
+bool client_add_tables(struct client *client, Lloyd__CreateDataset head, const struct table *parts,
+                       size_t count, uint64_t *dataset, struct error *error)
 {
+    const struct upload rows = {parts, count};
     struct arena arena = {0};
-    head.shape = wire_shape(&arena, tables_shape(rows.parts, rows.part_count));
+    head.shape = wire_shape(&arena, tables_shape(parts, count));
     enum outcome outcome = OUTCOME_LOST;
     for (int attempt = 0; attempt < MOST_ATTEMPTS && outcome == OUTCOME_LOST; attempt++)
         outcome = upload(client, &head, rows, dataset, &arena, error);
@@ -83,23 +83,9 @@ static bool add(struct client *client, Lloyd__CreateDataset head, struct upload 
     return outcome == OUTCOME_ANSWERED;
 }
 
-bool client_add_dataset(struct client *client, const char *name, unsigned replicas,
-                        const struct input *input, uint64_t *dataset, struct error *error)
-{
-    struct arena arena = {0};
-    Lloyd__CreateDataset head = LLOYD__CREATE_DATASET__INIT;
-    head.name = (char *)name;
-    head.replicas = replicas;
-    head.schema = schema_of_input(input, &arena);
-    const bool added =
-        add(client, head, (struct upload){input->parts, input->part_count}, dataset, error);
-    arena_free(&arena);
-    return added;
-}
-
 bool client_add_rows(struct client *client, const struct table *rows, uint64_t *dataset,
                      struct error *error)
 {
     const Lloyd__CreateDataset head = LLOYD__CREATE_DATASET__INIT;
-    return add(client, head, (struct upload){rows, 1}, dataset, error);
+    return client_add_tables(client, head, rows, 1, dataset, error);
 }
