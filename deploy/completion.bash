@@ -13,7 +13,8 @@ _lloyd_words() {
     if [[ $current == -* ]]; then
         sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p' <<<"$help"
     elif [[ $help == *$'\nCommands:\n'* ]]; then
-        awk -v n="${#command[@]}" '/^$/ { on = 0 } on { print $n } /^Commands:/ { on = 1 }' <<<"$help"
+        awk -v n="${#command[@]}" '/^$/ { on = 0 } on && !seen[$n]++ { print $n }
+            /^Commands:/ { on = 1 }' <<<"$help"
     else
         # An option's choices are on the line after a colon.
         awk -v option="$previous" '/^  -/ { own = $1 == option }

@@ -8,16 +8,20 @@
 #define DATASET "example-points"
 #define ROWS 6
 
-static const double points[ROWS][2] = {{0, 0}, {9, 9}, {0, 3}, {9, 6}, {3, 0}, {6, 9}};
+struct point {
+    double x, y;
+};
+
+static const struct point points[ROWS] = {{0, 0}, {9, 9}, {0, 3}, {9, 6}, {3, 0}, {6, 9}};
 
 static void print(const struct lloyd_result *result, const int32_t *labels)
 {
-    const double(*centroids)[2] = result->centroids.values;
+    const struct point *centroids = result->centroids.values;
     for (size_t w = 0; w < result->warning_count; w++)
         fprintf(stderr, "warning: %s\n", result->warnings[w]);
     for (size_t r = 0; r < ROWS; r++)
-        printf("(%g, %g) is near (%g, %g)\n", points[r][0], points[r][1], centroids[labels[r]][0],
-               centroids[labels[r]][1]);
+        printf("(%g, %g) is near (%g, %g)\n", points[r].x, points[r].y, centroids[labels[r]].x,
+               centroids[labels[r]].y);
     printf("cost %g\n", result->cost);
 }
 
