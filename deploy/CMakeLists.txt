@@ -18,6 +18,7 @@ set(pages ${CMAKE_CURRENT_BINARY_DIR}/man1)
 install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND
   [[${CMAKE_CURRENT_SOURCE_DIR}/man-pages]] [[${CMAKE_RUNTIME_OUTPUT_DIRECTORY}]] [[${pages}]])")
 install(DIRECTORY ${pages} TYPE MAN)
+install(CODE "file(REMOVE_RECURSE [[${pages}]])") # they may be root's
 
 file(READ systemd/common.conf COMMON)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS systemd/common.conf)

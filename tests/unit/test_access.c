@@ -1,5 +1,6 @@
 /* Keys, addresses, and who gets in over tcp://. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,6 +65,16 @@ START_TEST(a_key_file_of_the_wrong_sort_is_refused)
     ASSERT_CONTAINS(error.message, "not a key");
     ck_assert(chmod("guest.key", 0640) == 0 && !key_read_secret("guest.key", &key, &error));
     ASSERT_CONTAINS(error.message, "chmod 600 guest.key");
+}
+END_TEST
+
+START_TEST(a_credential_may_show_a_permission_for_its_group)
+{
+    struct key key;
+    ck_assert(chmod("guest.key", 0440) == 0 && setenv("CREDENTIALS_DIRECTORY", ".", true) == 0);
+    ck_assert(key_read_secret("./guest.key", &key, &error));
+    ck_assert(!key_read_secret("././guest.key", &key, &error));
+    ck_assert(chmod("guest.key", 0444) == 0 && !key_read_secret("./guest.key", &key, &error));
 }
 END_TEST
 
@@ -145,6 +156,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, make_keys, NULL);
     tcase_add_test(tests, a_pair_is_written_whole_and_overwrites_nothing);
     tcase_add_test(tests, a_key_file_of_the_wrong_sort_is_refused);
+    tcase_add_test(tests, a_credential_may_show_a_permission_for_its_group);
     tcase_add_loop_test(tests, a_bad_endpoint_is_refused, 0, COUNT_OF(bad_endpoints));
     tcase_add_test(tests, tcp_needs_keys_at_both_ends);
     tcase_add_test(tests, a_key_counts_for_as_long_as_it_is_listed);
