@@ -6,6 +6,9 @@ already in memory. Exits with 1 if lloyd's cost agrees with no peer's.
 sections:
   lloyd    25 iterations on the eight workloads
   init     plusplus and parallel alone, against oneDAL's same methods
+  defaults whole fits with default settings; one run of the peers takes a quarter of an hour
+  clusters how often a default fit finds every true cluster, beside scikit-learn's
+  options  25 iterations with weights, and by cosine, against plain ones
   threads  two threads against one
   startup  a whole fit of 1,000 rows
   memory   peak memory beyond the mapped rows, against the default limit
@@ -34,10 +37,12 @@ from pathlib import Path
 
 import files
 from case import Case, Problem, prepare
-from contenders import output_of, peak_memory, peers_for, time_lloyd, time_peer
+from clusters import HARD_SETS, successes
+from contenders import from_start, output_of, peak_memory, peers_for, time_lloyd, time_peer
 from daemons import running
 from generated import GENERAL, TINY
 from in_python import beside_cli
+from options import with_each_option
 from prediction import beside_sklearn, with_and_without_csv
 from report import DAEMONS, EMBEDDED, ONE_THREAD, TWO_THREADS, markdown
 from results import LLOYD, Entries, Entry, Figure, Results, cost_gap, read_results, write_results
@@ -48,11 +53,6 @@ COST_TOLERANCE = 5e-3  # rounding and ties set the peers up to 0.4% apart after 
 STARTUP_RUNS = 50
 LABEL_CASES = {"pixels.k64", "mixture.k100"}  # those with millions of rows
 SERVICE_CASES = {"pixels.k64", "patches.k256", "embeddings.k1024", "glosses.k100"}
-
-
-def from_start(problem: Problem) -> list[str]:
-    iterations = str(problem.shape["iterations"])
-    return ["--start", str(problem.start), "--max-iter", iterations, "--tol", "0"]
 
 
 def processor() -> str:
@@ -133,6 +133,20 @@ class Benchmark:
                 entry["timings"][LLOYD] = time_lloyd(self.lloyd, problem, options, runs, "init")
             self.record(method, case, entry)
 
+    def defaults(self, section: str, case: Case, problem: Problem) -> None:
+        entry = self.peers_entry(section, case, problem, ["oneDAL default", "sklearn default"])
+        if not self.arguments.peers_only:
+            runs = self.arguments.runs
+            entry["timings"][LLOYD] = time_lloyd(self.lloyd, problem, ["-k", str(case.k)], runs)
+        self.record(section, case, entry)
+
+    def clusters(self, section: str, case: Case, problem: Problem) -> None:
+        found = successes(self.lloyd, case)
+        self.record(section, case, Entry(shape=problem.shape, timings={}, successes=found))
+
+    def options(self, section: str, case: Case, problem: Problem) -> None:
+        self.record(section, case, with_each_option(self.lloyd, problem, self.arguments.runs))
+
     def threads(self, section: str, case: Case, problem: Problem) -> None:
         entry = Entry(shape=problem.shape, timings={})
         for name, threads in ((ONE_THREAD, "1"), (TWO_THREADS, "2")):
@@ -177,6 +191,9 @@ class Benchmark:
 SECTIONS: dict[str, tuple[Callable[[Benchmark, str, Case, Problem], None], list[Case]]] = {
     "lloyd": (Benchmark.iterate, WORKLOADS),
     "init": (Benchmark.initialise, WORKLOADS),
+    "defaults": (Benchmark.defaults, WORKLOADS),
+    "clusters": (Benchmark.clusters, HARD_SETS),
+    "options": (Benchmark.options, WORKLOADS),
     "threads": (Benchmark.threads, WORKLOADS),
     "startup": (Benchmark.startup, [TINY]),
     "memory": (Benchmark.memory, WORKLOADS + GENERAL),
@@ -187,7 +204,7 @@ SECTIONS: dict[str, tuple[Callable[[Benchmark, str, Case, Problem], None], list[
     "general": (Benchmark.iterate, GENERAL),
     "service": (Benchmark.service, [case for case in WORKLOADS if case.name in SERVICE_CASES]),
 }
-SECTIONS_WITH_PEERS = ["lloyd", "init", "general"]
+SECTIONS_WITH_PEERS = ["lloyd", "init", "defaults", "general"]
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -38,6 +38,11 @@ def time_peer(environments: Path, peer: str, problem: Problem, runs: int) -> tup
     return answer["timing"], answer["version"]
 
 
+def from_start(problem: Problem) -> list[str]:
+    iterations = str(problem.shape["iterations"])
+    return ["--start", str(problem.start), "--max-iter", iterations, "--tol", "0"]
+
+
 @contextmanager
 def fit_command(lloyd: Path, problem: Problem, options: list[str]) -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as folder:

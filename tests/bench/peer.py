@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,11 @@ def fit_sklearn(algorithm: str, table: Table, start: Table, iterations: int) -> 
     model = KMeans(
         len(start), init=start, n_init=1, max_iter=iterations, tol=0, algorithm=algorithm
     ).fit(table)
+    return Fit(model.cluster_centers_, model.n_iter_)
+
+
+def fit_by_default(package: str, table: Table, start: Table, _iterations: int) -> Fit:
+    model = import_module(f"{package}.cluster").KMeans(len(start), random_state=0).fit(table)
     return Fit(model.cluster_centers_, model.n_iter_)
 
 
@@ -80,6 +86,8 @@ PEERS: dict[str, tuple[str, Callable[[Table, Table, int], Fit]]] = {
     "oneDAL": ("scikit-learn-intelex", fit_onedal),
     "oneDAL plusplus": ("scikit-learn-intelex", partial(seed_onedal, "plusPlus")),
     "oneDAL parallel": ("scikit-learn-intelex", partial(seed_onedal, "parallelPlus")),
+    "oneDAL default": ("scikit-learn-intelex", partial(fit_by_default, "sklearnex")),
+    "sklearn default": ("scikit-learn", partial(fit_by_default, "sklearn")),
     "sklearn Lloyd": ("scikit-learn", partial(fit_sklearn, "lloyd")),
     "sklearn Elkan": ("scikit-learn", partial(fit_sklearn, "elkan")),
     "faiss": ("faiss", fit_faiss),

@@ -13,6 +13,7 @@ from results import (
     Results,
     Shape,
     cost_gap,
+    peer_timings,
     speedup,
     speedups,
 )
@@ -20,6 +21,7 @@ from results import (
 ONE_THREAD, TWO_THREADS = "1 thread", "2 threads"
 EMBEDDED, DAEMONS = "embedded", "daemons"
 NO_LABELS, CSV_LABELS = "no labels", "CSV labels"
+PLAIN, WEIGHTED, COSINE = "plain", "weights", "cosine"
 CLI, PYTHON = "CLI", "Python"
 
 Column = tuple[str, Callable[[Entry], str]]
@@ -81,22 +83,61 @@ def lloyd_table(entries: Entries) -> list[str]:
 
 
 def cost_ratio(entry: Entry) -> str:
-    costs = {name == LLOYD: timing["cost"] for name, timing in entry["timings"].items()}
-    return f"{costs[True] / costs[False]:.3f}" if len(costs) == 2 else ""
+    if speedup(entry) is None:
+        return ""
+    least = min(timing["cost"] for timing in peer_timings(entry).values())
+    return f"{entry['timings'][LLOYD]['cost'] / least:.4f}"
 
 
 def init_table(entries: Entries) -> list[str]:
     return comparison(entries, [("cost over oneDAL's", cost_ratio)])
 
 
-def ratio_table(first: str, second: str, entries: Entries) -> list[str]:
-    def ratio(entry: Entry) -> float:
-        return entry["timings"][first]["seconds"] / entry["timings"][second]["seconds"]
+def defaults_table(entries: Entries) -> list[str]:
+    return comparison(entries, [("cost over the better peer's", cost_ratio)])
 
-    column: Column = ("ratio", lambda entry: f"{ratio(entry):.2f}x")
-    lines = table(entries, [seconds_column(first), seconds_column(second), column])
-    mean = geometric_mean(map(ratio, entries.values()))
-    return [*lines, "", f"Geometric mean {mean:.2f}x."]
+
+def successes_column(contender: str) -> Column:
+    def cell(entry: Entry) -> str:
+        successes = entry["successes"][contender]
+        return f"{sum(successes)} of {len(successes)}"
+
+    return contender, cell
+
+
+def clusters_table(entries: Entries) -> list[str]:
+    contenders = next(iter(entries.values()))["successes"]
+    return table(entries, [successes_column(name) for name in contenders])
+
+
+def ratio(first: str, second: str, entry: Entry) -> float:
+    return entry["timings"][first]["seconds"] / entry["timings"][second]["seconds"]
+
+
+def ratio_column(first: str, second: str) -> Column:
+    return "ratio", lambda entry: f"{ratio(first, second, entry):.2f}x"
+
+
+def mean_ratio(first: str, second: str, entries: Entries) -> str:
+    return f"{geometric_mean(ratio(first, second, entry) for entry in entries.values()):.2f}x"
+
+
+def ratio_table(first: str, second: str, entries: Entries) -> list[str]:
+    columns = [seconds_column(first), seconds_column(second), ratio_column(first, second)]
+    return [*table(entries, columns), "", f"Geometric mean {mean_ratio(first, second, entries)}."]
+
+
+def fewest_iterations(entry: Entry) -> str:
+    return str(min(timing["iterations"] for timing in entry["timings"].values()))
+
+
+def options_table(entries: Entries) -> list[str]:
+    columns = [seconds_column(PLAIN)]
+    for option in (WEIGHTED, COSINE):
+        columns += [seconds_column(option), ratio_column(option, PLAIN)]
+    columns.append(("fewest iterations", fewest_iterations))
+    means = (f"{option} {mean_ratio(option, PLAIN, entries)}" for option in (WEIGHTED, COSINE))
+    return [*table(entries, columns), "", f"Geometric means: {', '.join(means)}."]
 
 
 def startup_table(entries: Entries) -> list[str]:
@@ -149,6 +190,9 @@ TABLES: dict[str, tuple[str, Callable[[Entries], list[str]]]] = {
     "lloyd": ("25 Lloyd iterations from a given start (seconds)", lloyd_table),
     "plusplus": ("k-means++ initialisation (seconds)", init_table),
     "parallel": ("k-means|| initialisation (seconds)", init_table),
+    "defaults": ("Whole fits with default settings (seconds)", defaults_table),
+    "clusters": ("Default fits that find every true cluster", clusters_table),
+    "options": ("25 iterations with weights, and by cosine (seconds)", options_table),
     "threads": ("Two threads against one (seconds)", partial(ratio_table, ONE_THREAD, TWO_THREADS)),
     "startup": ("A small fit, whole process", startup_table),
     "memory": ("Peak memory beyond the mapped rows (MB)", memory_table),

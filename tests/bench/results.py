@@ -28,6 +28,7 @@ class Entry(TypedDict):
     shape: Shape
     timings: dict[str, Timing]  # by contender
     peak_bytes: NotRequired[int]
+    successes: NotRequired[dict[str, list[bool]]]  # by contender, for each seed
 
 
 Entries = dict[str, Entry]  # by case

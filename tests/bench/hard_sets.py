@@ -1,0 +1,1 @@
+../process/hard_sets.py
