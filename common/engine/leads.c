@@ -108,7 +108,7 @@ static size_t list_unsure(const struct leads *leads, const struct block *block,
             size += x * x;
         }
         lead[r] = lead[r] * (1 - 0x1p-50) - loss * (1 + rounding);
-        marks[r] = !(lead[r] > 6 * rounding * size + LEAST_LEAD);
+        marks[r] = (int16_t)(!(lead[r] > 6 * rounding * size + LEAST_LEAD));
     }
     return select_marked(leads->search.view->engine.kernel, marks, rows.rows, unsure);
 }
@@ -156,7 +156,7 @@ static void challenge(struct search *search, const struct block *block, unsigned
         *postings = postings_new(block);
     int16_t marks[MOST_BLOCK_ROWS];
     for (size_t r = 0; r < block->count; r++)
-        marks[r] = norms[r] + centres->norms[0] < standing.distances[r];
+        marks[r] = (int16_t)(norms[r] + centres->norms[0] < standing.distances[r]);
     postings_mark(*postings, table_row(&centres->sparse, 0), marks);
     hits->count = select_marked(search->view->engine.kernel, marks, block->count, hits->rows);
     memset(hits->centres, 0, hits->count * sizeof *hits->centres);

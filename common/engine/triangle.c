@@ -115,9 +115,10 @@ static void form_groups(struct triangle *triangle)
     const struct view *view = triangle->search.view;
     const size_t k = triangle->search.centres->count;
     const size_t affordable = triangle->memory / (view->rows * sizeof(float));
-    const size_t size = round_up(MAX(divide_up(k, clamp_size(affordable, 2, MOST_GROUPS + 1) - 1),
-                                     MIN(LEAST_GROUP_VALUES / view->columns, 2 * KERNEL_LANES)),
-                                 KERNEL_LANES);
+    const size_t size =
+        round_up(MAX(divide_up(k, clamp_size(affordable, 2, MOST_GROUPS + 1) - 1),
+                     MIN(LEAST_GROUP_VALUES / view->columns, (size_t)2 * KERNEL_LANES)),
+                 KERNEL_LANES);
     triangle->group_size = size;
     triangle->groups = divide_up(k, size);
     triangle->ids = grouping_order(triangle->search.centres, size);
@@ -259,7 +260,7 @@ static void visit_group(const struct triangle *triangle, size_t number, struct b
         MIN(triangle->group_size, triangle->search.centres->padded_count - first), (int32_t)first};
     float *lower = bounds.values + (1 + number) * bounds.rows;
     for (size_t i = 0; i < batch->count; i++)
-        batch->marks[i] = lower[batch->places[i]] <= batch->upper[i];
+        batch->marks[i] = (int16_t)(lower[batch->places[i]] <= batch->upper[i]);
     const size_t count =
         select_marked(view->engine.kernel, batch->marks, batch->count, batch->picks);
     view->engine.kernel->distances_across(

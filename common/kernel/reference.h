@@ -76,10 +76,12 @@ INLINE vf64 across(const double *row, size_t columns, size_t first, enum fold ki
                    const double *centres)
 {
 #define TERM(j) term_of(kind, splat_f64(row[j]) - *(const vf64 *)(centres + (j)*KERNEL_LANES))
-    vf64 lanes[KERNEL_LANES] = {0};
-    UNROLLED_FOR (size_t lane = 0; lane < first; lane++)
-        if (first == KERNEL_LANES || lane < columns)
+    vf64 lanes[KERNEL_LANES];
+    UNROLLED_FOR (size_t lane = 0; lane < KERNEL_LANES; lane++) {
+        lanes[lane] = splat_f64(0);
+        if (first == KERNEL_LANES || (lane < first && lane < columns))
             lanes[lane] = TERM(lane);
+    }
     size_t j = KERNEL_LANES;
     for (; first == KERNEL_LANES && j + KERNEL_LANES <= columns; j += KERNEL_LANES)
         UNROLLED_FOR (size_t lane = 0; lane < KERNEL_LANES; lane++)
@@ -91,11 +93,10 @@ INLINE vf64 across(const double *row, size_t columns, size_t first, enum fold ki
             lanes[lane] = join(kind, lanes[lane], TERM(j + lane));
         }
 #undef TERM
-    UNROLLED_FOR (size_t half = KERNEL_LANES / 2; half; half /= 2)
-        UNROLLED_FOR (size_t lane = 0; lane < half; lane++)
-            if (lane + half < first)
-                lanes[lane] = join(kind, lanes[lane], lanes[lane + half]);
-    return lanes[0];
+    UNROLLED_FOR (size_t lane = 0; lane < KERNEL_LANES / 2; lane++)
+        if (lane + KERNEL_LANES / 2 < first)
+            lanes[lane] = join(kind, lanes[lane], lanes[lane + KERNEL_LANES / 2]);
+    return join(kind, join(kind, lanes[0], lanes[2]), join(kind, lanes[1], lanes[3]));
 }
 
 INLINE void across_group(struct dense_rows rows, size_t first, enum fold kind,

@@ -96,7 +96,8 @@ INLINE double add_lanes(const vf64 *vectors)
 /* Vector v's part of 0 to KERNEL_LANES - 1. */
 INLINE vf64 lane_numbers(size_t v)
 {
-    return ((const vf64 *)(const double[KERNEL_LANES]){0, 1, 2, 3, 4, 5, 6, 7})[v];
+    static const double numbers[KERNEL_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return ((const vf64 *)numbers)[v];
 }
 
 INLINE vf64 magnitude(vf64 values)

@@ -256,7 +256,7 @@ static void list_moves_from_labels(const struct contest *contest, const int32_t 
     for (size_t row = 0; row < rows; row++)
         nearest[row] = entries[slots[row]].id;
     for (size_t row = 0; row < rows; row++)
-        marks[row] = nearest[row] != labels[row];
+        marks[row] = (int16_t)(nearest[row] != labels[row]);
     const struct pairs listed = *moves;
     const size_t count = moves->count = select_marked(contest->kernel, marks, rows, listed.rows);
     for (size_t i = 0; i < count; i++)

@@ -15,6 +15,8 @@
 /* For several seeds, a sweep is quicker unless they are many or wide. */
 #define LEAST_SEEDS_FOR_GAPS 256
 #define LEAST_COLUMNS_FOR_GAPS 48
+/* With no more than this, measuring a row the plain way is as quick as a contest. */
+#define FEW_SEED_VALUES 1024
 /* The sketch costs about as much as this many passes, so it is made after them. */
 #define SEEDS_FOR_SKETCH 12
 /* What gets past a scan is fetched from memory, and a row this short costs no more than its point.
@@ -182,15 +184,15 @@ static size_t list_by_sweep(struct contest *contest, struct pairs *hits)
         if (roster->entries[swept.slots[row]].far)
             swept.second[row] = swept.nearest[row];
     for (size_t row = 0; row < rows; row++)
-        marks[row] =
-            (swept.nearest[row] < reach[row]) & (swept.second[row] - swept.nearest[row] > margin);
+        marks[row] = (int16_t)((swept.nearest[row] < reach[row]) &
+                               (swept.second[row] - swept.nearest[row] > margin));
     const struct pairs listed = *hits;
     const size_t count = hits->count = select_marked(kernel, marks, rows, listed.rows);
     for (size_t i = 0; i < count; i++)
         listed.centres[i] = roster->entries[swept.slots[listed.rows[i]]].id;
 
     for (size_t row = 0; row < rows; row++)
-        marks[row] = (swept.nearest[row] < reach[row]) & !marks[row];
+        marks[row] = (int16_t)((swept.nearest[row] < reach[row]) & !marks[row]);
     const size_t unsure = select_marked(kernel, marks, rows, contest->contested);
     contest_leave_only(contest, unsure);
     return unsure;
@@ -209,7 +211,12 @@ static size_t list_for_many_seeds(const struct screen *screen, struct contest *c
                         .gap_count = screen->gap_count,
                         .gap_keys = seeds};
     set_reach(contest, upper);
-    const size_t count = screen->gaps || list_by_sweep(contest, hits) ? contest_run(contest) : 0;
+    if (!screen->gaps) {
+        const size_t unsure = list_by_sweep(contest, hits);
+        if (unsure == 0 || screen->roster->count * screen->search.view->stride <= FEW_SEED_VALUES)
+            return unsure;
+    }
+    const size_t count = contest_run(contest);
     size_t doubtful = 0;
     for (size_t i = 0; i < count; i++) {
         const pick_t row = contest->contested[i];
