@@ -146,6 +146,9 @@ void centres_move(struct centres *centres, const int32_t *ids, const struct tabl
     for (size_t i = 0; i < rows.rows; i++)
         set_centre(centres, (size_t)ids[i], table_row(&rows, i));
     if (centres->view->sparse && rows.rows) {
+        table_free(&centres->before);
+        centres->before = centres->sparse;
+        centres->sparse = table_slice(&centres->before, 0, centres->count);
         table_replace_rows(&centres->sparse, ids, &rows);
         lay_out_sparse(centres);
     }
@@ -159,6 +162,7 @@ void centres_free(struct centres *centres)
     free(centres->moved);
     free(centres->dense);
     table_free(&centres->sparse);
+    table_free(&centres->before);
     free(centres->norms);
     free(centres->index.starts);
     free(centres->index.ids);

@@ -18,12 +18,12 @@ struct column_index {
 struct centres {
     const struct view *view;
     size_t count, padded_count;
-    bool *moved;   /* by the latest change; all of them at first */
-    double *dense; /* rows of the view's stride */
-    struct table sparse;
-    double *norms;             /* sparse centres' distances from 0; infinite in the padding */
-    struct column_index index; /* of several */
-    double *only;              /* a single sparse centre, written out */
+    bool *moved;                 /* by the latest change; all of them at first */
+    double *dense;               /* rows of the view's stride */
+    struct table sparse, before; /* the second until the latest change */
+    double *norms;               /* sparse centres' distances from 0; infinite in the padding */
+    struct column_index index;   /* of several */
+    double *only;                /* a single sparse centre, written out */
 };
 
 struct centres *centres_new(const struct view *view, const struct table *addends);

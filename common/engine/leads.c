@@ -36,9 +36,7 @@ struct leads {
     struct postings *postings; /* by block, for single seeds; NULL if memory is short */
     struct pairs *unsure;
 
-    /* The centres of the pass before: */
-    struct table previous;
-    double *previous_norms;
+    double *previous_norms; /* in the pass before */
 
     double *losses;  /* by centre: what a lead loses to the norms */
     double *spreads; /* by column, doubled */
@@ -66,7 +64,7 @@ static void follow_centres(struct leads *leads)
         leads->losses[c] = after - before + doubt;
         least_growth = MIN(after - before - doubt, least_growth);
         if (centres->moved[c])
-            note_movement(leads->movements, table_row(&leads->previous, c),
+            note_movement(leads->movements, table_row(&centres->before, c),
                           table_row(&centres->sparse, c));
     }
     for (size_t c = 0; c < centres->count; c++)
@@ -86,9 +84,7 @@ static void prepare(struct search *search)
     } else {
         return;
     }
-    table_free(&leads->previous);
     free(leads->previous_norms);
-    leads->previous = table_copy(&centres->sparse);
     leads->previous_norms = alloc_copy(centres->norms, centres->count, sizeof *centres->norms);
 }
 
@@ -172,7 +168,6 @@ static void free_leads(struct search *search)
         postings_free(&leads->postings[b]);
     free(leads->postings);
     pairs_free(leads->unsure, search->view->threads);
-    table_free(&leads->previous);
     free(leads->previous_norms);
     free(leads->losses);
     free(leads->spreads);

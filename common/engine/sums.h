@@ -12,7 +12,8 @@ struct sums {
     void (*move)(struct sums *sums, const struct block *block, unsigned thread,
                  const struct pairs *moves, const int32_t *from);
     /* A row of grid_cells() for each of the clusters, which must include all that rows have moved
-     * to or from since the last call. */
+     * to or from since the last call. A sparse row is a patch.h: only the cells that have changed.
+     */
     struct table (*read)(struct sums *sums, const int32_t *clusters, size_t count);
     void (*free)(struct sums *sums);
 };

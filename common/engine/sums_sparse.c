@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/engine/patch.h"
 #include "common/engine/sums.h"
 #include "common/engine/tally.h"
 
@@ -27,6 +28,7 @@ struct sparse_sums {
     struct tally *tallies;
     /* While they are read: */
     const int32_t *wanted;
+    struct table *patches;
     struct change *sorted;
     size_t *starts; /* of each cluster's changes */
 };
@@ -69,22 +71,23 @@ static void apply_changes(void *context, size_t item, unsigned thread)
     const int32_t cluster = sparse->wanted[item];
     struct table *sums = &sparse->clusters[cluster];
     struct tally *tally = &sparse->tallies[thread];
-    if (sums->rows)
-        tally_add_sums(tally, table_row(sums, 0));
     for (size_t i = sparse->starts[cluster]; i < sparse->starts[cluster + 1]; i++) {
         const struct change change = sparse->sorted[i];
         const struct block *block = &sparse->view->blocks[change.block];
         tally_add_row(tally, block->addends.type, table_row(&block->addends, change.row),
                       block_weight(block, change.row), change.sign);
     }
-    table_free(sums);
-    *sums = tally_take_sums(tally);
+    struct table *patch = &sparse->patches[item];
+    *patch = tally_take_sums(tally);
+    patch_from_increments(sums, patch);
+    patch_apply(sums, table_row(patch, 0), patch->columns);
 }
 
 static struct table read_sums(struct sums *sums, const int32_t *clusters, size_t count)
 {
     struct sparse_sums *sparse = (struct sparse_sums *)sums;
     sparse->wanted = clusters;
+    sparse->patches = alloc_array(count, sizeof *sparse->patches);
     sort_changes(sparse);
     pool_for(sparse->view->engine.pool, count, apply_changes, sparse);
     free(sparse->sorted);
@@ -92,10 +95,13 @@ static struct table read_sums(struct sums *sums, const int32_t *clusters, size_t
 
     struct row *rows = alloc_array(count, sizeof *rows);
     for (size_t i = 0; i < count; i++)
-        rows[i] = table_row(&sparse->clusters[clusters[i]], 0);
-    struct table like = sums_of_nothing(sparse->tallies->grid, true, 0);
+        rows[i] = table_row(&sparse->patches[i], 0);
+    struct table like = table_new_sparse(VALUE_I64, 0, grid_cells(sparse->tallies->grid), 0);
     const struct table table = table_from_rows(&like, rows, count);
     table_free(&like);
+    for (size_t i = 0; i < count; i++)
+        table_free(&sparse->patches[i]);
+    free(sparse->patches);
     free(rows);
     return table;
 }

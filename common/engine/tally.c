@@ -161,14 +161,3 @@ struct table tally_take_mean(struct tally *tally)
     forget_touched(tally);
     return mean;
 }
-
-struct table sums_of_nothing(const struct grid *grid, bool sparse, size_t k)
-{
-    const struct table sums = sparse ? table_new_sparse(VALUE_I64, k, grid_cells(grid), 0)
-                                     : table_new_dense(VALUE_I64, k, grid_cells(grid));
-    if (sparse)
-        memset(sums.offsets, 0, (k + 1) * sizeof *sums.offsets);
-    else
-        memset(sums.values, 0, table_bytes(&sums));
-    return sums;
-}

@@ -29,9 +29,6 @@ void tally_add_row(struct tally *tally, enum value_type type, struct row row, do
 struct table tally_take_sums(struct tally *tally);
 struct table tally_take_mean(struct tally *tally);
 
-/* The sums of k empty clusters. */
-struct table sums_of_nothing(const struct grid *grid, bool sparse, size_t k);
-
 /* Wraps around, because a partial sum may be out of range though the total is not. */
 static inline int64_t wrapping_sum(int64_t a, int64_t b)
 {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/engine/patch.h"
 #include "common/engine/tally.h"
 
 #define NO_CHANGE SIZE_MAX
@@ -12,7 +13,7 @@ struct update {
     const struct grid *grid;
     const struct metric *metric;
     size_t k, views;
-    struct table *sums; /* for each view */
+    struct table *sums; /* by view, then cluster */
     bool *stale;        /* per cluster: its centre may not be the mean of its sums */
     struct tally *tallies;
     /* During an update: */
@@ -32,14 +33,12 @@ struct update *update_new(struct pool *pool, const struct grid *grid, const stru
         .metric = metric,
         .k = k,
         .views = views,
-        .sums = alloc_array(views, sizeof *update->sums),
+        .sums = alloc_zeroed(views * k, sizeof *update->sums),
         .stale = alloc_zeroed(k, sizeof *update->stale),
         .first_change = alloc_array(k, sizeof *update->first_change),
         .tallies = tallies_new(pool_threads(pool), grid, sparse),
         .means = alloc_zeroed(k, sizeof *update->means),
     };
-    for (size_t v = 0; v < views; v++)
-        update->sums[v] = sums_of_nothing(grid, sparse, k);
     return update;
 }
 
@@ -47,8 +46,8 @@ void update_free(struct update *update)
 {
     if (!update)
         return;
-    for (size_t v = 0; v < update->views; v++)
-        table_free(&update->sums[v]);
+    for (size_t i = 0; i < update->views * update->k; i++)
+        table_free(&update->sums[i]);
     tallies_free(update->tallies, pool_threads(update->pool));
     free(update->sums);
     free(update->stale);
@@ -58,26 +57,43 @@ void update_free(struct update *update)
     free(update);
 }
 
+struct patching {
+    struct table *kept;
+    const struct cluster_rows *patches;
+};
+
+static void patch_cluster(void *context, size_t item, unsigned thread)
+{
+    (void)thread;
+    const struct patching *patching = context;
+    const struct table *rows = &patching->patches->rows;
+    patch_apply(&patching->kept[((const int32_t *)patching->patches->ids.values)[item]],
+                table_row(rows, item), rows->columns);
+}
+
 void update_set_sums(struct update *update, size_t view, const struct cluster_rows *sums,
                      bool whole)
 {
-    struct table *kept = &update->sums[view];
-    if (whole) {
-        table_free(kept);
-        *kept = sums_of_nothing(update->grid, update->tallies->sparse, update->k);
-        memset(update->stale, true, update->k * sizeof *update->stale);
+    struct patching patching = {update->sums + view * update->k, sums};
+    for (size_t c = 0; whole && c < update->k; c++) {
+        table_free(&patching.kept[c]);
+        update->stale[c] = true;
     }
     const int32_t *ids = sums->ids.values;
-    table_replace_rows(kept, ids, &sums->rows);
-    for (size_t i = 0; i < sums->ids.rows; i++)
+    bool distinct = true;
+    for (size_t i = 0; i < sums->ids.rows; i++) {
         update->stale[ids[i]] = true;
+        distinct &= i == 0 || ids[i] > ids[i - 1];
+    }
+    pool_for(distinct && table_is_sparse(&sums->rows) ? update->pool : NULL, sums->ids.rows,
+             patch_cluster, &patching);
 }
 
 int64_t update_size(const struct update *update, size_t cluster)
 {
     int64_t size = 0;
     for (size_t v = 0; v < update->views; v++)
-        size = wrapping_sum(size, sums_size(table_row(&update->sums[v], cluster)));
+        size = wrapping_sum(size, sums_size(sums_row(&update->sums[v * update->k + cluster])));
     return size;
 }
 
@@ -104,7 +120,7 @@ static void update_cluster(void *context, size_t cluster, unsigned thread)
         return;
     struct tally *tally = &update->tallies[thread];
     for (size_t v = 0; v < update->views; v++)
-        tally_add_sums(tally, table_row(&update->sums[v], cluster));
+        tally_add_sums(tally, sums_row(&update->sums[v * update->k + cluster]));
     for (size_t change = update->first_change[cluster]; change != NO_CHANGE;
          change = update->next_change[change])
         tally_add_row(tally, VALUE_F64, table_row(&update->refills->rows, change / 2),

@@ -19,7 +19,7 @@ struct update *update_new(struct pool *pool, const struct grid *grid, const stru
                           bool sparse, size_t k, size_t views);
 void update_free(struct update *update);
 
-/* Replaces a view's sums for some clusters. If `whole`, its other clusters have no rows. */
+/* Patches a view's sums for some clusters. If `whole`, it had no rows before. */
 void update_set_sums(struct update *update, size_t view, const struct cluster_rows *sums,
                      bool whole);
 

@@ -162,7 +162,8 @@ struct table table_convert(const struct table *table, enum value_type type, bool
 /* Gives an owning table copies of the annexes of another with as many rows. */
 void table_copy_annexes(struct table *table, const struct table *from);
 
-/* Row i of `rows` takes the place of row ids[i] of an owning table of the same kind. */
+/* Row i of `rows` takes the place of row ids[i] of a table of the same kind. A dense table must own
+ * its values; a sparse one is made anew, and owns them afterwards. */
 void table_replace_rows(struct table *table, const int32_t *ids, const struct table *rows);
 
 /* Adds rows of the same kind to the end of an owning table. A zeroed table takes their kind. */
