@@ -25,10 +25,8 @@ def test_datasets(client):
     added = client.add_dataset("people", FRAME, replicas=2)
     assert added == lloyd.Dataset("people", 3001, 3, "float64", False, ("a", "b", "c"), 2, 0, True)
     assert [dataset.name for dataset in client.datasets()] == ["people"]
-    assert [(worker.name, worker.state) for worker in client.status().workers] in (
-        [("ash", "ready"), ("birch", "ready")],
-        [("birch", "ready"), ("ash", "ready")],
-    )
+    states = {worker.name: worker.state for worker in client.status().workers}
+    assert states == {"ash": "ready", "birch": "ready"}
     assert_as_local(client.fit("people", OPTIONS), FRAME, OPTIONS)
     fit = client.fit(FRAME[["c", "a"]], OPTIONS)
     assert np.array_equal(client.predict(fit.model, "people").labels, fit.labels)
@@ -52,6 +50,19 @@ def test_an_attached_dataset_keeps_its_rule_for_gaps(cluster, client):
         client.attach_dataset("other", path, colour="red")
 
 
+def test_libsvm_datasets_are_labelled_whatever_their_last_index(cluster, client):
+    for name, text in {
+        "wide": "0 1:1\n0 3:9\n",
+        "narrow": "0 1:2\n",
+        "zero": "0 0:1 2:1\n",
+    }.items():
+        client.attach_dataset(name, cluster.workspace.write(f"{name}.svm", text))
+    model = client.fit("wide", lloyd.Options(2, init="first")).model
+    assert client.predict(model, "narrow").cost == 1
+    with pytest.raises(lloyd.InputError, match="different bases"):
+        client.predict(model, "zero")
+
+
 def test_a_submitted_job_outlasts_its_call(cluster, client):
     job = client.submit(ROWS, OPTIONS).id
     assert_as_local(lloyd.Fit(client.wait(job), client.labels(job)), ROWS, OPTIONS)
@@ -69,9 +80,20 @@ def test_a_cancelled_job_is_an_error_to_wait_for(client):
     assert client.job(job).state == "cancelled"
 
 
+def test_a_stopped_job_has_a_result(client):
+    job = client.submit(long_rows(), lloyd.Options(2000, init="first", tol=0)).id
+    client.stop_job(job)
+    with pytest.warns(lloyd.LloydWarning, match="stopped"):
+        model = client.wait(job)
+    assert not model.converged
+    assert model.sizes.sum() == len(long_rows())
+
+
 def test_a_fit_and_a_prediction_leave_no_rows_behind(cluster, client):
     client.predict(client.fit(ROWS, OPTIONS).model, ROWS)
     assert len(client.jobs()) == 1
+    with pytest.raises(lloyd.InputError, match="NaN"):
+        client.fit(ROWS * np.nan, OPTIONS)
     cluster.wait_for_no_shards()
 
 

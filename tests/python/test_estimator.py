@@ -97,6 +97,20 @@ def test_predict_follows_centres_that_were_changed():
     assert np.array_equal(model.predict(ROWS[:2]), 3 - model.labels_[:2])
 
 
+def test_cosine_refuses_changed_centres_that_are_not_of_unit_length():
+    model = lloyd.KMeans(4, metric="cosine", n_jobs=-2).fit(ROWS)
+    model.cluster_centers_[0] *= 2
+    with pytest.raises(ValueError, match="unit length"):
+        model.predict(ROWS)
+
+
+def test_a_fit_that_fails_leaves_the_last_one_whole():
+    model = lloyd.KMeans(4).fit(FRAME)
+    with pytest.raises(ValueError, match="only 2 rows"):
+        model.fit(FRAME.iloc[:2, ::-1])
+    assert np.array_equal(model.predict(FRAME), model.labels_)
+
+
 def test_a_pickle_from_a_cluster_predicts_without_one(shared_master):
     model = lloyd.KMeans(4, master=shared_master).fit(ROWS)
     copy = pickle.loads(pickle.dumps(model)).set_params(master=None)

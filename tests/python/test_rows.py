@@ -103,6 +103,7 @@ def spoilt(value):
         (WHOLE[:3], "only 3 rows"),
         (WHOLE[:0], r"shape \(0, 3\)"),
         (WHOLE[0], r"shape \(3,\)"),
+        (None, "not a NoneType"),
         (WHOLE * 1j, "real numbers"),
         (WHOLE.astype(str), "real numbers"),
     ],

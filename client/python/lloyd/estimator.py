@@ -1,5 +1,7 @@
 """lloyd as a scikit-learn estimator."""
 
+import copy
+import os
 import sys
 from numbers import Integral
 from typing import Any, cast
@@ -58,7 +60,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     random_state : int, RandomState or None
         An int is the CLI's --seed.
     n_jobs : int or None
-        The threads to use without a master. None or -1 is one for each processor.
+        The threads to use without a master. None or -1 is one for each processor, -2 one fewer.
     verbose : int
         Prints the progress to standard error.
     master : str or None
@@ -110,11 +112,12 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> "KMeans":
         options = self._options()
-        rows = self._rows(X, reset=True)
+        rows = copy.copy(self)._rows(X, reset=True)  # a fit that fails leaves the last one whole
         if sample_weight is not None and not np.asarray(sample_weight).any():
             raise InputError("every weight is zero")
         progress = print_progress if self.verbose else None
         fit = self._venue().fit(rows, options, weights=sample_weight, progress=progress)
+        self._rows(rows, reset=True)
         centres = fit.model.centroids
         self.cluster_centers_ = centres if isinstance(centres, np.ndarray) else centres.toarray()
         self.labels_ = fit.labels
@@ -162,9 +165,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     # --- To lloyd's terms ---
 
     def _venue(self) -> Local | Client:
-        if self.master is None:
-            return Local(None if self.n_jobs == -1 else self.n_jobs)
-        return Client(self.master, key=self.key, master_key=self.master_key)
+        if self.master is not None:
+            return Client(self.master, key=self.key, master_key=self.master_key)
+        if self.n_jobs is not None and self.n_jobs < -1:
+            return Local(max(len(os.sched_getaffinity(0)) + 1 + self.n_jobs, 1))
+        return Local(None if self.n_jobs == -1 else self.n_jobs)
 
     def _options(self) -> Options:
         method = SKLEARN_INITS.get(self.init, self.init) if isinstance(self.init, str) else None

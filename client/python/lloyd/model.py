@@ -32,12 +32,16 @@ class Model:
 
     @classmethod
     def of_centroids(cls, centroids: Data, metric: Metric = "euclidean") -> "Model":
-        """Under the cosine metric, they must be of unit length."""
         check_choice("metric", metric, get_args(Metric))
         rows = Rows(centroids)
+        values = rows.values.astype(np.float64, copy=False)
+        if metric == "cosine":
+            squares = values.multiply(values) if rows.sparse else np.square(values)
+            if not np.allclose(squares.sum(axis=1), 1):
+                raise InputError("under the cosine metric, centroids must be of unit length")
         message = messages.Model(
             lloyd_version=version("lloyd"),
-            centroids=tables.message_of(rows.values.astype(np.float64, copy=False)),
+            centroids=tables.message_of(values),
             view=messages.View(metric=metric.upper()),
             column_names=map(messages.raw, rows.names),
             index_base=1,

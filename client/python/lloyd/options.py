@@ -58,7 +58,8 @@ class Options:
         check_choice("missing", self.missing, (*get_args(Missing), None))
         for name, least in LEAST.items():
             value = getattr(self, name)
-            if not isinstance(value, Integral) or not least <= int(value) < 2**64:
+            whole = isinstance(value, Integral) and not isinstance(value, bool)
+            if not whole or not least <= int(value) < 2**64:
                 raise InputError(f"{name} must be a whole number from {least} up, not {value!r}")
         for name in ("tol", "oversampling"):
             if not isinstance(value := getattr(self, name), Real):

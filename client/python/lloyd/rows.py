@@ -110,6 +110,8 @@ class Rows:
         values = frame_values(data) if is_frame(data) else data
         self.sparse = bool(scipy.sparse.issparse(values))
         values = values if self.sparse else np.asarray(values)
+        if values.ndim == 0:
+            raise InputError(f"expected an array or its like, not a {type(data).__name__}")
         if values.ndim != 2 or 0 in values.shape:
             raise InputError(f"the data must be rows x columns, not of the shape {values.shape}")
         if values.dtype.kind not in NUMERIC_KINDS:
