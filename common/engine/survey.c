@@ -91,8 +91,21 @@ void survey_keep_first(struct bad_value *first, struct bad_value other)
         *first = other;
 }
 
+/* Every table of centres is checked on its way, so this is written for the compiler to vectorise.
+ */
+static bool doubles_are_within(const double *values, size_t count, double limit)
+{
+    int64_t beyond = 0;
+    for (size_t i = 0; i < count; i++)
+        beyond |= double_to_bits(limit) - (double_to_bits(values[i]) & INT64_MAX);
+    return beyond >= 0;
+}
+
 struct bad_value survey_first_bad(const struct table *table, double limit)
 {
+    if (table->type == VALUE_F64 && table->rows &&
+        doubles_are_within(table_row(table, 0).values, table_stored(table), limit))
+        return (struct bad_value){0};
     for (size_t r = 0; r < table->rows; r++) {
         const struct row row = table_row(table, r);
         for (size_t i = 0; i < row.count; i++) {
