@@ -3,6 +3,7 @@
 
 #include "common/engine/screen/contest.h"
 #include "common/engine/screen/history.h"
+#include "common/engine/screen/relief.h"
 #include "common/engine/screen/sketch.h"
 #include "common/engine/search.h"
 
@@ -23,10 +24,7 @@ struct screen {
     int16_t *lower;     /* a block's `struct bounds` after another's; NULL if memory is short */
     struct history *history; /* NULL if the bounds have no stamps */
     uint8_t *stamps;
-    size_t memory_after_bounds;
-    uint8_t *strikes;         /* by block: passes in a row in which the screen was of little use */
-    atomic_bool wants_relief; /* for such a block, or one with many far rows */
-    struct search *relief;    /* from the next pass on, a triangle.h for those */
+    struct relief *relief;
 
     /* Seeding: */
     struct points seeds;

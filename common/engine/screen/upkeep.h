@@ -1,0 +1,18 @@
+/* Getting a contest's bounds ready for a Lloyd pass, and its reach with them.
+ *
+ * Those that return a count leave so many rows at the start of `contested`: the rows that the
+ * bounds may not settle. */
+#pragma once
+
+#include "common/engine/screen/contest.h"
+#include "common/engine/screen/history.h"
+
+/* From nothing: each row takes its nearest point for its own. Unless the bounds `are_kept`, they
+ * must be the sweep's own arrays. */
+size_t upkeep_make(struct contest *contest, bool are_kept);
+
+/* From those of the pass before. The history may be NULL. */
+size_t upkeep_follow(struct contest *contest, const struct history *history);
+
+/* Leaves a row out of this contest, and knowing nothing in the next. */
+void upkeep_forget(const struct contest *contest, pick_t row);
