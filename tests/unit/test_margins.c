@@ -130,10 +130,13 @@ START_TEST(passes_follow_wandering_centres)
     survey_run(pair.views[1], DBL_MAX, &survey, &(struct bad_value){0});
     struct grid grid = survey_grid(&survey, rows.rows, NULL);
     struct assignment *plain = assignment_new(pair.searches[0], &moved.rows, NULL);
-    struct assignment *tried = assignment_new(pair.searches[1], &moved.rows, &grid);
+    struct assignment *tried = assignment_new(pair.searches[1], &moved.rows, _i % 7 ? &grid : NULL);
     for (int pass = 0; pass < PASSES; pass++) {
-        assignment_move(plain, &moved);
-        assignment_move(tried, &moved);
+        const size_t count = pass % 4 ? scene.k : 1 + roll(&dice, scene.k);
+        const struct cluster_rows some = {table_slice(&moved.ids, 0, count),
+                                          table_slice(&moved.rows, 0, count)};
+        assignment_move(plain, &some);
+        assignment_move(tried, &some);
         assignment_pass(plain, &(uint64_t){0});
         assignment_pass(tried, &(uint64_t){0});
         if (!same_labels(plain, tried))

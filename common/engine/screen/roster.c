@@ -158,7 +158,7 @@ static void follow_panel(void *context, size_t panel, unsigned thread)
     const size_t width = roster->panels.width;
     for (size_t slot = panel * width; slot < MIN((panel + 1) * width, roster->count); slot++) {
         roster->drifts[slot] = 0;
-        if (following->centres->moved[roster->entries[slot].id]) {
+        if (!roster->has_followed || following->centres->moved[roster->entries[slot].id]) {
             round_centre(following, slot, thread);
             place_centre(roster, slot);
         }
@@ -172,6 +172,7 @@ void roster_follow(struct roster *roster, const struct centres *centres)
                                   alloc_cleared(1 + view->threads, view->stride * sizeof(double))};
     pool_for(view->engine.pool, roster->panels.count, follow_panel, &following);
     free(following.scratch);
+    roster->has_followed = true;
 
     double squared_error = 0;
     roster->any_far = false;

@@ -35,7 +35,7 @@ struct roster {
     struct points remainders; /* padded alike; no values if the rows are too narrow to gain */
     int16_t *drifts;          /* in the last roster_follow(), rounded up; unknown if it is far */
     double error;             /* the most that rounding has moved a centre */
-    bool any_far;
+    bool any_far, has_followed;
 
     struct panels panels; /* all of them */
     size_t groups, group_panels;
@@ -53,7 +53,7 @@ struct roster *roster_new(const struct lattice *lattice, const struct centres *c
                           struct roster_plan plan);
 void roster_free(struct roster *roster);
 
-/* Takes in the centres that have moved. */
+/* Takes in the centres that have moved, or the first time all of them. */
 void roster_follow(struct roster *roster, const struct centres *centres);
 
 /* The distance between two points, rounded up. */
