@@ -4,6 +4,11 @@
 #define WEAK 0.25
 #define STRONG 0.7
 
+/* Beyond the true k, each further centre halves a cluster, whose rows lose half of their silhouette
+ * or more, and Calinski-Harabasz falls. On a plateau these shares of either are lost, and kept. */
+#define PLATEAU_LOSES 0.4
+#define PLATEAU_KEEPS 0.9
+
 /* NaN if it has none. */
 static double merit_of(const struct trial *trial)
 {
@@ -11,6 +16,15 @@ static double merit_of(const struct trial *trial)
     if (trial->cost == 0 && trial->silhouette >= STRONG)
         return INFINITY;
     return trial->silhouette * fabs(trial->silhouette) * trial->calinski_harabasz;
+}
+
+/* A few centres see many clusters as an even spread, where one k is about as good as another. */
+static bool is_on_a_plateau(const struct trial *best, const struct trial *last)
+{
+    const double halved = 1 - (double)best->k / (double)last->k;
+    return best->silhouette < STRONG &&
+           last->silhouette > best->silhouette * (1 - PLATEAU_LOSES * halved) &&
+           last->calinski_harabasz > best->calinski_harabasz * PLATEAU_KEEPS;
 }
 
 static const char *doubt_about(const struct trial *best, const struct trial *first,
@@ -22,6 +36,9 @@ static const char *doubt_about(const struct trial *best, const struct trial *fir
         return "It is the smallest k that was tried, so a smaller one may be better.";
     if (best->silhouette < WEAK)
         return "Its silhouette is low: the clusters overlap, or the rows have no clear ones.";
+    if (is_on_a_plateau(best, last))
+        return "The largest k that was tried scores almost as well: there may be many more "
+               "clusters, or no clear ones.";
     return NULL;
 }
 

@@ -9,6 +9,7 @@ import pytest
 from sklearn import metrics
 
 from driver import BIN, environment
+from hard_sets import generate
 from samples import LAYOUTS, LONG_K, blobs, column, long_rows, overlapping_groups
 
 ROWS = overlapping_groups(400, 6) * [1, 1, 30, 1, 0.1, 1]
@@ -136,6 +137,13 @@ def test_it_keeps_apart_clusters_that_overlap_in_many_columns(lloyd):
 )
 def test_it_voices_its_doubts(lloyd, rows, ks, doubt):
     assert doubt in sweep(lloyd, lloyd.write("rows.npy", rows), "-k", ks)["doubt"]
+
+
+@pytest.mark.parametrize("kind", ["hundred", "grid"])
+def test_it_doubts_a_range_far_below_the_true_k(lloyd, kind):
+    answer = sweep(lloyd, lloyd.write("rows.npy", generate(kind, 0)[0][:1000]))
+    assert answer["suggested_k"] < 12
+    assert "many more clusters" in answer["doubt"]
 
 
 def test_one_cluster_has_only_a_cost(lloyd):
