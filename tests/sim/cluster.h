@@ -17,12 +17,14 @@ struct cluster_plan {
 /* How often each thing happened. */
 struct mishaps {
     size_t master_crashes, worker_crashes, freezes, shards_lost, rebuilds, checkpoints_read;
+    size_t coresets, breaths_on_workers; /* that the user heard of */
 };
 
 struct outcome {
     struct table centres, labels;
     double cost;
     uint64_t iterations;
+    uint64_t details; /* a hash of the rest of the result, such as what explains it */
     bool converged;
     struct error error;
     struct mishaps mishaps;

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 #include <math.h>
+#include <string.h>
+#include <xxhash.h>
 
 #include "common/base/alloc.h"
 
@@ -35,6 +37,7 @@ static const struct table *fill_request(struct user *user, Lloyd__ClientRequest 
         return user->start;
     case USER_WAITING:
         request->wait->job = user->job;
+        request->wait->every_step = true;
         return NULL;
     case USER_READING:
         request->read_labels->job = user->job;
@@ -87,6 +90,18 @@ static void append_first_table(struct table *table, const struct buffer *body, s
     table_append(table, &rows);
 }
 
+static uint64_t hash_details(const Lloyd__FitDone *done, const struct buffer *body)
+{
+    Lloyd__FitDone timeless = *done;
+    timeless.job = 0;
+    timeless.init_seconds = timeless.lloyd_seconds = 0;
+    struct buffer *head = wire_pack(&timeless);
+    const uint64_t hash =
+        XXH3_64bits_withSeed(body->bytes, body->size, XXH3_64bits(head->bytes, head->size));
+    buffer_release(head);
+    return hash;
+}
+
 static void take_failure(struct user *user, const Lloyd__Failure *failure)
 {
     if (user->stage <= USER_APPENDING) {
@@ -120,6 +135,7 @@ static void take_answer(struct user *user, const Lloyd__ClientReply *reply,
         outcome->cost = reply->fit_done->cost;
         outcome->iterations = reply->fit_done->iterations;
         outcome->converged = reply->fit_done->converged;
+        outcome->details = hash_details(reply->fit_done, body);
         append_first_table(&outcome->centres, body, arena);
         break;
     case USER_READING:
@@ -138,6 +154,12 @@ static void take_answer(struct user *user, const Lloyd__ClientReply *reply,
     user->stage += stage_over;
 }
 
+static void take_progress(struct mishaps *mishaps, const Lloyd__Progress *progress)
+{
+    mishaps->coresets += strcmp(progress->step, "coreset") == 0;
+    mishaps->breaths_on_workers += strcmp(progress->step, "refine") == 0 && progress->done > 1;
+}
+
 static void handle(struct core *core, const struct event *event, struct outbox *outbox)
 {
     struct user *user = (struct user *)core;
@@ -151,8 +173,9 @@ static void handle(struct core *core, const struct event *event, struct outbox *
     struct arena arena = {0};
     const Lloyd__ClientReply *reply = wire_unpack(&arena, &lloyd__client_reply__descriptor,
                                                   event->message.head, &(struct error){0});
-    if (reply->id == user->asked && reply->kind_case != LLOYD__CLIENT_REPLY__KIND_PROGRESS &&
-        user->stage != USER_DONE) {
+    if (reply->kind_case == LLOYD__CLIENT_REPLY__KIND_PROGRESS) {
+        take_progress(&user->world->mishaps, reply->progress);
+    } else if (reply->id == user->asked && user->stage != USER_DONE) {
         if (reply->kind_case == LLOYD__CLIENT_REPLY__KIND_FAILURE)
             take_failure(user, reply->failure);
         else

@@ -6,6 +6,7 @@
 #include "common/base/numbers.h"
 #include "tests/emulated/kernels.h"
 #include "tests/sim/oracle.h"
+#include "tests/sim/scenario.h"
 #include "tests/unit/suite.h"
 
 static dice_t dice_for(int seed)
@@ -77,62 +78,6 @@ START_TEST(every_method_gives_the_plain_path_s_bytes)
 }
 END_TEST
 
-/* A view with a bit of everything, and rows that give it something to do. */
-struct scenario {
-    struct table rows;
-    Lloyd__Fit request;
-    Lloyd__View view;
-    uint32_t columns[8];
-};
-
-static void put_value(const struct table *rows, size_t place, double value)
-{
-    if (rows->type == VALUE_F32)
-        ((float *)rows->values)[place] = (float)value;
-    else
-        ((double *)rows->values)[place] = value;
-}
-
-/* Weights go in the last column, which is not among those chosen. */
-static void choose_columns(dice_t *dice, struct scenario *scenario)
-{
-    const struct table *rows = &scenario->rows;
-    Lloyd__View *view = &scenario->view;
-    view->columns = scenario->columns;
-    view->n_columns = 1 + roll(dice, MIN(rows->columns - 1, COUNT_OF(scenario->columns)));
-    for (size_t j = 0; j < view->n_columns; j++)
-        view->columns[j] = (uint32_t)roll(dice, rows->columns - 1);
-    view->weights_column = roll(dice, 4) ? (uint32_t)rows->columns : 0;
-    const bool whole = roll(dice, 2);
-    for (size_t r = 1; r <= rows->rows; r++)
-        put_value(rows, r * rows->columns - 1,
-                  whole ? (double)roll(dice, 4) : pow(roll_unit(dice) + 1e-3, 6));
-}
-
-static void make_scenario(dice_t *dice, bool sparse, struct scenario *scenario)
-{
-    const struct table rows = scenario->rows = awkward_rows(dice, 900, sparse);
-    Lloyd__View *view = &scenario->view;
-    lloyd__view__init(view);
-    scenario->request = any_request(dice, 1 + rows.rows / 4, 40);
-    scenario->request.view = view;
-    scenario->request.sample = roll(dice, 4) ? 0 : scenario->request.k + roll(dice, rows.rows);
-    view->metric = (Lloyd__View__Metric)roll(dice, LLOYD__VIEW__METRIC__CHEBYSHEV + 1);
-    view->missing = (Lloyd__View__Missing)roll(dice, LLOYD__VIEW__MISSING__MEAN + 1);
-    view->standardize = roll(dice, 3) == 0;
-    const size_t gaps = view->missing && table_stored(&rows) ? roll(dice, 1 + rows.rows / 3) : 0;
-    for (size_t gap = 0; gap < gaps; gap++)
-        put_value(&rows, roll(dice, table_stored(&rows)), NAN);
-    if (!sparse && rows.columns > 1 && roll(dice, 2))
-        choose_columns(dice, scenario);
-}
-
-/* Such as a row of zeros under cosine, or too few rows left. */
-static bool is_refused(const struct outcome *outcome)
-{
-    return outcome->error.kind == ERROR_INPUT;
-}
-
 #define SCENARIOS 10
 
 START_TEST(every_view_gives_the_plain_path_s_bytes)
@@ -141,10 +86,10 @@ START_TEST(every_view_gives_the_plain_path_s_bytes)
     size_t fitted = 0;
     for (int i = 0; i < SCENARIOS; i++) {
         struct scenario scenario;
-        make_scenario(&dice, i % 4 == 0, &scenario);
+        scenario_init(&scenario, &dice, awkward_rows(&dice, 900, i % 4 == 0));
         struct outcome expected = cluster_fit(plain_plan(), &scenario.rows, NULL, scenario.request);
-        fitted += !is_refused(&expected);
-        if (!is_refused(&expected))
+        fitted += !outcome_is_refusal(&expected);
+        if (!outcome_is_refusal(&expected))
             expect_on_any_cluster(&dice, &scenario.rows, NULL, scenario.request, &expected);
         table_free(&scenario.rows);
     }
@@ -192,10 +137,10 @@ START_TEST(skipped_and_weightless_rows_change_nothing)
     size_t fitted = 0;
     for (int i = 0; i < SCENARIOS; i++) {
         struct scenario scenario;
-        make_scenario(&dice, i % 4 == 0, &scenario);
+        scenario_init(&scenario, &dice, awkward_rows(&dice, 900, i % 4 == 0));
         struct outcome all = cluster_fit(plain_plan(), &scenario.rows, NULL, scenario.request);
-        fitted += !is_refused(&all);
-        if (!is_refused(&all))
+        fitted += !outcome_is_refusal(&all);
+        if (!outcome_is_refusal(&all))
             expect_the_same_without_them(&scenario, &all);
         outcome_free(&all);
         table_free(&scenario.rows);
