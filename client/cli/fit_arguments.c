@@ -51,9 +51,10 @@ static bool check_method(const struct command_line *line, const struct fit_argum
                          struct error *error)
 {
     const Lloyd__Fit *fit = &arguments->fit;
-    if (fit->restarts > 1 && (arguments->start || fit->init == INIT(FIRST)))
-        return error_set(error, ERROR_INPUT,
-                         "--restarts needs starts that differ: not --start or --init first");
+    if (fit->restarts > 1 && !arguments->refine && (arguments->start || fit->init == INIT(FIRST)))
+        return error_set(
+            error, ERROR_INPUT,
+            "--restarts needs starts that differ: with --start or --init first, add --refine");
     if (arguments->start && options_given(line, &fit->init))
         return error_set(error, ERROR_INPUT, "give --init or --start, not both");
     const bool parallel =

@@ -1,5 +1,6 @@
 #include "master/fit/averages.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
@@ -12,6 +13,8 @@
 #define SQUARE_BITS 96
 /* Keeps a factor finite for a column that differs only by subnormal amounts. */
 #define LEAST_RANGE 1e-290
+/* A deviation up to this share of the mean is a constant's, as when shares are added up to 1. */
+#define ROUNDING_NOISE (4 * DBL_EPSILON)
 
 static bool needs_means(const Lloyd__View *view)
 {
@@ -99,6 +102,17 @@ static void set_means(struct averages *averages, size_t columns, int64_t *gaps)
     }
 }
 
+/* `variance` is of the column times `factor`. Noise must not be blown up to a column's full say,
+ * nor keep a large one because its constant is large. */
+static double final_factor(double mean, double factor, double variance)
+{
+    if (variance == 0)
+        return 1;
+    const double deviation = sqrt(variance);
+    return deviation / factor > ROUNDING_NOISE * fabs(mean) ? factor / deviation
+                                                            : 1 / MAX(fabs(mean), 1);
+}
+
 /* The earlier step summed the squares. For sparse rows, `stored` is this one's sums. */
 static void set_factors(struct averages *averages, int64_t *stored)
 {
@@ -112,7 +126,7 @@ static void set_factors(struct averages *averages, int64_t *stored)
             const double mean = zeros > 0 ? view->means[j] * view->factors[j] : 0;
             variance += zeros * mean * mean;
         }
-        view->factors[j] = variance > 0 ? view->factors[j] / sqrt(variance) : 1;
+        view->factors[j] = final_factor(view->means[j], view->factors[j], variance);
     }
 }
 

@@ -9,7 +9,11 @@
 
 #define LABELS_AT_ONCE (256 * KIB)
 #define BRIEF_VALUES (16 * KIB)
+#define BRIEF_SEEDING_VALUES (64 * MIB)
+#define EARLY_SEEDS 16
 #define MOST_WARNINGS 3
+/* A fit of few iterations should not spend many passes on a refinement that was not asked for. */
+#define ITERATIONS_PER_BREATH 16
 
 void fit_init(struct fit *fit, const Lloyd__Fit *request, const struct engine *engine,
               size_t memory, const atomic_bool *stopped)
@@ -119,9 +123,12 @@ static bool after_init(struct fit *fit, struct round *round)
         return lloyd_begin(&fit->lloyd, rules_of(fit), &fit->init.centres, round);
     }
     refine_free(&fit->refine);
-    fit->refine = (struct refine){.lloyd = &fit->lloyd,
-                                  .breathing = {&fit->engine, sight_treatment(&fit->sight, round),
-                                                .seed = fit->init.parameter.seed}};
+    const uint64_t allowed = fit->request.max_iterations / ITERATIONS_PER_BREATH;
+    fit->refine =
+        (struct refine){.lloyd = &fit->lloyd,
+                        .most_breaths_on_workers = fit->request.refine ? UINT64_MAX : allowed,
+                        .breathing = {&fit->engine, sight_treatment(&fit->sight, round),
+                                      .seed = fit->init.parameter.seed}};
     fit->stage = FIT_REFINING;
     return refine_begin(&fit->refine, &fit->init.centres, round);
 }
@@ -140,7 +147,8 @@ static bool after_start(struct fit *fit, struct round *round, struct error *erro
     if (fit->starts == 1 || exact_less(&fit->lloyd.cost, &fit->best.cost))
         swap_with_best(fit);
     fit->lloyd.version = version;
-    if (fit->starts < fit->request.restarts && !*fit->lloyd.stopped)
+    fit->starts_cut_short = *fit->lloyd.stopped;
+    if (fit->starts < fit->request.restarts && !fit->starts_cut_short)
         return begin_start(fit, round, error);
     swap_with_best(fit);
     return lloyd_conclude(&fit->lloyd, last_spreads(fit), version, round);
@@ -251,10 +259,20 @@ bool fit_is_brief_after(const struct fit *fit, step_kind step)
            (fit->stage == FIT_ITERATING && small_update && !fit->examples.count);
 }
 
-bool fit_is_brief_for_workers(const struct fit *fit, step_kind step)
+/* By now the triangle inequality spares most rows. */
+static bool adds_a_late_seed(const struct fit *fit, const struct round *round)
 {
-    return !fit->sight.is_new && ((step == STEP(STEP4_LOCAL) && fit->init.draws.table.rows == 1) ||
-                                  (step == STEP(FETCH_LABELS) && !fit->labels.distances));
+    return round->next == STEP(STEP2_LOCAL) && fit->request.init == LLOYD__FIT__INIT__PLUSPLUS &&
+           fit->init.centres.rows > EARLY_SEEDS && round->part_count == 1 &&
+           round->seen.rows <= BRIEF_SEEDING_VALUES / round->seen.columns;
+}
+
+bool fit_is_brief_for_workers(const struct fit *fit, const struct round *round)
+{
+    const step_kind step = round->next;
+    return !fit->sight.is_new &&
+           ((step == STEP(STEP4_LOCAL) && fit->init.draws.table.rows == 1) ||
+            (step == STEP(FETCH_LABELS) && !fit->labels.distances) || adds_a_late_seed(fit, round));
 }
 
 struct buffer *fit_request(struct fit *fit, const struct round *round, bool whole,
@@ -308,6 +326,25 @@ struct buffer *fit_checkpoint(const struct fit *fit, const struct round *round)
     return fit->stage == FIT_ITERATING ? lloyd_checkpoint(&fit->lloyd, round) : NULL;
 }
 
+static const char *why_fewer_clusters(const struct fit *fit)
+{
+    if (fit->request.empty == LLOYD__FIT__EMPTY_RULE__DROP)
+        return "the others were empty, and dropped";
+    return fit->sight.training.sample ? "the sample has fewer distinct rows than k"
+                                      : "the data has fewer distinct rows than k";
+}
+
+/* Or NULL. */
+static char *why_cut_short(const struct fit *fit)
+{
+    const struct lloyd *lloyd = &fit->lloyd;
+    if (lloyd->cycling)
+        return "the centres went round in a cycle, as they can under this metric";
+    if (!lloyd->converged && lloyd->iterations < fit->request.max_iterations)
+        return "the job was stopped before it converged";
+    return fit->starts_cut_short ? "the job was stopped before all of its starts had ended" : NULL;
+}
+
 void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDone *done,
                   struct arena *arena)
 {
@@ -326,18 +363,12 @@ void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDo
     done->converged = lloyd->converged;
     done->method = (char *)(fit->start ? "given" : init_method_name(&fit->init));
     done->warnings = arena_alloc(arena, MOST_WARNINGS, sizeof *done->warnings);
-    if (k < fit->request.k) {
-        const bool dropped = fit->request.empty == LLOYD__FIT__EMPTY_RULE__DROP;
-        done->warnings[done->n_warnings++] = arena_adopt(
-            arena, alloc_printf("%zu of the %" PRIu64 " clusters remain: %s", k, fit->request.k,
-                                dropped ? "the others were empty, and dropped"
-                                        : "the data has fewer distinct rows than k"));
-    }
-    if (lloyd->cycling)
+    if (k < fit->request.k)
         done->warnings[done->n_warnings++] =
-            "the centres went round in a cycle, as they can under this metric";
-    else if (!lloyd->converged && lloyd->iterations < fit->request.max_iterations)
-        done->warnings[done->n_warnings++] = "the job was stopped before it converged";
+            arena_adopt(arena, alloc_printf("%zu of the %" PRIu64 " clusters remain: %s", k,
+                                            fit->request.k, why_fewer_clusters(fit)));
+    if (why_cut_short(fit))
+        done->warnings[done->n_warnings++] = why_cut_short(fit);
     if (empty && !fit->request.predict)
         done->warnings[done->n_warnings++] = arena_adopt(
             arena,

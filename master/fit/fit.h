@@ -32,6 +32,7 @@ struct fit {
     struct refine refine;
     struct lloyd lloyd, best; /* the second of the starts that have ended */
     uint64_t starts;
+    bool starts_cut_short;
     Lloyd__FetchLabels labels; /* those being fetched */
     size_t labels_part;
 };
@@ -56,8 +57,8 @@ bool fit_advance(struct fit *fit, struct round *round, struct buffer **answer, s
 /* Whether fit_advance() has next to nothing to do after this step. */
 bool fit_is_brief_after(const struct fit *fit, step_kind step);
 
-/* The same for the workers in this step, if they have their state. */
-bool fit_is_brief_for_workers(const struct fit *fit, step_kind step);
+/* The same for the workers in the step that was asked for, if they have their state. */
+bool fit_is_brief_for_workers(const struct fit *fit, const struct round *round);
 
 /* The packed input of the step that was asked for. `whole` is for a worker without its state. */
 struct buffer *fit_request(struct fit *fit, const struct round *round, bool whole,

@@ -16,6 +16,12 @@
 #define ROWS_PER_PAIRING 8
 #define FREE_PAIRING_VALUES (256 * MIB)
 
+/* A large k makes a coreset of most of the rows. Its breaths together may cover the job's rows only
+ * so many times, beyond work that is too little to notice. */
+#define CORESET_COVERS 4
+#define FREE_CORESET_VALUES (16 * KIB * MIB)
+#define COLUMNS_PER_DISTANCE 8 /* what one costs beyond its own */
+
 #define LEAST_DEPTH 4
 
 struct effort {
@@ -30,6 +36,18 @@ static const struct effort on_dense_rows = {{4, 0.01}, {4, 0.005}, 8, 16, 2, 0.0
 /* Most starts leave these with many tiny clusters and a few huge ones, and passes are cheap. */
 static const struct effort on_sparse_rows = {{4, 0.01}, {4, 0.005}, 2, 10, 2, 0.001, 1};
 
+static uint64_t affordable_breaths(const struct refine *refine, struct shape seen)
+{
+    const size_t k = refine->centres.rows, drawn = refine->coreset_rows;
+    const uint64_t pairings =
+        seen.rows / (ROWS_PER_PAIRING * k) + FREE_PAIRING_VALUES / seen.columns / k / k;
+    const uint64_t runs =
+        drawn ? CORESET_COVERS * seen.rows / drawn +
+                    FREE_CORESET_VALUES / (seen.columns + COLUMNS_PER_DISTANCE) / drawn / k
+              : refine->most_breaths_on_workers;
+    return MIN(pairings, runs);
+}
+
 static void plan(struct refine *refine, const struct round *round)
 {
     struct breathing *breathing = &refine->breathing;
@@ -43,8 +61,8 @@ static void plan(struct refine *refine, const struct round *round)
                      : round->seen.sparse ? &on_sparse_rows
                                           : &on_dense_rows;
     const struct effort effort = *refine->effort;
-    const size_t affordable = rows / (ROWS_PER_PAIRING * k) + FREE_PAIRING_VALUES / columns / k / k;
-    breathing->most_breaths = (unsigned)MIN(effort.most_breaths, affordable);
+    breathing->most_breaths =
+        (unsigned)MIN(effort.most_breaths, affordable_breaths(refine, round->seen));
     breathing->most_failures = effort.most_failures;
     breathing->least_gain = MIN(effort.least_gain, effort.least_gain_of_a_cluster / (double)k);
     breathing->depth =

@@ -12,6 +12,7 @@
 struct refine {
     struct lloyd *lloyd; /* borrowed, to run the workers' iterations */
     struct breathing breathing;
+    uint64_t most_breaths_on_workers;
     enum {
         REFINE_WEIGHING, /* the start, to draw a coreset by */
         REFINE_DRAWING,
@@ -25,8 +26,8 @@ struct refine {
     struct table centres; /* at the end, the result */
 };
 
-/* The caller has set `lloyd`, and the breathing's engine, treatment and seed. This takes over the
- * centres. It asks for no step if there is nothing to gain. */
+/* The caller has set `lloyd`, `most_breaths_on_workers`, and the breathing's engine, treatment
+ * and seed. This takes over the centres. It asks for no step if there is nothing to gain. */
 bool refine_begin(struct refine *refine, struct table *centres, struct round *round);
 
 /* Takes in the finished step, and asks for the next, or for none when the centres are ready. */

@@ -106,8 +106,10 @@ static bool refuse_bad_value(struct sight *sight, const struct round *round, str
     else
         bad->column = bad->found == FLAW_WEIGHT && view->weights_column ? view->weights_column - 1
                                                                         : UINT64_MAX;
-    return admission_refuse_value(
+    admission_refuse_value(
         *bad, (struct shape){.rows = round->shape.rows, .columns = round->seen.columns}, error);
+    return bad->found == FLAW_NO_DIRECTION && view->standardize &&
+           error_prefix(error, "once standardized");
 }
 
 static bool take_survey(struct sight *sight, struct round *round, struct error *error)

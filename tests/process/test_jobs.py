@@ -78,7 +78,9 @@ def test_stop_keeps_the_result_so_far(daemons, gate):
     assert not result.summary["converged"]
     iterations = result.summary["iterations"]
     assert 2 <= iterations <= 4
-    so_far = daemons.workspace.fit(path, "-k", 21, "--init", "random", "--tol", 0, "--max-iter", iterations)
+    so_far = daemons.workspace.fit(
+        path, "-k", 21, "--init", "random", "--tol", 0, "--max-iter", iterations
+    )
     assert result.bytes() == so_far.bytes()
 
 

@@ -1,8 +1,11 @@
-"""--restarts and --refine."""
+"""The default start, --restarts and --refine."""
 
+import numpy as np
 import pytest
 
-from samples import blobs
+from hard_sets import KINDS, finds_all, generate
+from reference import COSTS, assert_labels_and_cost
+from samples import LAYOUTS, blobs, overlapping_groups
 
 K = 25
 
@@ -20,12 +23,58 @@ def test_more_restarts_find_a_lower_cost(lloyd, poor_fit):
     assert one.cost > many.cost
 
 
+@pytest.mark.parametrize("suffix", LAYOUTS.values(), ids=LAYOUTS)
+@pytest.mark.parametrize("metric", COSTS)
+def test_restarts_are_never_worse_and_give_one_starts_result(lloyd, suffix, metric):
+    rows, weights = overlapping_groups(300, 6), np.random.default_rng(0).random(300)
+    fit = [lloyd.write(f"rows{suffix}", rows), "-k", 8, "--metric", metric]
+    fit += ["--weights-file", lloyd.write("weights.npy", weights)]
+    fits = [lloyd.fit(*fit, "--restarts", count) for count in range(1, 5)]
+    assert (np.diff([fit.cost for fit in fits]) <= 0).all()
+    for fit in fits:
+        assert_labels_and_cost(fit, rows, fit.centroids, metric, weights)
+
+
 def test_refinement_mends_a_poor_start(lloyd, poor_fit):
     assert set(lloyd.fit(*poor_fit).summary["sizes"]) != {1000 // K}
     assert set(lloyd.fit(*poor_fit, "--refine").summary["sizes"]) == {1000 // K}
 
 
-def test_restarts_of_a_fixed_start_are_refused(lloyd):
+# The widest are too many values for a coreset, so the workers refine them.
+@pytest.mark.parametrize(("suffix", "columns"), [(".npy", 9), (".svm", 9), (".npy", 7200)])
+def test_refinement_parts_given_centres_that_share_a_cluster(lloyd, suffix, columns):
+    rows = np.pad(blobs(6, 9, 600, apart=20), [(0, 0), (0, columns - 9)]).astype(np.float32)
+    start = lloyd.write("start.npy", rows[[0, 6, 12, 1, 2, 3]])
+    fit = [lloyd.write(f"rows{suffix}", rows), "--start", start]
+    assert set(lloyd.fit(*fit).summary["sizes"]) != {100}
+    assert set(lloyd.fit(*fit, "--refine", "--trace", "trace.jsonl").summary["sizes"]) == {100}
+    assert any(line["step"] == "coreset" for line in lloyd.trace()) == (columns == 9)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_default_finds_the_true_clusters_that_plusplus_misses(lloyd, kind):
+    found = {"auto": 0, "plusplus": 0}
+    for seed in range(3):
+        rows, centres = generate(kind, seed)
+        options = [lloyd.write("rows.npy", rows), "-k", len(centres), "--seed", seed]
+        found["auto"] += finds_all(lloyd.fit(*options).centroids, centres)
+        found["plusplus"] += finds_all(lloyd.fit(*options, "--init", "plusplus").centroids, centres)
+    assert found["plusplus"] < found["auto"] == 3
+
+
+def test_few_iterations_bound_the_workers_refinement_unless_it_is_asked_for(lloyd):
+    data = lloyd.write("rows.npy", np.random.default_rng(0).random((600, 7200), np.float32))
+
+    def breaths(*options):
+        lloyd.output("fit", data, "-k", 6, *options, "--trace", "trace.jsonl")
+        return sum(line["step"] == "refine" for line in lloyd.trace())
+
+    assert breaths("--max-iter", 10) == 0
+    assert 0 < breaths("--max-iter", 16) < breaths("--max-iter", 10, "--refine")
+
+
+def test_restarts_of_a_fixed_start_need_refinement(lloyd):
     data = lloyd.write("rows.npy", blobs(2, 2, 10))
     for start in (["--start", data], ["-k", 2, "--init", "first"]):
         lloyd.assert_refused("fit", data, *start, "--restarts", 2, words=["--restarts"])
+        assert lloyd.fit(data, *start, "--restarts", 2, "--refine").summary["converged"]
