@@ -102,7 +102,7 @@ static bool same_labels(const struct assignment *a, const struct assignment *b)
     for (const struct block *block = a->view->blocks;
          block < a->view->blocks + a->view->block_count; block++)
         if (memcmp(a->labels + block->first, b->labels + block->first,
-                   block->rows.rows * sizeof *a->labels) != 0)
+                   block->count * sizeof *a->labels) != 0)
             return false;
     return true;
 }
