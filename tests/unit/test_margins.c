@@ -17,7 +17,8 @@
 enum {
     SQUARED_SEEDS = 120, /* later ones try manhattan and chebyshev */
     PASSES = 40,
-    SEEDS = 40
+    SEEDS = 40,
+    MOST_SEEDS = 120
 };
 
 struct pair {
@@ -163,13 +164,18 @@ START_TEST(seeds_take_every_row_that_they_should)
     dice_t dice = (dice_t)_i << 32;
     struct scene scene = any_scene(&dice, false);
     scene.rows = 2500;
+    if (_i % 4 == 1)
+        scene.columns = 2 + roll(&dice, 3);
     const double apart = roll(&dice, 2) ? 0 : 300;
     const size_t at_once = _i % 3 ? 1 : 20;
     double *points = any_coordinates(&dice, scene.rows * scene.rank, apart);
+    /* A walk, whose neighbours make clumps. The seeds at its start stay scattered. */
+    for (size_t i = MOST_SEEDS * scene.rank; _i % 4 == 1 && i < scene.rows * scene.rank; i++)
+        points[i] = fmod(points[i - scene.rank] + points[i] / 100, 1);
     struct table rows = table_of(&scene, points, scene.rows);
     struct pair pair = pair_new(&rows, any_kernel(_i), 0);
     struct seeding *plain = seeding_new(pair.searches[0]), *tried = seeding_new(pair.searches[1]);
-    for (size_t seen = 0; seen < (at_once > 1 ? 6 * at_once : SEEDS); seen += at_once) {
+    for (size_t seen = 0; seen < (at_once > 1 ? MOST_SEEDS : SEEDS); seen += at_once) {
         const struct table seeds = table_slice(&rows, seen, at_once);
         seeding_add(plain, &seeds);
         seeding_add(tried, &seeds);

@@ -1,6 +1,7 @@
 /* What the screen's parts share. */
 #pragma once
 
+#include "common/engine/screen/clumps.h"
 #include "common/engine/screen/contest.h"
 #include "common/engine/screen/history.h"
 #include "common/engine/screen/relief.h"
@@ -32,6 +33,7 @@ struct screen {
     int16_t *gaps; /* from the older seeds to the roster's groups, or NULL */
     size_t gap_count;
     struct sketch *sketch; /* made once enough single seeds have come; may stay NULL */
+    struct clumps *clumps; /* for single seeds, if the points are very short */
 };
 
 void passes_forget(struct screen *screen);

@@ -50,6 +50,8 @@ void seeds_forget(struct screen *screen)
     free(screen->seeds.norms);
     free(screen->gaps);
     sketch_free(screen->sketch);
+    clumps_free(screen->clumps);
+    screen->clumps = NULL;
     screen->seeds = (struct points){0};
     screen->seed_count = screen->seed_capacity = 0;
     screen->gaps = NULL;
@@ -59,7 +61,7 @@ void seeds_forget(struct screen *screen)
 /* For a single seed, this beats picking rows by the gaps. */
 static bool scans_every_row(const struct screen *screen)
 {
-    return screen->sketch || screen->lattice.words <= SHORT_POINT_WORDS;
+    return screen->sketch || screen->clumps;
 }
 
 static void measure_gaps(struct screen *screen)
@@ -81,6 +83,8 @@ void seeds_prepare(struct screen *screen)
     const bool single = search->aim == AIM_MORE_SEEDS && search->centres->count == 1;
     if (single && screen->seed_count == SEEDS_FOR_SKETCH)
         screen->sketch = sketch_new(&screen->lattice, screen->memory_left);
+    if (single && !screen->clumps && screen->lattice.words <= SHORT_POINT_WORDS)
+        screen->clumps = clumps_new(&screen->lattice);
     const bool gaps_pay = single ? !scans_every_row(screen)
                                  : search->centres->count >= LEAST_SEEDS_FOR_GAPS ||
                                        search->view->columns >= LEAST_COLUMNS_FOR_GAPS;
@@ -100,12 +104,17 @@ void seeds_prepare(struct screen *screen)
         remember_seeds(screen);
 }
 
+static void leave_out_far_rows(const struct contest *contest)
+{
+    for (size_t i = 0; i < contest->rounded->far_count; i++)
+        contest->reach[contest->rounded->far_rows[i]] = 0;
+}
+
 static void set_reach(const struct contest *contest, const int16_t *upper)
 {
     contest->kernel->add_bounds(upper, NULL, contest->margin, block_places(contest->block),
                                 contest->reach);
-    for (size_t i = 0; i < contest->rounded->far_count; i++)
-        contest->reach[contest->rounded->far_rows[i]] = 0;
+    leave_out_far_rows(contest);
 }
 
 /* Each of these lists the pairs that are worth the reference distance. */
@@ -116,12 +125,13 @@ static size_t pick_for_one_seed(const struct screen *screen, const struct contes
     const struct block *block = contest->block;
     int16_t *bounds = contest->least;
     if (screen->search.aim == AIM_MORE_SEEDS && scans_every_row(screen)) {
-        if (screen->sketch)
+        if (screen->sketch) {
             sketch_distances(screen->sketch, block, contest->rounded->points, bounds);
-        else
-            contest->kernel->short_distances(contest->rounded->points, block->count,
-                                             screen->roster->points, NULL, bounds);
-        set_reach(contest, upper);
+            set_reach(contest, upper);
+        } else {
+            clumps_scan(screen->clumps, contest, upper, bounds);
+            leave_out_far_rows(contest);
+        }
         return contest->kernel->select_less(bounds, contest->reach, block->count, picks);
     }
     if (screen->gaps)
