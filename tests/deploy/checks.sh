@@ -6,6 +6,7 @@ source tests/conda.sh
 unset LLOYD_MASTER # the tests use no cluster but their own
 
 WAIT_SECONDS=120
+CGROUP=lloyd-test-$RANDOM # for containers, since no namespace hides the cgroups that they make
 
 step() {
     echo "-- $*"
@@ -47,6 +48,10 @@ refused() {
 # worker_states LLOYD...: "NAME STATE" for each worker, in order and on one line.
 worker_states() {
     "$@" status --json | jq -r '[.workers[] | "\(.name) \(.state)"] | sort | join(", ")'
+}
+
+remove_cgroups() {
+    find /sys/fs/cgroup -depth -type d \( -name "$CGROUP" -o -path "*/$CGROUP/*" \) -delete || true
 }
 
 # isolate SECONDS SCRIPT ARGUMENT...: runs it with processes, mounts and a network of its own, which
