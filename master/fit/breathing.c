@@ -218,11 +218,15 @@ bool breathing_out(const struct breathing *breathing, const struct spread *sprea
         rows[a] = table_row(&blends[i], 0);
         clusters[b].joined = a;
     }
-    size_t kept = 0;
-    for (size_t c = 0; c < count; c++)
-        if (clusters[c].joined == c)
-            rows[kept++] = rows[c];
-    rebuild(centres, rows, kept, blends, joins);
+    /* The added centres fill the places that fell free, so the others keep their numbers. */
+    for (size_t c = breathing->k, place = 0; finished && c < count; c++) {
+        if (clusters[c].joined != c)
+            continue;
+        while (clusters[place].joined == place)
+            place++;
+        rows[place++] = rows[c];
+    }
+    rebuild(centres, rows, breathing->k, blends, joins);
     free(clusters);
     return finished;
 }

@@ -127,6 +127,7 @@ static bool after_init(struct fit *fit, struct round *round)
     fit->refine =
         (struct refine){.lloyd = &fit->lloyd,
                         .most_breaths_on_workers = fit->request.refine ? UINT64_MAX : allowed,
+                        .start_may_be_best = fit->start != NULL,
                         .breathing = {&fit->engine, sight_treatment(&fit->sight, round),
                                       .seed = fit->init.parameter.seed}};
     fit->stage = FIT_REFINING;

@@ -181,7 +181,19 @@ static bool after_drawing(struct refine *refine, struct round *round, struct err
     local_free(&local);
     table_free(&rows);
     round_report(round, LLOYD__PROGRESS__PHASE__INIT, "refine", 1, 1);
-    return finished || abandoned(error);
+    if (!finished)
+        return abandoned(error);
+    refine->state = REFINE_CHECKING;
+    return !refine->start_may_be_best || run_lloyd(refine, round, on_dense_rows.settling);
+}
+
+static bool keep_the_better(struct refine *refine, double cost)
+{
+    if (cost >= refine->start_cost) {
+        table_free(&refine->centres);
+        refine->centres = table_copy(&refine->start);
+    }
+    return true;
 }
 
 /* --- On the workers --- */
@@ -204,9 +216,13 @@ static bool after_lloyd(struct refine *refine, struct round *round, struct error
     const double cost = exact_round(&lloyd->cost);
     refine->centres = table_copy(&lloyd->centres);
     if (refine->state == REFINE_WEIGHING) {
+        refine->start = table_copy(&refine->centres);
+        refine->start_cost = cost;
         refine->state = REFINE_DRAWING;
         return cost == 0 || round_ask(round, STEP(CORESET));
     }
+    if (refine->state == REFINE_CHECKING)
+        return keep_the_better(refine, cost);
     if (refine->state == REFINE_SPREADING) {
         refine->state = REFINE_SETTLING;
         return breathing_out(breathing, lloyd->spreads, &refine->centres)
@@ -254,6 +270,7 @@ void refine_free(struct refine *refine)
 {
     breathing_free(&refine->breathing);
     shortlist_free(&refine->coreset);
+    table_free(&refine->start);
     table_free(&refine->centres);
     *refine = (struct refine){0};
 }

@@ -13,9 +13,11 @@ struct refine {
     struct lloyd *lloyd; /* borrowed, to run the workers' iterations */
     struct breathing breathing;
     uint64_t most_breaths_on_workers;
+    bool start_may_be_best; /* so a coreset's centres must beat it on all the rows */
     enum {
         REFINE_WEIGHING, /* the start, to draw a coreset by */
         REFINE_DRAWING,
+        REFINE_CHECKING, /* a coreset's centres against the start */
         REFINE_SETTLING,
         REFINE_FETCHING,
         REFINE_SPREADING, /* with the added centres */
@@ -23,10 +25,12 @@ struct refine {
     const struct effort *effort;
     size_t coreset_rows;
     struct shortlist coreset;
+    struct table start;
+    double start_cost;
     struct table centres; /* at the end, the result */
 };
 
-/* The caller has set `lloyd`, `most_breaths_on_workers`, and the breathing's engine, treatment
+/* The caller has set the members before `state`, and of the breathing only its engine, treatment
  * and seed. This takes over the centres. It asks for no step if there is nothing to gain. */
 bool refine_begin(struct refine *refine, struct table *centres, struct round *round);
 

@@ -51,6 +51,22 @@ def test_refinement_parts_given_centres_that_share_a_cluster(lloyd, suffix, colu
     assert any(line["step"] == "coreset" for line in lloyd.trace()) == (columns == 9)
 
 
+def test_refinement_does_not_spoil_a_good_start(lloyd):
+    """There are many more rows than a coreset has, and no clusters for it to find."""
+    data = lloyd.write("rows.npy", np.random.default_rng(0).normal(size=(60_000, 4)))
+    good = lloyd.fit(data, "-k", 20, "--tol", 0)
+    fit = [data, "--start", lloyd.write("start.npy", good.centroids), "--refine", "--max-iter", 5]
+    assert max(lloyd.fit(*fit, "--seed", seed).cost for seed in range(3)) <= good.cost
+
+
+def test_refinement_keeps_the_numbers_of_the_clusters_that_were_right(lloyd):
+    rows = blobs(K, 2, 1000, apart=12)
+    start = lloyd.write("start.npy", rows[[0, K, *range(2, K)]])
+    fit = lloyd.fit(lloyd.write("rows.npy", rows), "--start", start, "--refine")
+    assert sorted(fit.labels[:2]) == [0, 1]
+    assert fit.labels[2:K].tolist() == list(range(2, K))
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_default_finds_the_true_clusters_that_plusplus_misses(lloyd, kind):
     found = {"auto": 0, "plusplus": 0}

@@ -38,6 +38,7 @@ static struct mishaps run_plain(int seed, dice_t *dice)
     struct table rows = awkward_rows(dice, 250, seed % 3 == 0);
     Lloyd__Fit request = any_request(dice, rows.rows, 14);
     request.max_iterations *= 3;
+    request.refine = seed % 20 == 0;
     struct table start = awkward_centres(dice, &rows, request.k);
     const struct mishaps mishaps =
         expect_the_clean_run(seed, dice, &rows, seed % 5 ? NULL : &start, request);
