@@ -189,7 +189,7 @@ static bool run_fit(struct call *call, struct error *error)
         return false;
     alloc_keep_freed();
     run.follower.pool = venue_new_pool(&run.arguments.venue);
-    const bool ok = fit_outputs_plan(&run.follower.outputs, call->json, error) && fit(&run, error);
+    const bool ok = fit_outputs_plan(&run.follower.outputs, call, error) && fit(&run, error);
     input_free(&run.table);
     model_free(&run.model);
     follower_free(&run.follower);

@@ -6,6 +6,7 @@
 #include "client/cli/signals.h"
 #include "client/cli/terminal.h"
 #include "client/lib/model.h"
+#include "common/format/paths.h"
 
 static const struct {
     const char *name, *help;
@@ -52,16 +53,29 @@ static bool plan_one(struct fit_outputs *outputs, enum fit_output which, const c
     return which != OUTPUT_LABELS || results_label_format(file, &outputs->labels.format, error);
 }
 
-bool fit_outputs_plan(struct fit_outputs *outputs, bool json, struct error *error)
+static bool is_apart_from_parts(const struct output *file, const struct command_line *line,
+                                struct error *error)
+{
+    for (size_t i = 0; file->target && !file->exists && i < line->operand_count; i++)
+        if (path_would_be_part(file->target, line->operands[i]))
+            return error_set(error, ERROR_INPUT,
+                             "%s would be read as data from then on, since it is in %s: write it "
+                             "elsewhere, or start its name with _",
+                             file->path, line->operands[i]);
+    return true;
+}
+
+bool fit_outputs_plan(struct fit_outputs *outputs, const struct call *call, struct error *error)
 {
     const char *const *paths = outputs->paths;
     outputs->summary = stdout;
     for (enum fit_output which = 0; which < OUTPUT_COUNT; which++) {
-        if (paths[which] && !plan_one(outputs, which, paths[which], error))
+        if (paths[which] && !(plan_one(outputs, which, paths[which], error) &&
+                              is_apart_from_parts(&outputs->files[which], &call->line, error)))
             return error_prefix(error, "--%s", kinds[which].name);
         if (outputs->files[which].standard != stdout)
             continue;
-        if (json)
+        if (call->json)
             return error_set(error, ERROR_INPUT, "--%s and --json cannot share standard output",
                              kinds[which].name);
         outputs->summary = stderr;

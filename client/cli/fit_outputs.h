@@ -28,8 +28,8 @@ struct fit_outputs {
  * failure. `offered` has a bit for each fit_output. */
 void fit_outputs_declare(struct fit_outputs *outputs, unsigned offered, struct call *call);
 
-/* Checks every path, and creates nothing. With `json` standard output is taken. */
-bool fit_outputs_plan(struct fit_outputs *outputs, bool json, struct error *error);
+/* Checks every path, and creates nothing. With --json, standard output is taken. */
+bool fit_outputs_plan(struct fit_outputs *outputs, const struct call *call, struct error *error);
 
 /* Both refuse an output that would replace an input. */
 bool fit_outputs_spare(const struct fit_outputs *outputs, const struct input *input,

@@ -191,7 +191,7 @@ static bool run_cancel(struct call *call, struct error *error)
 
 static bool follow(struct follower *follower, struct call *call, uint64_t id, struct error *error)
 {
-    if (!fit_outputs_plan(&follower->outputs, call->json, error) ||
+    if (!fit_outputs_plan(&follower->outputs, call, error) ||
         !follower_listen(follower, call, error) || !call_dial(call, error))
         return false;
     const Lloyd__JobInfo *job = client_show_job(call->client, id, &call->arena, error);

@@ -240,7 +240,7 @@ static bool predict(struct prediction *prediction, struct error *error)
     struct call *call = prediction->call;
     struct follower *follower = &prediction->follower;
     struct model *model = &prediction->model;
-    if (!fit_outputs_plan(&follower->outputs, call->json, error) ||
+    if (!fit_outputs_plan(&follower->outputs, call, error) ||
         !model_read(model, call->line.operands[0], error) ||
         !fit_outputs_spare_file(&follower->outputs, &model->status, error))
         return false;

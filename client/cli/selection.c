@@ -47,6 +47,13 @@ bool selection_choose(Lloyd__View *view, const struct input *dataset,
     if (!columns)
         return false;
     count = drop_column(arena_adopt(arena, columns), count, weights_column);
+    if (dataset->left_out_count &&
+        !(names_suffice(names, options->columns) && names_suffice(names, options->exclude) &&
+          names_suffice(names, *weights ? weights : NULL)))
+        return error_set(error, ERROR_INPUT,
+                         "give columns by name, such as '%s': some were left out when the dataset "
+                         "was added, so its numbers are not the files'",
+                         names->count ? names->items[0] : "column 1");
     view->weights_column = *weights ? weights_column + 1 : 0;
     set_columns(view, columns, count, dataset->columns);
     return count || error_set(error, ERROR_INPUT, "no columns are left to cluster");

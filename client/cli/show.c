@@ -10,7 +10,7 @@ static bool run_show(struct call *call, struct error *error)
     fit_outputs_declare(&outputs, 1U << OUTPUT_CENTROIDS, call);
     call_declare_json(call);
     const bool ok =
-        call_parse(call, error) && fit_outputs_plan(&outputs, call->json, error) &&
+        call_parse(call, error) && fit_outputs_plan(&outputs, call, error) &&
         model_read(&model, call->line.operands[0], error) &&
         fit_outputs_spare_file(&outputs, &model.status, error) &&
         fit_outputs_put_centroids(&outputs, &model.centroids, &model.column_names, error) &&

@@ -187,7 +187,7 @@ static bool run_sweep(struct call *call, struct error *error)
     sweep.follower.pool = venue_new_pool(&sweep.arguments.venue);
     sweep.trials = arena_alloc(&call->arena, sweep.ks.count, sizeof *sweep.trials);
     sweep.results = arena_alloc(&call->arena, sweep.ks.count, sizeof *sweep.results);
-    const bool ok = fit_outputs_plan(&sweep.follower.outputs, call->json, error) &&
+    const bool ok = fit_outputs_plan(&sweep.follower.outputs, call, error) &&
                     try_all(&sweep, error) && conclude(&sweep, error);
     for (size_t t = 0; t < sweep.count; t++) {
         trial_free(&sweep.trials[t]);

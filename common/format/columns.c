@@ -119,21 +119,27 @@ static bool list_wanted(struct columns *columns, const struct string_list *wante
 {
     uint32_t *list = names_match(wanted, &columns->names);
     const size_t missing = find_unmatched(list, wanted->count, columns->count);
-    for (size_t i = 0; missing < wanted->count && i < wanted->count; i++)
+    for (size_t i = 0; columns->names.count == 0 && i < wanted->count; i++)
         list[i] = name_position(wanted->items[i]);
     if (find_unmatched(list, wanted->count, columns->count) == wanted->count) {
         list_columns(columns, list, wanted->count);
         return true;
     }
-    const bool are_positions = find_unmatched(list, wanted->count, NO_COLUMN) == wanted->count;
     free(list);
-    return are_positions || columns->names.count == 0 ||
+    return name_position(wanted->items[missing]) != NO_COLUMN || columns->names.count == 0 ||
            error_set(error, ERROR_INPUT, "column '%s' is missing", wanted->items[missing]);
 }
 
 /* The one to carry is the one asked for, else the first that has a name of its own. */
 static void find_identifiers(struct columns *columns, const char *asked)
 {
+    const uint32_t place =
+        asked && columns->are_listed && !columns->names.count ? name_position(asked) : NO_COLUMN;
+    if (columns->id == NO_COLUMN && place < columns->count &&
+        columns->all[place].role == ROLE_OPEN) {
+        columns->all[place].role = ROLE_IDENTIFIER;
+        columns->id = place;
+    }
     int best = columns->id == NO_COLUMN ? 0 : 4;
     for (uint32_t c = 0; c < columns->names.count; c++) {
         const char *name = columns->names.items[c];
@@ -285,7 +291,8 @@ void columns_report(const struct columns *columns, const struct input_options *o
     if (columns->id != NO_COLUMN)
         input->id_name = columns->names.count && *columns->names.items[columns->id]
                              ? copy_name(columns, columns->id)
-                             : alloc_printf("id");
+                         : columns->names.count ? alloc_printf("id")
+                                                : name_by_position(columns->id);
 }
 
 void columns_free(struct columns *columns)

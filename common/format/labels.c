@@ -5,6 +5,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
+#include "common/format/names.h"
 #include "common/format/npy.h"
 #include "common/format/number.h"
 #include "common/format/quote.h"
@@ -79,7 +80,8 @@ static void write_lines(struct label_writer *writer, const struct table *labels,
 static void write_header(const struct label_writer *writer)
 {
     const char *name = writer->id_name;
-    if (!name || !*name || strcasecmp(name, "cluster") == 0 || strcasecmp(name, "distance") == 0)
+    if (!name || !*name || name_position(name) != NO_COLUMN || strcasecmp(name, "cluster") == 0 ||
+        strcasecmp(name, "distance") == 0)
         name = "id";
     if (writer->has_ids)
         results_write_name(writer->stream, name, ',');

@@ -247,3 +247,13 @@ uint32_t *names_choose(const struct string_list *names, size_t count, const char
     free(order);
     return NULL;
 }
+
+bool names_suffice(const struct string_list *names, const char *list)
+{
+    const struct chooser without_numbers = {names, 0, &(struct error){0}};
+    for (struct record_reader words = read_list(&without_numbers, list ? list : "");
+         list && words.has_cell;)
+        if (!take_range(&without_numbers, &words, &(struct range){0}))
+            return false;
+    return true;
+}

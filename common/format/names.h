@@ -28,6 +28,9 @@ bool names_find(const struct string_list *names, size_t count, const char *word,
 uint32_t *names_choose(const struct string_list *names, size_t count, const char *columns,
                        const char *exclude, size_t *chosen, struct error *error);
 
+/* Whether a list, which may be NULL, has nothing but these names. */
+bool names_suffice(const struct string_list *names, const char *list);
+
 /* What a column without a name is called: "column 3" for column 2. The caller frees it. */
 char *name_by_position(size_t column);
 

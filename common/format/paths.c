@@ -25,9 +25,25 @@ bool path_refuse(const char *path, struct error *error)
     return error_set(error, ERROR_INPUT, "%s: %s", path, strerror(errno));
 }
 
+static bool is_part_name(const char *name)
+{
+    return *name != '.' && *name != '_';
+}
+
 static int is_part(const struct dirent *entry)
 {
-    return entry->d_name[0] != '.' && entry->d_name[0] != '_';
+    return is_part_name(entry->d_name);
+}
+
+bool path_would_be_part(const char *real_path, const char *directory)
+{
+    char *real_directory = realpath(directory, NULL);
+    const char *name = strrchr(real_path, '/');
+    const bool is_inside = real_directory && name &&
+                           strlen(real_directory) == (size_t)(name - real_path) &&
+                           strncmp(real_directory, real_path, (size_t)(name - real_path)) == 0;
+    free(real_directory);
+    return is_inside && is_part_name(name + 1);
 }
 
 static bool list_parts(int from, const char *relative, const char *path, struct string_list *files,

@@ -17,5 +17,8 @@ bool path_expand(const char *path, struct string_list *files, struct error *erro
 /* The same for a directory that is open already, under that name. */
 bool path_list(int directory, const char *path, struct string_list *files, struct error *error);
 
+/* Whether a file at this real path would be one of the directory's parts. */
+bool path_would_be_part(const char *real_path, const char *directory);
+
 /* Fails with ERROR_INPUT and "PATH: what errno says". */
 bool path_refuse(const char *path, struct error *error);

@@ -36,3 +36,12 @@ def test_csv_centroids_round_trip_exactly(lloyd, arguments):
     fit = lloyd.fit(*arguments)
     assert lloyd.run("fit", *arguments, "--centroids", "centroids.csv").returncode == 0
     assert lloyd.fit("rows.npy", "--start", "centroids.csv", "--max-iter", 0).bytes() == fit.bytes()
+
+
+def test_an_output_does_not_become_a_part_of_the_input(lloyd):
+    (lloyd.folder / "parts").mkdir()
+    lloyd.write("parts/1.npy", ROWS)
+    fit = ["fit", "parts", "-k", 3, "--centroids"]
+    lloyd.assert_refused(*fit, "parts/centroids.npy", words=["read as data"])
+    lloyd.output(*fit, "parts/_centroids.npy")
+    assert lloyd.fit("parts", "-k", 3).summary["rows"] == len(ROWS)

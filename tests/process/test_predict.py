@@ -172,3 +172,20 @@ def test_ctrl_c_while_labels_are_written_leaves_no_file(lloyd):
     client.wait_for(r"labelling, [1-9]\d* rows")
     assert client.status(signal.SIGINT) == -signal.SIGINT, client.log
     assert sorted(lloyd.files()) == ["long.npy", "m"]
+
+
+def test_positions_in_a_model_mean_nothing_under_a_header(lloyd):
+    bare = lloyd.write("bare.csv", "101,1,2\n102,2,2\n103,9,9\n104,8,9\n")
+    lloyd.output("fit", bare, "-k", 2, "--init", "first", "--id", 1, "--model", "model")
+    named = lloyd.write("named.csv", "x,y,id\n1,2,500\n9,9,600\n")
+    assert lines(lloyd, "model", named) == ["500,0,0.5", "600,1,0.5"]
+    assert lines(lloyd, "model", bare)[0] == "101,0,0.5"
+
+
+def test_column_numbers_are_refused_where_a_dataset_s_are_not_its_file_s(lloyd, cluster):
+    path = lloyd.write("indexed.csv", ",a,b,c\n0,1,2,3\n1,4,5,7\n2,9,9,8\n")
+    lloyd.output("dataset", "add", "indexed", path, *cluster.option)
+    fit = ["fit", "@indexed", "-k", 1, *cluster.option]
+    for option in ("--columns", "--exclude", "--weights"):
+        lloyd.assert_refused(*fit, option, "2", words=["by name", "'a'"])
+    assert json.loads(lloyd.output(*fit, "--columns", "a,b", "--json"))["columns"] == 2

@@ -169,3 +169,8 @@ def test_a_socket_that_is_not_for_clients_is_unreachable(daemons):
 def test_a_malformed_endpoint_is_refused_unused(endpoint):
     with pytest.raises(lloyd.InputError, match="a master is"):
         lloyd.Client(endpoint)
+
+
+def test_a_frame_s_names_are_all_text_or_none():
+    with pytest.raises(lloyd.InputError, match="text for names"):
+        lloyd.Local().fit(FRAME.set_axis(["c", "b", 0], axis=1), lloyd.Options(2))

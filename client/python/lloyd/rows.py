@@ -35,8 +35,11 @@ def listed(names: Sequence[object]) -> str:
 
 def names_of(data: Data) -> tuple[str, ...]:
     """As in scikit-learn, only text is a name: the numbers of an unnamed DataFrame are not."""
-    named = is_frame(data) and all(isinstance(name, str) for name in data.columns)
-    return tuple(data.columns) if named else ()
+    labels = list(data.columns) if is_frame(data) else []
+    others = [label for label in labels if not isinstance(label, str)]
+    if 0 < len(others) < len(labels):
+        raise InputError(f"some columns have text for names, and these do not: {listed(others)}")
+    return () if others else tuple(labels)
 
 
 def positions(wanted: Sequence[str], offered: Sequence[str]) -> list[int]:
