@@ -296,11 +296,11 @@ static bool take_shards(struct master *master, struct dataset *dataset, struct e
         end += attach->sources[f]->rows;
         while (next < end && share->shards_taken < share->imported->n_shards) {
             const Lloyd__Shard *shard = share->imported->shards[share->shards_taken++];
-            if (shard->offset != next)
+            if (shard->offset != next || shard->rows == 0 || shard->rows > end - next)
                 break;
             dataset_add_shard(dataset, shard);
             placement_claim(master, share->node, shard);
-            next += clamp_size(shard->rows, 1, GRID_MAX_ROWS);
+            next += shard->rows;
         }
     }
     return next == end ||

@@ -1,4 +1,5 @@
 #include "master/queue.h"
+#include "common/base/alloc.h"
 
 #include <inttypes.h>
 
@@ -48,6 +49,18 @@ static struct dataset *admit(const struct master *master, const Lloyd__Submit *r
     return admitted ? dataset : NULL;
 }
 
+/* Those could take more memory to decode than the job's record is allowed. */
+static Lloyd__Fit *without_unknown_fields(const Lloyd__Fit *given, struct arena *arena)
+{
+    Lloyd__Fit *fit = arena_adopt(arena, alloc_copy(given, 1, sizeof *given));
+    fit->base.n_unknown_fields = 0;
+    if (given->view) {
+        fit->view = arena_adopt(arena, alloc_copy(given->view, 1, sizeof *given->view));
+        fit->view->base.n_unknown_fields = 0;
+    }
+    return fit;
+}
+
 static struct job *enqueue(struct master *master, struct caller caller,
                            const Lloyd__Submit *request, const struct dataset *dataset,
                            struct buffer *start)
@@ -55,10 +68,7 @@ static struct job *enqueue(struct master *master, struct caller caller,
     struct arena arena = {0};
     Lloyd__JobInfo info = LLOYD__JOB_INFO__INIT;
     info.job = ++master->cluster.last_job;
-    Lloyd__Fit fit = *request->fit;
-    fit.base =
-        (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&lloyd__fit__descriptor); /* no unknown fields */
-    info.fit = &fit;
+    info.fit = without_unknown_fields(request->fit, &arena);
     info.dataset = dataset->name;
     info.shape = wire_shape(&arena, dataset->shape);
     info.submitted = master->date;

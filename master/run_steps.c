@@ -75,15 +75,12 @@ void run_on_reply(struct master *master, const struct node *node, const Lloyd__S
     struct assignee *assignee = run_assignee(run, node);
     if (!assignee || !assignee->awaited || reply->number != run->step_number)
         return;
-    if (reply->outcome == LLOYD__STEP_REPLY__OUTCOME__DAMAGED_SHARD) {
+    const bool damaged = reply->outcome == LLOYD__STEP_REPLY__OUTCOME__DAMAGED_SHARD;
+    if (damaged || reply->outcome == LLOYD__STEP_REPLY__OUTCOME__LACKS_SHARD) {
         placement_disclaim(master, node, run->dataset->id, reply->lacking);
         run_drop_plan(master, run);
-        runs_on_damage(master, node, run->dataset->id, reply->lacking);
-        return;
-    }
-    if (reply->outcome == LLOYD__STEP_REPLY__OUTCOME__LACKS_SHARD) {
-        placement_disclaim(master, node, run->dataset->id, reply->lacking);
-        run_drop_plan(master, run);
+        if (damaged)
+            runs_on_damage(master, node, run->dataset->id, reply->lacking);
         return;
     }
     if (reply->outcome == LLOYD__STEP_REPLY__OUTCOME__DONE && output) {
@@ -110,6 +107,11 @@ static bool may_rest_on(const struct run *run, size_t shard, const struct node *
 void runs_on_damage(struct master *master, const struct node *node, uint64_t dataset,
                     uint64_t offset)
 {
+    /* These have no run yet, but may have a checkpoint. */
+    TAILQ_FOREACH_SAFE (job, &master->jobs)
+        if (job->interrupted && !job->run && !job_is_finished(job) &&
+            job_info(job)->fit->dataset == dataset)
+            job_start_over(master, job);
     TAILQ_FOREACH_SAFE (run, &master->runs) {
         if (!run->job || run->dataset->id != dataset || !dataset_shard_at(run->dataset, offset))
             continue;

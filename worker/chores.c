@@ -162,6 +162,11 @@ void shard_report_lost(struct worker *worker, const struct shard_label *label,
         return;
     held->damaged = true;
     outbox_log(worker->outbox, "lost a shard: %s", why->message);
+    shard_say_lost(worker, label);
+}
+
+void shard_say_lost(struct worker *worker, const struct shard_label *label)
+{
     struct draft draft;
     Lloyd__Shard *lost = report_draft(&draft, LLOYD__WORKER_MESSAGE__KIND_SHARD_LOST);
     *lost = *wire_shard(&draft.arena, label);

@@ -82,6 +82,8 @@ void chore_remove(struct worker *worker, uint64_t dataset, uint64_t offset);
 void chores_scrub(struct worker *worker);
 
 /* Stops offering a shard, and tells the master. */
+/* Only tells the master, which may have heard it before. */
+void shard_say_lost(struct worker *worker, const struct shard_label *label);
 void shard_report_lost(struct worker *worker, const struct shard_label *label,
                        const struct error *why);
 

@@ -49,6 +49,10 @@ static void say_hello(struct worker *worker)
             hello->shards[hello->n_shards++] =
                 wire_shard(&draft.arena, &worker->shards.items[s].label);
     report_send(worker, &draft, NULL);
+    /* It may have been found while the master could not hear, and after a job had used it. */
+    for (size_t s = 0; s < worker->shards.count; s++)
+        if (worker->shards.items[s].damaged)
+            shard_say_lost(worker, &worker->shards.items[s].label);
 }
 
 static void send_heartbeat(struct worker *worker)

@@ -36,7 +36,7 @@ struct block_bounds {
 struct batch {
     size_t count;
     pick_t places[BATCH_ROWS], rows[BATCH_ROWS];
-    double *values;
+    double *values; /* a stride apart, and padded with zeros */
     int32_t best_ids[BATCH_ROWS], best_slots[BATCH_ROWS];
     double best[BATCH_ROWS];
     float upper[BATCH_ROWS];
@@ -294,6 +294,8 @@ static bool make_bounds(struct triangle *triangle, struct block_bounds *kept, si
     if (kept->rows == rows || triangle->search.aim == AIM_ONLY_PASS)
         return kept->values != NULL;
     const size_t bytes = rows * (1 + triangle->groups) * sizeof(float);
+    if (kept->values)
+        triangle->used -= kept->rows * (1 + triangle->groups) * sizeof(float);
     free(kept->values);
     kept->rows = rows;
     kept->values = atomic_fetch_add(&triangle->used, bytes) + bytes <= triangle->memory

@@ -106,7 +106,6 @@ INLINE void store_i16(int16_t *out, const vf64 *whole)
     vst1q_s16(out, vcombine_s16(halves[0], halves[1]));
 }
 
-/* The root of a negative number is NaN, which converts to 0. */
 INLINE vf32 roots_of(vf32 squares)
 {
     return vsqrtq_f32(vmaxq_f32(squares, vdupq_n_f32(0)));

@@ -212,6 +212,7 @@ static bool extend_head(struct link *link, ProtobufCBinaryData piece)
     if (piece.len)
         memcpy(link->preamble + link->preamble_size, piece.data, piece.len);
     link->preamble_size = size;
+    link->chunks_received += piece.len > 0;
     return true;
 }
 

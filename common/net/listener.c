@@ -241,8 +241,8 @@ static void forget(struct channel *channel, uint64_t peer)
 static void check_guest(struct listener *listener, struct guest *guest)
 {
     struct link *link = &guest->link;
-    const bool stalled =
-        link->transfers.arriving.head && link->chunks_received == guest->chunks_at_tick;
+    const bool stalled = (link->transfers.arriving.head || link->preamble_size) &&
+                         link->chunks_received == guest->chunks_at_tick;
     guest->stalled_ticks = stalled ? guest->stalled_ticks + 1 : 0;
     if (guest->stalled_ticks > TICKS_FOR_A_CHUNK)
         drop(listener, guest, "it stopped halfway through a large message");

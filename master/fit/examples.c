@@ -6,7 +6,8 @@
 #include "common/exact/random.h"
 
 #define MOST_ROWS (64 * KIB)
-#define MOST_DENSE_VALUES (2 * MIB)
+/* The sample is stored with the result, for as long as the job is kept. */
+#define MOST_DENSE_VALUES (512 * KIB)
 
 static int ascending(const void *a, const void *b)
 {

@@ -106,6 +106,9 @@ static bool refuse_bad_value(struct sight *sight, const struct round *round, str
     else
         bad->column = bad->found == FLAW_WEIGHT && view->weights_column ? view->weights_column - 1
                                                                         : UINT64_MAX;
+    if (bad->found == FLAW_VALUE && view->n_factors &&
+        fabs(bad->value) <= survey_limit(round->shape.rows, round->seen.columns))
+        return error_set(error, ERROR_INPUT, "%g is too large once it is standardized", bad->value);
     admission_refuse_value(
         *bad, (struct shape){.rows = round->shape.rows, .columns = round->seen.columns}, error);
     return bad->found == FLAW_NO_DIRECTION && view->standardize &&

@@ -102,7 +102,7 @@ class Cluster:
 
     def clean_fit(self, *arguments):
         """The bytes that fit() must give, from the embedded cluster."""
-        return self.workspace.fit(*arguments, *SHORT_FIT).bytes()
+        return self.workspace.fit(*SHORT_FIT, *arguments).bytes()
 
     def add_with_clean_fit(self, *arguments, **settings):
         return self.clean_fit(self.add(*arguments, **settings))

@@ -118,10 +118,10 @@ def test_the_masters_full_disk_fails_what_it_cannot_record(daemons):
 
 
 def test_room_can_be_made_on_the_masters_full_disk(daemons):
-    with small_disk(daemons.state("master"), "4m") as disk:
+    with small_disk(daemons.state("master"), "8m") as disk:
         daemons.start_master(within=disk.within)
         daemons.start_worker("ash")
-        daemons.add("wide", WIDE)
+        daemons.add("wide", WIDE[:200])
         job = daemons.submit("@wide", "-k", 200, "--init", "first", "--max-iter", 0)
         database, result_bytes = disk.folder / "master.db", 200 * 500 * 8
         until(lambda: database.stat().st_size > result_bytes)

@@ -427,6 +427,59 @@ START_TEST(a_temporary_dataset_waits_only_a_minute)
 }
 END_TEST
 
+/* --- What the store must not keep --- */
+
+START_TEST(unknown_fields_in_a_view_are_not_stored)
+{
+    enum {
+        FIELDS = 4081,
+        PADDING = 2000
+    };
+    put_dataset(DATASET, ROWS, 1, 1);
+    desk_start(desk);
+    Lloyd__Fit *fit = fit_of(DATASET);
+    fit->view = NEW(view);
+    fit->view->base.n_unknown_fields = FIELDS;
+    fit->view->base.unknown_fields =
+        arena_alloc(&desk->arena, FIELDS, sizeof(ProtobufCMessageUnknownField));
+    uint8_t *zeros = arena_alloc(&desk->arena, PADDING + 2, 1);
+    for (size_t i = 0; i < FIELDS; i++)
+        fit->view->base.unknown_fields[i] =
+            (ProtobufCMessageUnknownField){15, PROTOBUF_C_WIRE_TYPE_VARINT, 1, zeros + 2};
+    zeros[0] = 0x80 | PADDING % 128;
+    zeros[1] = PADDING / 128;
+    fit->base.n_unknown_fields = 1;
+    fit->base.unknown_fields = &(ProtobufCMessageUnknownField){
+        99, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED, PADDING + 2, zeros};
+    granted(submit(fit, 1));
+    desk_start(desk);
+    ck_assert_uint_eq(show_job(1)->fit->view->base.n_unknown_fields, 0);
+}
+END_TEST
+
+static bool has_checkpoint(uint64_t job)
+{
+    struct record record = {RECORD(CHECKPOINT), .id = job};
+    ck_assert(desk->disk->read(desk->disk, &record, &(struct error){0}));
+    const bool has = record.value != NULL;
+    buffer_release(record.value);
+    return has;
+}
+
+START_TEST(damage_drops_the_checkpoint_of_a_job_that_has_not_resumed)
+{
+    put_jobs(1, STATE(RUNNING));
+    Lloyd__Checkpoint checkpoint = LLOYD__CHECKPOINT__INIT;
+    checkpoint.iterations = 3;
+    desk_put(desk, RECORD(CHECKPOINT), 1, &checkpoint);
+    desk_start(desk);
+    join(1, 0);
+    ck_assert(has_checkpoint(1));
+    desk_report(desk, 1, LLOYD__WORKER_MESSAGE__KIND_SHARD_LOST, *shards_of(DATASET, ROWS, 1));
+    ck_assert(!has_checkpoint(1));
+}
+END_TEST
+
 /* --- A full disk --- */
 
 START_TEST(a_stop_or_cancel_is_recorded_once_there_is_room)
@@ -510,6 +563,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_finished_job_is_kept_for_a_week_and_an_unfinished_one_for_longer);
     tcase_add_test(tests, a_temporary_dataset_waits_for_its_submit);
     tcase_add_test(tests, a_temporary_dataset_waits_only_a_minute);
+    tcase_add_test(tests, unknown_fields_in_a_view_are_not_stored);
+    tcase_add_test(tests, damage_drops_the_checkpoint_of_a_job_that_has_not_resumed);
     tcase_add_test(tests, a_stop_or_cancel_is_recorded_once_there_is_room);
     tcase_add_test(tests, a_failure_is_recorded_once_there_is_room);
     tcase_add_test(tests, a_drain_is_recorded_once_there_is_room);
