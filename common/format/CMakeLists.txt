@@ -1,7 +1,7 @@
 add_library(format STATIC
   array.c cell.c census.c columns.c delimited.c detect.c gunzip.c input.c labels.c layout.c libsvm.c load.c
   matrix.c names.c npy.c npz.c number.cpp onedal.c output.c paths.c pieces.c pile.c quote.c reader.c
-  recode.c record.c region.c results.c rows.c source.c sparse.c string_list.c text.c unpack.c vecs.c
+  recode.c record.c region.c results.c rows.c sample.c source.c sparse.c string_list.c text.c unpack.c vecs.c
   weights.c)
 target_link_libraries(format PUBLIC table PRIVATE PkgConfig::libarchive PkgConfig::zlib)
 

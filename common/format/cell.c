@@ -11,19 +11,48 @@
 
 static const char *const gaps[] = {"",  "na", "n/a",  "#n/a", "null", "none",
                                    "?", "-",  "<na>", "\\n",  ".",    NULL};
-static const char *const totals[] = {"total",  "totals", "grand total", "subtotal", "sub-total",
-                                     "sum",    "summe",  "gesamt",      "somme",    "totale",
-                                     "totaal", "合计",   "合計",        NULL};
+static const char *const totals[] = {"total",
+                                     "totals",
+                                     "grand total",
+                                     "subtotal",
+                                     "sub-total",
+                                     "sum",
+                                     "summe",
+                                     "gesamt",
+                                     "gesamtergebnis",
+                                     "gesamtsumme",
+                                     "total général",
+                                     "total general",
+                                     "total geral",
+                                     "totale complessivo",
+                                     "totale",
+                                     "totaal",
+                                     "合计",
+                                     "合計",
+                                     NULL};
+static const char *const averages[] = {"average",    "avg",     "mean", "median",
+                                       "mittelwert", "moyenne", NULL};
+static const char *const currencies[] = {"USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR",
+                                         "CAD", "AUD", "SEK", "NOK", "DKK", "PLN", "CZK",
+                                         "HUF", "BRL", "MXN", "ZAR", NULL};
+static const char *const units[] = {
+    "g",       "kg",     "mg",      "lb",   "lbs",   "oz",   "m",    "mm",   "cm",    "km",
+    "ft",      "mi",     "ml",      "ms",   "h",     "hr",   "hrs",  "min",  "mins",  "sec",
+    "yr",      "yrs",    "kB",      "KB",   "MB",    "GB",   "TB",   "Hz",   "kHz",   "MHz",
+    "GHz",     "kW",     "kWh",     "kcal", "mph",   "km/h", "m/s",  "m²",   "px",    "second",
+    "seconds", "minute", "minutes", "hour", "hours", "day",  "days", "week", "weeks", "month",
+    "months",  "year",   "years",   "mile", "miles", NULL};
 static const char *const group_marks[] = {",",      ".",      " ",      "'",    "_", "’",
                                           "\u00A0", "\u202F", "\u2009", "\xA0", NULL};
 
 /* The single bytes are the euro and pound signs of Windows-1252. */
 static const char *const ornaments[] = {
-    " ",   "+",  "-",    "−",    "–",      "%",      "‰",      "°",    "(",  ")",
-    "[",   "]",  "<",    ">",    "~",      "=",      "'",      "\"",   "$",  "R$",
-    "US$", "A$", "C$",   "HK$",  "€",      "£",      "¥",      "₹",    "₩",  "₽",
-    "₺",   "₪",  "¢",    "kr.",  "kr",     "Rs.",    "Rs",     "Rp",   "zł", "Kč",
-    "元",  "円", "\x80", "\xA3", "\u00A0", "\u202F", "\u2009", "\xA0", NULL,
+    " ",    "+",    "-",      "−",      "–",      "%",    "‰",   "°",    "(",   ")",   "[",  "]",
+    "<",    ">",    "~",      "=",      "'",      "\"",   "$",   "R$",   "US$", "A$",  "C$", "HK$",
+    "€",    "£",    "¥",      "₹",      "₩",      "₽",  "₺",   "₪",    "¢",   "kr.", "kr", "Rs.",
+    "Rs",   "Rp",   "zł",     "Kč",     "฿",      "￥",   "￡",  "＄",   "％",  "₫",   "₴",  "₱",
+    "₦",    "₸",    "₿",    "лв.",    "лв",     "руб.", "руб", "грн.", "грн", "원",  "元", "円",
+    "\x80", "\xA3", "\u00A0", "\u202F", "\u2009", "\xA0", NULL,
 };
 
 /* Ignores the case of the cell. The words are in lower case. */
@@ -48,6 +77,15 @@ static bool skip_one_of(struct span *text, const char *const *prefixes)
     return false;
 }
 
+static bool is_exactly_one_of(struct span cell, const char *const *words)
+{
+    for (; span_size(cell) && *words; words++)
+        if (**words == *cell.begin && strlen(*words) == span_size(cell) &&
+            text_starts_with(cell, *words))
+            return true;
+    return false;
+}
+
 static size_t skip_class(struct span *text, int (*is_member)(int))
 {
     const char *start = text->begin;
@@ -58,7 +96,7 @@ static size_t skip_class(struct span *text, int (*is_member)(int))
 
 static void skip_ornaments(struct span *text)
 {
-    while (skip_one_of(text, ornaments))
+    while (span_size(*text) && !text_is_digit(*text->begin) && skip_one_of(text, ornaments))
         continue;
 }
 
@@ -86,6 +124,8 @@ static bool is_dressed(struct span cell)
     struct span code = cell;
     if (skip_class(&code, isupper) == LONGEST_UNIT && text_starts_with(code, " "))
         cell = code;
+    else
+        skip_one_of(&cell, currencies);
     skip_ornaments(&cell);
     const char *digits = cell.begin;
     cell.begin += text_starts_with(cell, ".");
@@ -98,7 +138,10 @@ static bool is_dressed(struct span cell)
         cell = exponent;
     const char *after_digits = cell.begin;
     skip_ornaments(&cell);
-    /* A unit stands apart or ends an amount ($5k, 1.5kg), unlike the letters of "3rd" or "12B". */
+    if (is_exactly_one_of(cell, units) || is_exactly_one_of(cell, currencies))
+        return true;
+    /* Any other unit stands apart or ends an amount ($5k, 1.5kg), unlike the letters of "3rd" or
+     * "12B". */
     const bool after_sign = digits > start;
     if ((cell.begin > after_digits || has_fraction || after_sign) &&
         skip_class(&cell, isalpha) > LONGEST_UNIT)
@@ -215,12 +258,36 @@ bool cell_is_name(struct span cell)
            !(number_parse_real(cell.begin, cell.end, '.', &value) && isfinite(value));
 }
 
-bool cell_is_total(struct span cell)
+bool cell_is_failure(struct span cell)
 {
-    /* This is asked of every cell of text, and most are told by their first byte. */
-    const int initial = span_size(cell) ? (unsigned char)*cell.begin | ' ' : 0;
-    if (initial != 'g' && initial != 's' && initial != 't' && isascii(initial))
+    if (is_one_of(cell, (const char *const[]){"#n/a", "#nv", "#n/d", "#n/b", NULL}))
+        return true;
+    if (!text_starts_with(cell, "#") || (cell.end[-1] != '!' && cell.end[-1] != '?'))
         return false;
+    for (const char *c = cell.begin; c < cell.end; c++)
+        if (is_small_letter(*c) || text_is_blank(*c))
+            return false;
+    return span_size(cell) >= strlen("#REF!");
+}
+
+static bool ends_with(struct span cell, const char *suffix)
+{
+    const size_t size = strlen(suffix);
+    return span_size(cell) > size && memcmp(cell.end - size, suffix, size) == 0;
+}
+
+enum summary cell_summary(struct span cell)
+{
+    if (span_size(cell) < strlen("sum"))
+        return SUMMARY_NONE;
     cell.end -= cell.end[-1] == ':';
-    return is_one_of(cell, totals);
+    /* This is asked of every cell of text, and most are told by their first byte. */
+    const int initial = (unsigned char)*cell.begin | ' ';
+    if ((initial == 'g' || initial == 's' || initial == 't' || !isascii(initial)) &&
+        is_one_of(cell, totals))
+        return SUMMARY_TOTAL;
+    if ((initial == 'a' || initial == 'm') && is_one_of(cell, averages))
+        return SUMMARY_AVERAGE;
+    return ends_with(cell, " Total") || ends_with(cell, " Ergebnis") ? SUMMARY_SUBTOTAL
+                                                                     : SUMMARY_NONE;
 }

@@ -21,6 +21,11 @@ static inline bool cell_is_numeric(enum cell_kind kind)
     return kind != CELL_GAP && kind != CELL_WORD;
 }
 
+static inline bool cell_has_mark(enum cell_kind kind)
+{
+    return kind >= CELL_POINT && kind <= CELL_COMMA_UNCLEAR;
+}
+
 enum cell_kind cell_classify(struct span cell);
 
 /* The same, with the value of a number that is not dressed. */
@@ -32,5 +37,15 @@ bool cell_refuse(struct span cell, struct error *error);
 /* A word that cannot be a mistyped number, and so may be a column's name. */
 bool cell_is_name(struct span cell);
 
-/* The label of a row that adds up other rows. */
-bool cell_is_total(struct span cell);
+/* What a spreadsheet shows for a formula that failed, such as #N/A or #DIV/0!. */
+bool cell_is_failure(struct span cell);
+
+enum summary {
+    SUMMARY_NONE,
+    SUMMARY_TOTAL,
+    SUMMARY_SUBTOTAL, /* "North Total", which may also be a name */
+    SUMMARY_AVERAGE,  /* which may also be a grade */
+};
+
+/* Whether the cell could label a row that is worked out from other rows. */
+enum summary cell_summary(struct span cell);

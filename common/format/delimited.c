@@ -11,6 +11,7 @@
 #define SAMPLE_BYTES (SOURCE_BLOCK / 4)
 #define LEAST_ADDENDS 3       /* fewer add up by chance */
 #define TOTALS_TOLERANCE 1e-4 /* they are often rounded */
+#define AVERAGE_TOLERANCE 1e-2
 
 struct sheet {
     struct reader *reader;
@@ -22,7 +23,8 @@ struct sheet {
     /* From the pieces joined so far. Lines are 0 until there is one. */
     struct decimal decimal;
     struct excerpt first_marked;
-    size_t body_line, marked_line, bare_line, last_line;
+    size_t body_line, marked_line, bare_line, blank_line, average_line, last_line;
+    size_t rows, averages;
     struct column_sum sums[SUMMED_COLUMNS];
     double last_row[SUMMED_COLUMNS];
 };
@@ -115,6 +117,22 @@ static size_t line_of(const struct piece *piece, const char *at)
     return piece->first_line + text_count_line_ends((struct span){piece->text.begin, at});
 }
 
+static bool may_have_blank_line(const struct piece *piece)
+{
+    const bool last_is_open = piece->stop > piece->text.begin && !text_is_line_end(piece->stop[-1]);
+    return piece->line_ends + last_is_open > piece->pile.table.rows;
+}
+
+/* Returns 0 if there is none. CR CR LF is a line end that was translated twice. */
+static size_t find_blank_line(const struct piece *piece)
+{
+    for (const char *at = piece->text.begin; at < piece->stop; at = text_next_line(at, piece->stop))
+        if (text_is_line_end(*at) && !(at > piece->text.begin && at[-1] == '\r' &&
+                                       text_starts_with((struct span){at, piece->stop}, "\r\n")))
+            return line_of(piece, at);
+    return 0;
+}
+
 static void add_findings(struct sheet *sheet, const struct piece *piece)
 {
     const struct findings *findings = &sheet->findings[piece->index];
@@ -127,8 +145,14 @@ static void add_findings(struct sheet *sheet, const struct piece *piece)
     sheet->decimal.is_clear |= findings->decimal.is_clear;
     if (!sheet->bare_line && findings->bare_row)
         sheet->bare_line = line_of(piece, findings->bare_row);
+    if (sheet->layout.columns == 1 && !sheet->blank_line && may_have_blank_line(piece))
+        sheet->blank_line = find_blank_line(piece);
+    if (findings->averages && sheet->averages == 0)
+        sheet->average_line = line_of(piece, findings->average_row);
+    sheet->averages += findings->averages;
     if (table->rows == 0)
         return;
+    sheet->rows += table->rows;
     sheet->last_line = piece->first_line + piece->line_ends -
                        text_count_line_ends((struct span){findings->last_row, piece->stop});
     const double *last = table_row(table, table->rows - 1).values;
@@ -162,6 +186,28 @@ static bool join_piece(void *context, struct piece *piece, struct error *error)
 
 /* --- Before the rows --- */
 
+/* A download that failed leaves a line of text, which looks like a header without rows. */
+static bool check_lone_header(const struct sheet *sheet, struct error *error)
+{
+    const struct string_list *names = &sheet->layout.names;
+    const struct columns *columns = columns_of(sheet);
+    const char *first = names->items[0];
+    bool fits = *first != '<' && *first != '{' && strspn(first, "0123456789") != strlen("404");
+    if (columns->names.count) {
+        uint32_t *match = columns_match(columns, names, names->count);
+        fits = false;
+        for (size_t c = 0; c < names->count; c++)
+            fits |= match[c] != NO_COLUMN;
+        free(match);
+    } else if (columns->count) {
+        fits &= names->count == columns->count;
+    }
+    return fits || error_set(error, ERROR_INPUT,
+                             "it has no rows, and what starts with '%s' is not the table's header; "
+                             "fetch the file again, or remove it",
+                             text_excerpt(span_of(first)).text);
+}
+
 static bool find_layout(struct sheet *sheet, struct span *lines, struct error *error)
 {
     struct reader *reader = sheet->reader;
@@ -173,6 +219,8 @@ static bool find_layout(struct sheet *sheet, struct span *lines, struct error *e
     }
     struct layout *layout = &sheet->layout;
     const bool found = layout_detect(layout, *lines, reader->options, error);
+    if (found && layout->columns == 0 && layout->names.count && !check_lone_header(sheet, error))
+        return false;
     if (!layout->first_record || (found && layout->columns == 0))
         return reader->source.ended ||
                error_set(error, ERROR_INPUT, "no row within the limit of %zu MiB from the start",
@@ -223,17 +271,33 @@ static bool begin_rows(struct sheet *sheet, struct span lines, struct error *err
 /* --- After them --- */
 
 /* Finds a row of totals that has no label, or one in another language. Returns how many columns
- * show it, or 0 if one denies it. */
+ * show it, or 0 if more deny it. A column of averages does neither, nor does a copy of its
+ * neighbour. */
 static size_t count_totalled_columns(const struct sheet *sheet)
 {
-    size_t count = 0;
+    size_t count = 0, denials = 0;
     for (size_t c = 0; c < MIN(sheet->plan.kind.columns, SUMMED_COLUMNS); c++) {
-        const double last = sheet->last_row[c];
-        if (fabs(sheet->sums[c].sum - 2 * last) > TOTALS_TOLERANCE * fabs(last))
-            return 0;
-        count += fabs(last) > 0 && sheet->sums[c].terms > LEAST_ADDENDS;
+        const double last = sheet->last_row[c], others = sheet->sums[c].sum - last;
+        if (fabs(others - last) <= TOTALS_TOLERANCE * fabs(last))
+            count += fabs(last) > 0 && sheet->sums[c].terms > LEAST_ADDENDS &&
+                     !(count && last == sheet->last_row[c - 1]);
+        else
+            denials +=
+                fabs(others - last * (double)(sheet->rows - 1)) > AVERAGE_TOLERANCE * fabs(others);
     }
-    return count;
+    return denials < count ? count : 0;
+}
+
+static void warn_of_row_numbers(const struct sheet *sheet)
+{
+    const struct layout *layout = &sheet->layout;
+    for (size_t c = 0; c < MIN(layout->names.count, LAYOUT_INDEX_COLUMNS); c++)
+        if (layout->counts_rows[c] && sheet->plan.fields[c].use == FIELD_KEPT &&
+            !columns_of(sheet)->are_listed)
+            reader_warn(sheet->reader,
+                        alloc_printf("column '%s' counts up by one; if it numbers the rows, pass "
+                                     "it to --id or --exclude",
+                                     text_excerpt(span_of(layout->names.items[c])).text));
 }
 
 static bool settle_doubts(const struct sheet *sheet, struct error *error)
@@ -246,6 +310,18 @@ static bool settle_doubts(const struct sheet *sheet, struct error *error)
                   sheet->first_marked.text, sheet->decimal.mark == '.' ? "point" : "comma");
         return reader_blame(reader, "line", sheet->marked_line, error);
     }
+    if (sheet->blank_line && sheet->blank_line < sheet->last_line) {
+        error_set(error, ERROR_INPUT,
+                  "in a single column, a blank line may be an empty cell; remove it, or write NA "
+                  "and pass --missing skip or mean");
+        return reader_blame(reader, "line", sheet->blank_line, error);
+    }
+    if (sheet->averages == 1 && sheet->average_line == sheet->last_line) {
+        error_set(error, ERROR_INPUT,
+                  "the last row is labelled as an average; remove it, or pass --keep-totals if it "
+                  "is data");
+        return reader_blame(reader, "line", sheet->last_line, error);
+    }
     const size_t totalled = reader->options->keep_totals ? 0 : count_totalled_columns(sheet);
     if (totalled > 1) {
         error_set(error, ERROR_INPUT,
@@ -256,6 +332,7 @@ static bool settle_doubts(const struct sheet *sheet, struct error *error)
     if (totalled)
         reader_warn(reader, alloc_printf("the last row is the sum of the others; if it is a row of "
                                          "totals, remove it"));
+    warn_of_row_numbers(sheet);
     if (sheet->layout.has_title)
         reader_warn(reader, alloc_printf("took what is above line %zu for a title",
                                          sheet->plan.first_line));

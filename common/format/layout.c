@@ -5,88 +5,11 @@
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
 #include "common/format/cell.h"
-#include "common/format/record.h"
+#include "common/format/sample.h"
 
-#define SAMPLE_RECORDS 32
+#define LEAST_COUNTED_ROWS 4
 #define FIRST_YEAR 1800
 #define LAST_YEAR 2200
-
-/* A record in outline. */
-struct outline {
-    const char *begin, *end;
-    size_t cells;
-    size_t width; /* up to its last cell that is not empty */
-    size_t numbers, words;
-};
-
-/* The first records, as one separator splits them. */
-struct sample {
-    char separator;
-    const char *end;
-    const char *comment; /* the last one above the first record, or NULL */
-    struct outline records[SAMPLE_RECORDS];
-    size_t count;
-
-    /* Over the later half, which is clear of titles and headers. */
-    size_t width, cells, numbers, words;
-    bool splits; /* at least half of them have several cells */
-};
-
-static struct record_reader reader_at(const struct sample *sample, const char *record)
-{
-    return (struct record_reader){record, sample->end, sample->separator, .has_cell = true};
-}
-
-static struct outline outline_record(struct record_reader *reader)
-{
-    struct outline outline = {.begin = reader->at};
-    while (reader->has_cell) {
-        const struct span cell = record_cell(reader);
-        const enum cell_kind kind = cell_classify(cell);
-        outline.cells++;
-        outline.width = span_size(cell) ? outline.cells : outline.width;
-        outline.numbers += cell_is_numeric(kind);
-        outline.words += kind == CELL_WORD;
-    }
-    outline.end = reader->at;
-    return outline;
-}
-
-static struct sample take_sample(struct span text, char separator)
-{
-    struct sample sample = {.separator = separator, .end = text.end};
-    struct record_reader reader = reader_at(&sample, text.begin);
-    while (sample.count < SAMPLE_RECORDS && record_next(&reader, text.end)) {
-        sample.comment = sample.count ? sample.comment : reader.comment;
-        sample.records[sample.count++] = outline_record(&reader);
-    }
-    size_t split = 0;
-    for (size_t i = sample.count / 2; i < sample.count; i++) {
-        sample.width = MAX(sample.width, sample.records[i].width);
-        sample.cells = MAX(sample.cells, sample.records[i].cells);
-        sample.numbers += sample.records[i].numbers;
-        sample.words += sample.records[i].words;
-        split += sample.records[i].cells > 1;
-    }
-    sample.splits = split && 2 * split >= sample.count - sample.count / 2;
-    return sample;
-}
-
-/* The separator that yields the most numbers wins. On a tie the comma loses, since it may be a
- * decimal mark. Blanks also occur inside cells, so they must do better: leave no text at all. */
-static struct sample choose_separator(struct span text)
-{
-    struct sample best = take_sample(text, ',');
-    for (const char *separator = "|;\t"; *separator; separator++) {
-        const struct sample sample = take_sample(text, *separator);
-        if (sample.splits && (!best.splits || sample.numbers >= best.numbers))
-            best = sample;
-    }
-    if (best.splits && best.words == 0)
-        return best;
-    const struct sample blanks = take_sample(text, SEPARATOR_BLANKS);
-    return blanks.splits && (!best.splits || blanks.words == 0) ? blanks : best;
-}
 
 /* Excel takes the separator from a first line such as "sep=;". Returns 0 if there is none. */
 static char take_declared_separator(struct span *text)
@@ -116,8 +39,8 @@ static bool names_numbers(const struct sample *sample, size_t candidate)
 {
     bool numbers_below = false;
     for (size_t i = candidate + 1; i < sample->count; i++) {
-        struct record_reader above = reader_at(sample, sample->records[candidate].begin);
-        struct record_reader below = reader_at(sample, sample->records[i].begin);
+        struct record_reader above = sample_reader(sample, candidate);
+        struct record_reader below = sample_reader(sample, i);
         while (above.has_cell && below.has_cell) {
             const struct span name = record_cell(&above);
             if (!cell_is_numeric(cell_classify(record_cell(&below))))
@@ -127,43 +50,67 @@ static bool names_numbers(const struct sample *sample, size_t candidate)
             numbers_below = true;
         }
     }
-    return !numbers_below;
+    return !numbers_below && sample->records[candidate].words > 0;
 }
 
-/* Whether a record's numbers are whole and count up by one; if so, from which. */
-static bool counts_up(const struct sample *sample, size_t index, uint64_t *first)
+static bool parse_whole(struct span cell, uint64_t *number)
 {
-    size_t count = 0;
-    for (struct record_reader reader = reader_at(sample, sample->records[index].begin);
-         reader.has_cell;) {
-        const struct span cell = record_cell(&reader);
-        uint64_t number;
-        if (number_parse_whole(cell.begin, cell.end, &number) != cell.end)
-            continue;
-        *first = count ? *first : number;
-        if (number != *first + count++)
-            return false;
-    }
-    return count > 0 && count == sample->records[index].numbers;
+    return number_parse_whole(cell.begin, cell.end, number) == cell.end;
 }
 
-/* pandas numbers unnamed columns from 0, people from 1, and tables of statistics have a column for
- * each year. */
+/* A record's numbers, if they are all whole and ascend. Otherwise it is zeroed. */
+struct series {
+    size_t count;
+    uint64_t first, last;
+    uint64_t step; /* 0 if it varies */
+};
+
+static struct series find_series(const struct sample *sample, size_t index)
+{
+    struct series series = {0};
+    for (struct record_reader reader = sample_reader(sample, index); reader.has_cell;) {
+        uint64_t number;
+        if (!parse_whole(record_cell(&reader), &number))
+            continue;
+        if (series.count == 0)
+            series.first = number;
+        else if (number <= series.last)
+            return (struct series){0};
+        else if (series.count == 1)
+            series.step = number - series.last;
+        else if (series.step != number - series.last)
+            series.step = 0;
+        series.last = number;
+        series.count++;
+    }
+    return series.count == sample->records[index].numbers ? series : (struct series){0};
+}
+
+static bool are_years(struct series series)
+{
+    return series.first >= FIRST_YEAR && series.last <= LAST_YEAR;
+}
+
+/* pandas numbers unnamed columns from 0, people from 1, and tables of statistics or spectra have a
+ * column for each year or wavelength. The plainer the series, the shorter it may be. */
 static bool has_numbers_for_names(const struct sample *sample, size_t candidate)
 {
-    uint64_t first = 0, first_below = 0;
-    if (candidate + 1 == sample->count || !counts_up(sample, candidate, &first) ||
-        counts_up(sample, candidate + 1, &first_below))
+    const struct series series = find_series(sample, candidate);
+    if (candidate + 1 == sample->count || series.count < 2)
         return false;
-    const size_t numbers = sample->records[candidate].numbers;
-    const char *below = sample->records[candidate + 1].begin;
-    const bool fractions_below =
-        text_count_byte((struct span){below, sample->records[candidate + 1].end}, '.') >= numbers;
-    if (first == 0)
-        return numbers > 2 || (numbers == 2 && fractions_below);
-    if (first == 1)
-        return fractions_below && numbers > (sample->records[candidate].words ? 1 : 4);
-    return numbers >= 2 && first >= FIRST_YEAR && first <= LAST_YEAR;
+    const struct series below = find_series(sample, candidate + 1);
+    if (are_years(series))
+        return !are_years(below) || (series.step == 1 && below.step != 1);
+    const struct outline *record = &sample->records[candidate];
+    const bool has_corner = record->numbers < record->width;
+    const bool fractions_below = record[1].fractions >= series.count;
+    if (series.step == 1 && series.first == 0)
+        return below.step != 1 && (series.count > 2 || fractions_below);
+    if (series.step == 1 && series.first == 1 && fractions_below)
+        return has_corner || series.count > 4;
+    if (fractions_below)
+        return series.count > 2;
+    return series.step && !below.step && series.count > (record->words ? 2 : 4);
 }
 
 static bool guess_header(const struct sample *sample, size_t candidate, bool *present,
@@ -174,11 +121,10 @@ static bool guess_header(const struct sample *sample, size_t candidate, bool *pr
         *present = names_numbers(sample, candidate);
         return true;
     }
-    struct record_reader reader = reader_at(sample, record->begin);
-    uint64_t first = 0;
+    struct record_reader reader = sample_reader(sample, candidate);
+    const struct series series = find_series(sample, candidate);
     /* A saved pandas index: ",0,1,2". */
-    *present = span_size(record_cell(&reader)) == 0 && record->numbers > 1 &&
-               counts_up(sample, candidate, &first) && first == 0;
+    *present = span_size(record_cell(&reader)) == 0 && series.step == 1 && series.first == 0;
     return *present || !has_numbers_for_names(sample, candidate) ||
            error_set(error, ERROR_INPUT,
                      "'%s' may be column names or data; pass --header or --no-header",
@@ -208,6 +154,91 @@ static void read_names(struct layout *layout, struct record_reader reader)
         string_list_add(&layout->names, record_take_name(&reader));
 }
 
+static struct cell cell_at(const struct sample *sample, size_t record, size_t column)
+{
+    struct record_reader reader = sample_reader(sample, record);
+    while (column-- && reader.has_cell)
+        record_take_cell(&reader);
+    return record_take_cell(&reader);
+}
+
+/* Whether a column counts the records from `top` on, starting at 0 or 1. */
+static bool counts_rows(const struct sample *sample, size_t top, size_t column)
+{
+    uint64_t first = 0, number;
+    for (size_t i = top; i < sample->count; i++) {
+        if (!parse_whole(cell_at(sample, i, column).text, &number))
+            return false;
+        first = i == top ? number : first;
+        if (first > 1 || number != first + i - top)
+            return false;
+    }
+    return true;
+}
+
+/* R's write.table and pandas' to_string give the column of row names no cell in the header. */
+static bool lacks_corner(const struct sample *sample, size_t header)
+{
+    bool are_names = true;
+    for (size_t i = header + 1; i < sample->count; i++) {
+        if (sample->records[i].width != sample->records[header].cells + 1)
+            return false;
+        const struct cell cell = cell_at(sample, i, 0);
+        are_names &= cell.quoted || cell_classify(cell.text) == CELL_WORD;
+    }
+    if (sample->count <= header + 2)
+        return false;
+    /* Between commas, the cell too many may come from a decimal mark, unless that is a point. */
+    if (sample->separator == ',')
+        return are_names && sample->records[header + 1].fractions > 0;
+    return are_names || counts_rows(sample, header + 1, 0);
+}
+
+/* The further levels of a pandas index get the names that it gives to indices saved twice. */
+static void name_index_levels(struct string_list *names)
+{
+    for (size_t c = 1; c + 1 < names->count && !*names->items[0] && !*names->items[c]; c++) {
+        free(names->items[c]);
+        names->items[c] = alloc_printf("Unnamed: 0.%zu", c);
+    }
+}
+
+/* Whether a column has both 1.500 and 950, as it would if the points separated thousands. */
+static bool mixes_points_with_hundreds(const struct sample *sample, size_t top, size_t columns)
+{
+    enum {
+        POINT = 1,
+        HUNDREDS = 2
+    };
+    uint8_t *seen = alloc_zeroed(columns, 1);
+    bool mixes = false;
+    for (size_t i = top; i < sample->count; i++) {
+        struct record_reader reader = sample_reader(sample, i);
+        for (size_t c = 0; c < columns && reader.has_cell; c++) {
+            const struct span cell = record_cell(&reader);
+            const enum cell_kind kind = cell_classify(cell);
+            seen[c] |= kind == CELL_POINT_UNCLEAR ? POINT : 0;
+            seen[c] |= kind == CELL_UNMARKED && span_size(cell) == strlen("999") ? HUNDREDS : 0;
+            mixes |= seen[c] == (POINT | HUNDREDS);
+        }
+    }
+    free(seen);
+    return mixes;
+}
+
+static void describe_body(struct layout *layout, const struct sample *sample, size_t top)
+{
+    layout->starts_without_numbers = sample->records[top].numbers == 0;
+    layout->has_row_names = cell_classify(cell_at(sample, top, 0).text) == CELL_WORD;
+    /* The semicolon is the separator of the countries that write 1,5. */
+    layout->points_may_group =
+        sample->separator == ';' ||
+        (sample->separator != ',' && mixes_points_with_hundreds(sample, top, layout->columns));
+    for (size_t c = 0; c < MIN(layout->columns, LAYOUT_INDEX_COLUMNS); c++)
+        layout->counts_rows[c] =
+            sample->count - top >= LEAST_COUNTED_ROWS && counts_rows(sample, top, c);
+}
+
 /* Empty cells at the end of the first record are columns only if a later record fills them. */
 static void count_columns(struct layout *layout, const struct sample *sample, size_t first)
 {
@@ -235,11 +266,17 @@ bool layout_detect(struct layout *layout, struct span text, const struct input_o
     char separator = take_declared_separator(&text);
     if (options->separator)
         separator = options->separator;
-    struct sample sample = separator ? take_sample(text, separator) : choose_separator(text);
+    struct sample sample;
+    if (separator) {
+        sample = sample_take(text, separator);
+    } else if (!sample_choose(&sample, text, error)) {
+        *layout = (struct layout){.first_record = sample.records[0].begin};
+        return false;
+    }
     /* Commas that are decimal marks can separate only quoted numbers: this is a single column. */
     if (!separator && sample.separator == ',' && options->decimal_mark == ',' && sample.count &&
         !text_count_byte((struct span){text.begin, sample.records[sample.count - 1].end}, '"'))
-        sample = take_sample(text, ';');
+        sample = sample_take(text, ';');
     *layout = (struct layout){.separator = sample.separator,
                               .header_guessed = options->header == HEADER_AUTO,
                               .body = text.end};
@@ -258,15 +295,24 @@ bool layout_detect(struct layout *layout, struct span text, const struct input_o
     bool has_header = options->header == HEADER_PRESENT;
     if (layout->header_guessed && !guess_header(&sample, first, &has_header, error))
         return false;
+    if (has_header && lacks_corner(&sample, first)) {
+        string_list_add(&layout->names, alloc_zeroed(1, 1));
+        layout->columns++;
+    }
+    if (has_header)
+        read_names(layout, sample_reader(&sample, first));
+    else if (layout->header_guessed && comment_is_header(&sample, layout->columns))
+        read_names(layout, reader_in_comment(&sample));
+    name_index_levels(&layout->names);
     if (has_header && first + 1 == sample.count)
         layout->columns = 0;
     else
-        layout->starts_without_numbers = sample.records[first + has_header].numbers == 0;
-    layout->body = has_header ? text_next_line(record->end, text.end) : sample.records[0].begin;
+        describe_body(layout, &sample, first + has_header);
     if (has_header)
-        read_names(layout, reader_at(&sample, record->begin));
-    else if (layout->header_guessed && comment_is_header(&sample, layout->columns))
-        read_names(layout, reader_in_comment(&sample));
+        layout->body = text_next_line(record->end, text.end);
+    else /* A comment above named rows may be one of them. */
+        layout->body =
+            layout->has_row_names && sample.comment ? sample.comment : sample.records[0].begin;
     return true;
 }
 

@@ -94,23 +94,32 @@ char *record_take_name(struct record_reader *reader)
     return name;
 }
 
-/* "#1001,4.5" and "#N/A,4.5" are rows, and to pass over them would lose data. Between blanks, where
- * remarks have numbers too, it takes a word and then only numbers: "#tag 4.5 2". */
-static bool is_comment(const struct record_reader *reader, const char *at)
+/* "#1001,4.5", "#2,," and "#N/A" are rows, and to pass over them would lose data. Between blanks,
+ * where remarks have numbers too, it takes a word and then only numbers: "#tag 4.5 2". */
+static bool take_comment(struct record_reader *reader, const char *at)
 {
     if (*at != '#')
         return false;
-    struct record_reader line = {at + 1, text_find_line_end(at, reader->end), reader->separator,
+    struct record_reader line = {at, text_find_line_end(at, reader->end), reader->separator,
                                  .has_cell = true};
-    if (text_starts_with((struct span){at, line.end}, "# "))
-        return true;
-    const bool is_tag = cell_classify(record_cell(&line)) == CELL_WORD;
-    size_t cells = 0, numbers = 0;
-    for (; line.has_cell; cells++)
-        numbers += cell_is_numeric(cell_classify(record_cell(&line)));
+    const struct span first = record_cell(&line);
+    if (cell_is_failure(first))
+        return false;
+    const enum cell_kind tag = cell_classify(text_trim((struct span){at + 1, first.end}));
+    size_t cells = 0, numbers = 0, marked_gaps = 0;
+    for (; line.has_cell; cells++) {
+        const struct span cell = record_cell(&line);
+        const enum cell_kind kind = cell_classify(cell);
+        numbers += cell_is_numeric(kind);
+        marked_gaps += span_size(cell) && (kind == CELL_GAP || cell_is_failure(cell));
+    }
     if (line.separator == SEPARATOR_BLANKS)
-        return !is_tag || numbers < 2 || numbers < cells;
-    return numbers == 0;
+        return tag != CELL_WORD || numbers < 2 || numbers < cells;
+    if (!text_starts_with((struct span){at, line.end}, "# "))
+        return numbers + marked_gaps == 0 && !(cells && tag == CELL_UNMARKED);
+    if (numbers && cells + 1 == reader->named_width && !reader->row_in_comment)
+        reader->row_in_comment = at;
+    return true;
 }
 
 /* Returns the line's end if it has only separators and empty cells, else NULL. A lone "" is no such
@@ -140,7 +149,7 @@ bool record_next(struct record_reader *reader, const char *limit)
         const char *line = reader->at, *first = text_skip_blanks(line, reader->end), *bare_end;
         if (ends_line(reader, first)) {
             reader->at = first + (first < reader->end);
-        } else if (is_comment(reader, first)) {
+        } else if (take_comment(reader, first)) {
             reader->comment = first;
             reader->at = text_find_line_end(first, reader->end);
         } else if ((bare_end = find_end_of_bare_row(reader, first))) {

@@ -15,13 +15,15 @@
 struct record_reader {
     const char *at, *end;
     char separator;
-    bool has_cell; /* the record has another */
+    bool has_cell;      /* the record has another */
+    size_t named_width; /* of rows that start with a name, if they do */
 
     /* These are set when met, and never cleared. */
-    const char *bad_quote; /* a quote that is not closed at the end of a cell */
-    bool quote_is_open;    /* and no other follows it, so that more text might close it */
-    const char *bare_row;  /* the first row of separators alone */
-    const char *comment;   /* the latest */
+    const char *bad_quote;      /* a quote that is not closed at the end of a cell */
+    bool quote_is_open;         /* and no other follows it, so that more text might close it */
+    const char *bare_row;       /* the first row of separators alone */
+    const char *comment;        /* the latest */
+    const char *row_in_comment; /* the first comment that has the shape of a named row */
 };
 
 /* Passes over empty rows and comments to the start of a record. Returns false on reaching `limit`,

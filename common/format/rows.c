@@ -10,6 +10,7 @@
 
 /* As a decimal mark this admits only whole numbers, since digits are taken first. */
 #define NO_MARK '0'
+#define GROUP_REACH 4096 /* bytes above a subtotal in which to look for its group */
 
 struct parse {
     const struct row_plan *plan;
@@ -29,7 +30,6 @@ static void choose_fast_mark(struct parse *parse)
     parse->fast_mark = (char)(usable ? decimal.mark : NO_MARK);
 }
 
-/* 1.500 is in doubt only among semicolons, the separator of the countries that write 1,5. */
 static bool accept_mark(struct parse *parse, struct span cell, enum cell_kind kind)
 {
     struct decimal *decimal = &parse->findings->decimal;
@@ -40,8 +40,8 @@ static bool accept_mark(struct parse *parse, struct span cell, enum cell_kind ki
     }
     if (mark != decimal->mark)
         return false;
-    decimal->is_clear |=
-        kind == CELL_POINT || kind == CELL_COMMA || (mark == '.' && parse->reader.separator != ';');
+    decimal->is_clear |= kind == CELL_POINT || kind == CELL_COMMA ||
+                         (mark == '.' && !parse->plan->layout->points_may_group);
     choose_fast_mark(parse);
     return true;
 }
@@ -78,19 +78,54 @@ static void keep_id(struct pile *pile, struct cell cell)
     offsets[1] = offsets[0] + cell_copy(cell, pile_reserve_id(pile, span_size(cell.text)));
 }
 
+static bool has_number_left(struct record_reader reader)
+{
+    while (reader.has_cell)
+        if (cell_is_numeric(cell_classify(record_cell(&reader))))
+            return true;
+    return false;
+}
+
+/* Whether "North Total" comes after a cell "North". */
+static bool follows_its_group(const struct parse *parse, struct span label)
+{
+    const size_t size =
+        (size_t)((const char *)memrchr(label.begin, ' ', span_size(label)) - label.begin);
+    const char *row = parse->findings->last_row;
+    const char *at = row - MIN((size_t)(row - parse->piece->text.begin), GROUP_REACH);
+    for (; (at = memmem(at, (size_t)(row - at), label.begin, size)); at++)
+        if (at[size] == parse->reader.separator || at[size] == '"')
+            return true;
+    return false;
+}
+
+/* A label stands before its numbers. After them, the same word is a remark. */
+static bool check_label(struct parse *parse, struct span cell)
+{
+    const enum summary summary = cell_summary(cell);
+    if (summary == SUMMARY_NONE || !has_number_left(parse->reader) ||
+        (summary == SUMMARY_SUBTOTAL && !follows_its_group(parse, cell)))
+        return true;
+    if (summary == SUMMARY_AVERAGE) {
+        parse->findings->averages++;
+        parse->findings->average_row = parse->findings->last_row;
+        return true;
+    }
+    parse->piece->fault = cell.begin;
+    return error_set(
+        &parse->piece->error, ERROR_INPUT,
+        "'%s' marks a row of totals; remove the row, or pass --keep-totals if it is data",
+        text_excerpt(cell).text);
+}
+
 /* Whatever record_take_numbers() does not take. */
 static bool take_other(struct parse *parse, size_t column, double *value)
 {
     const enum field_use use = parse->plan->fields[column].use;
     const struct cell raw = record_take_cell(&parse->reader);
     const struct span cell = text_trim(raw.text);
-    if (!parse->plan->options->keep_totals && cell_is_total(cell)) {
-        parse->piece->fault = cell.begin;
-        return error_set(&parse->piece->error, ERROR_INPUT,
-                         "'%s' marks a row of totals; remove the row, or pass --keep-totals if it "
-                         "is data",
-                         text_excerpt(cell).text);
-    }
+    if (!parse->plan->options->keep_totals && !check_label(parse, cell))
+        return false;
     if (use == FIELD_ID)
         keep_id(&parse->piece->pile, raw);
     if (use == FIELD_ID || use == FIELD_IGNORED)
@@ -105,6 +140,18 @@ static bool take_other(struct parse *parse, size_t column, double *value)
     if (!accepted || kind == CELL_GAP)
         *value = accepted ? NAN : 0;
     return true;
+}
+
+static const char *hint_for_ragged(const struct parse *parse, size_t cells)
+{
+    const struct layout *layout = parse->plan->layout;
+    if (layout->separator == ',' && layout->columns == 1 && cells == 2)
+        return " (if the comma is a decimal mark, pass --decimal comma)";
+    if (layout->names.count || parse->piece->pile.table.rows != 1 || cells <= layout->columns)
+        return "";
+    return layout->separator == SEPARATOR_BLANKS && layout->columns == 2
+               ? " (if the first line counts rows and columns, as word2vec's does, remove it)"
+               : " (oneDAL's sparse files need --format onedal-csr)";
 }
 
 /* Takes what is left of a record that has had `cells` cells, and refuses a ragged one. */
@@ -126,13 +173,10 @@ static bool finish_record(struct parse *parse, size_t cells)
     if (reader->bad_quote)
         return error_set(&parse->piece->error, ERROR_INPUT,
                          "a quote opens here, but does not close at the end of a cell");
-    const bool like_csr =
-        !layout->names.count && parse->piece->pile.table.rows == 1 && cells > layout->columns;
     const struct span record = {parse->findings->last_row, reader->at};
     return error_set(&parse->piece->error, ERROR_INPUT, "%zu cell%s, but line %zu has %zu: '%s'%s",
                      cells, cells == 1 ? "" : "s", plan->first_line, layout->columns,
-                     text_excerpt(record).text,
-                     like_csr ? " (oneDAL's sparse files need --format onedal-csr)" : "");
+                     text_excerpt(record).text, hint_for_ragged(parse, cells));
 }
 
 static bool keep_weight(struct parse *parse, double weight)
@@ -188,9 +232,10 @@ static const char *parse_up_to(const struct row_plan *plan, struct decimal decim
     const size_t columns = plan->layout->columns;
     free(findings->tallies);
     *findings = (struct findings){alloc_zeroed(columns, sizeof(struct tally)), .decimal = decimal};
-    struct parse parse = {
-        plan, piece, findings, .counted = piece->text.begin,
-        .reader = {piece->text.begin, piece->end, .separator = plan->layout->separator}};
+    struct parse parse = {plan, piece, findings, .counted = piece->text.begin,
+                          .reader = {piece->text.begin, piece->end,
+                                     .separator = plan->layout->separator,
+                                     .named_width = plan->layout->has_row_names ? columns : 0}};
     choose_fast_mark(&parse);
 
     /* A whole row takes at least a byte for each column. */
@@ -202,6 +247,12 @@ static const char *parse_up_to(const struct row_plan *plan, struct decimal decim
         findings->last_row = parse.reader.at;
         if (!parse_record(&parse))
             return parse.reader.quote_is_open && !piece->is_final ? findings->last_row : NULL;
+    }
+    if (parse.reader.row_in_comment) {
+        piece->fault = parse.reader.row_in_comment;
+        error_set(&piece->error, ERROR_INPUT,
+                  "this may be a comment or a row; remove it, or put its first cell in quotes");
+        return NULL;
     }
     findings->bare_row = parse.reader.bare_row;
     piece->stop =

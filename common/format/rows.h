@@ -52,6 +52,8 @@ struct findings {
     struct decimal decimal;
     struct span first_marked; /* the cell that set the mark, if one did */
     const char *bare_row, *last_row;
+    size_t averages;                        /* rows with such a label */
+    const char *average_row;                /* the last of them */
     struct column_sum sums[SUMMED_COLUMNS]; /* of the first columns kept */
 };
 

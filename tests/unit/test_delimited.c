@@ -38,6 +38,15 @@ static const char *const spellings_of_pair[] = {
     "Spring figures\na,b\n2.5,1000\n4.5,3000\n# the end\n",
     "#top 2.5 1000\n#2.5 7 7\n#made in 2024 2025\nlow 4.5 3000\n",
     "2.5,1000,Nan\n4.5,3000,Infinite\n",
+    "\"a\" \"b\"\n\"1\" 2.5 1000\n\"2\" 4.5 3000\n",
+    "     a     b\n0  2.5  1000\n1  4.5  3000\n",
+    "name,a,b,tags\nx,2.5,1000,3;4;5;6\ny,4.5,3000,3;4;5;6\n",
+    "name;a;b;tags\nx;2.5;1000;3,4,5,6,7\ny;4.5;3000;3,4,5,6,7\n",
+    "dept,a,b,note\nOise,2.5,1000,Total\nSomme,4.5,3000,x\n",
+    "name,a,b\nAverage,2.5,1000\nColgate Total,4.5,3000\n",
+    "code,sku,a,b\nA12,SKU1234,2.5,1000\n12B,SKU1235,4.5,3000\n",
+    "index,Unnamed: 0,CUSTOMERID,userid,humid,grid\n0,0,7,7,2.5,1000\n1,1,8,8,4.5,3000\n",
+    ",,a,b\n0,0,2.5,1000\n0,1,4.5,3000\n",
     "Figures for 2024\na b\n2.5 1000\n4.5 3000\n",
 };
 
@@ -94,6 +103,32 @@ static const struct {
     {"a,b\n1,2\n3,+-4\n", "'+-4'"},
     {"a,b\n1,2\n3,4\n(2 rows)\n", "line 4: 1 cell, but line 1 has 2: '(2 rows)'"},
     {"a,b\n-,kg\n1,2\n", "if this line holds units"},
+    {"land,2000,2005,2010\nA,1.5,2,3\n", "--header or --no-header"},
+    {"sample,400,410,425\nA,0.1,0.2,0.3\n", "--header or --no-header"},
+    {",400,410,420\n0,0.1,0.2,0.3\n", "--header or --no-header"},
+    {"store,1,2,3,4\nA,10,20,30,11\n", "--header or --no-header"},
+    {"x,y\n1,2\n#N/A,#N/A\n", "line 3: column 1 (x): '#N/A'"},
+    {"x,y\n1,2\n#DIV/0!,#DIV/0!\n", "line 3: column 1 (x): '#DIV/0!'"},
+    {"x\n1\n#N/A\n", "line 3: column 1 (x): '#N/A'"},
+    {"id,x,y\n#1,1,2\n#2,,\n", "line 3: column 2 (x): the cell is empty"},
+    {"name,x,y\n# 1 Pizza,1,2\nb,3,4\n", "line 2: this may be a comment or a row"},
+    {"a;1;2;9\nb;2;2;1\nc;9;9;3\nYhteensä;12;13;2,75\n", "the sum of the others"},
+    {"n,a\nx,1\nTotal général,1\n", "row of totals"},
+    {"n,a\nA,1\nA,2\nA Total,3\nB,9\n", "line 4: 'A Total' marks a row of totals"},
+    {"n,a\nA,1\nB,2\nAverage,1.5\n", "line 4: the last row is labelled as an average"},
+    {"404: Not Found", "not the table's header"},
+    {"a\tb\n1.500\t30\n950\t31\n", "line 2: the mark in '1.500'"},
+    {"x\r\n1\r\n\r\n2", "line 3: in a single column"},
+    {"Net sales\n1 500\n12 400\n", "may be one number or several"},
+    {"a,b\n1,12kg\n", "not a plain number"},
+    {"a,b\n1,5 days\n", "not a plain number"},
+    {"a;b\n1;12,50 лв.\n", "not a plain number"},
+    {"a,b\n1,CHF12.50\n", "not a plain number"},
+    {"a,b\n1,￥1200\n", "not a plain number"},
+    {"0.1,0.2,3;4;5;6\n0.3,0.4,3;4;5;6\n", "--delimiter"},
+    {"name,x\nA,1,5\nB,2,5\n", "line 2: 3 cells"},
+    {"preis\n1,5\n1,6\n", "--decimal comma"},
+    {"2 3\nw 0.1 0.2 0.3\nv 0.4 0.5 0.6\n", "word2vec"},
     {"a,7\n1,2\n", "pass --header"},
 };
 
@@ -107,6 +142,8 @@ END_TEST
 static const struct {
     const char *text, *warning;
 } doubts[] = {
+    {",X,y\n1,1,5\n2,2,3\n3,3,8\n4,4,1\n", "'X' counts up by one"},
+    {"x,y\n1,1\n1,1\n1,1\n3,3\n", "sum of the others"},
     {"Title\na,b\n1,2\n", "above line 2"},
     {"1,2\n,\n3,4\n", "only separators, from line 2"},
     {"x,1\ny,2\nz,4\nYhteensä,7\n", "sum of the others"},
@@ -155,6 +192,10 @@ START_TEST(parts_are_matched_by_name)
     scratch_write_text("other.csv", "a,n,c\n1,x,2\n");
     scratch_assert_rows(scratch_read("a.csv none.csv b.csv", NULL), PAIR);
     scratch_assert_rows(scratch_read("a.csv bare.csv", NULL), PAIR);
+    scratch_write_text("denied.csv", "Access denied\n");
+    scratch_assert_refused("a.csv denied.csv", "not the table's header");
+    scratch_write_text("gaps.csv", "NA,NA,NA\n");
+    scratch_assert_refused("a.csv gaps.csv", "gaps.csv, line 1: column 1: 'NA'");
     scratch_assert_refused("a.csv other.csv", "other.csv: column 'b' of a.csv is missing");
 }
 END_TEST
