@@ -59,8 +59,11 @@ static const char *const ornaments[] = {
 static bool is_one_of(struct span cell, const char *const *words)
 {
     const size_t size = span_size(cell);
-    for (const int initial = size ? tolower((unsigned char)*cell.begin) : 0; *words; words++)
-        if ((unsigned char)**words == initial && strlen(*words) == size &&
+    const int initial = size ? tolower((unsigned char)cell.begin[0]) : 0;
+    const int second = size > 1 ? tolower((unsigned char)cell.begin[1]) : 0;
+    for (; *words; words++)
+        if ((unsigned char)**words == initial &&
+            (initial == 0 || (unsigned char)(*words)[1] == second) && strlen(*words) == size &&
             strncasecmp(cell.begin, *words, size) == 0)
             return true;
     return false;
@@ -124,7 +127,7 @@ static bool is_dressed(struct span cell)
     struct span code = cell;
     if (skip_class(&code, isupper) == LONGEST_UNIT && text_starts_with(code, " "))
         cell = code;
-    else
+    else if (code.begin == start + LONGEST_UNIT)
         skip_one_of(&cell, currencies);
     skip_ornaments(&cell);
     const char *digits = cell.begin;
