@@ -131,6 +131,23 @@ static struct bad_value find_flaw(const struct scene *scene, size_t s, size_t ro
     return isnan(inverse) ? blame_a_value(shard, row, lens) : (struct bad_value){0};
 }
 
+/* Surveys them on all threads, if that is all there is to do. */
+static bool weights_are_positive(struct scene *scene, const struct shard *shard)
+{
+    const struct shard column = {.rows =
+                                     table_over(VALUE_F64, shard->rows.rows, 1, shard->weights)};
+    struct view *view = view_new(scene->engine, &column, 1, NULL);
+    struct table survey;
+    struct bad_value bad;
+    const bool are_positive = survey_run(view, DBL_MAX, &survey, &bad) && !bad.found &&
+                              survey_at(&survey, SURVEY_LEAST, 0) > 0;
+    if (are_positive)
+        survey_merge(&scene->weights, &survey);
+    table_free(&survey);
+    view_free(view);
+    return are_positive;
+}
+
 static void count_rows(struct scene *scene, struct lens lens)
 {
     table_free(&scene->weights);
@@ -138,7 +155,8 @@ static void count_rows(struct scene *scene, struct lens lens)
     scene->bad = (struct bad_value){0};
     for (size_t s = 0; s < scene->shard_count; s++) {
         const struct shard *shard = &scene->stored[s];
-        const bool all_alike = !shard->weights && !scene->flawed_lengths && !scene->gaps;
+        const bool all_alike = !scene->flawed_lengths && !scene->gaps &&
+                               (!shard->weights || weights_are_positive(scene, shard));
         struct row_counts found = {0};
         for (size_t r = 0; !all_alike && r < shard->rows.rows; r++) {
             if (is_skipped(scene, s, r))
