@@ -159,6 +159,29 @@ START_TEST(passes_follow_wandering_centres)
 }
 END_TEST
 
+START_TEST(thousands_of_centres_give_the_plain_labels)
+{
+    dice_t dice = (dice_t)_i << 32;
+    const struct scene scene = {
+        .rank = 2, .columns = 2 + 2 * (size_t)_i, .rows = 200, .k = 4200, .scale = 1};
+    double *points = any_coordinates(&dice, (scene.rows + scene.k) * scene.rank, 0);
+    struct table all = table_of(&scene, points, scene.rows + scene.k);
+    const struct table rows = table_slice(&all, 0, scene.rows),
+                       centres = table_slice(&all, scene.rows, scene.k);
+    struct pair pair = pair_new(&rows, any_kernel(_i), 0);
+    struct assignment *plain = assignment_new(pair.searches[0], &centres, NULL);
+    struct assignment *tried = assignment_new(pair.searches[1], &centres, NULL);
+    assignment_pass(plain, &(uint64_t){0});
+    assignment_pass(tried, &(uint64_t){0});
+    ck_assert(same_labels(plain, tried));
+    assignment_free(plain);
+    assignment_free(tried);
+    pair_free(&pair);
+    table_free(&all);
+    free(points);
+}
+END_TEST
+
 START_TEST(seeds_take_every_row_that_they_should)
 {
     dice_t dice = (dice_t)_i << 32;
@@ -194,5 +217,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, passes_follow_wandering_centres, 0, SQUARED_SEEDS + 30);
+    tcase_add_loop_test(tests, thousands_of_centres_give_the_plain_labels, 0, 4);
     tcase_add_loop_test(tests, seeds_take_every_row_that_they_should, 0, 60);
 }

@@ -114,7 +114,7 @@ static void take_leaders(const struct screen *screen, struct contest *contest, s
     }
 }
 
-/* After a sweep, the moves that were listed are from the nearest points, and not from the labels.
+/* With new bounds, the moves that were listed are not from the labels.
  */
 static void list_moves_from_labels(const struct contest *contest, const int32_t *labels,
                                    struct pairs *moves)
@@ -161,8 +161,8 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
     struct contest *contest = &screen->contests[thread];
     contest_begin(contest, roster, search->centres, block, thread);
     contest->bounds = bounds_of(screen, contest);
-    const bool sweeps = search->aim != AIM_NEXT_PASS || !screen->lower;
-    const size_t unsure = sweeps ? upkeep_make(contest, screen->lower != NULL)
+    const bool afresh = search->aim != AIM_NEXT_PASS || !screen->lower;
+    const size_t unsure = afresh ? upkeep_make(contest, screen->lower != NULL)
                                  : upkeep_follow(contest, screen->history);
 
     reassign_far_rows(screen, contest, labels, moves);
@@ -173,7 +173,7 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
     }
     if (unsure)
         take_leaders(screen, contest, contest_run(contest), labels, moves);
-    if (sweeps)
+    if (afresh)
         list_moves_from_labels(contest, labels, moves);
     relief_judge(screen->relief, block, contest->references);
 }

@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+/* With so many centres and so few columns, keeping a row's best two costs a sweep more than the
+ * scan spends on looking at the best group again. */
+#define LEAST_CENTRES_FOR_SCAN 4096
+#define MOST_COLUMNS_FOR_SCAN 16
+
 static void set_reach(const struct contest *contest)
 {
     contest->kernel->add_bounds(contest->bounds.upper, NULL, contest->margin,
@@ -66,7 +71,23 @@ size_t upkeep_follow(struct contest *contest, const struct history *history)
     return unsure;
 }
 
-size_t upkeep_make(struct contest *contest, bool are_kept)
+/* Gives every row the first centre, and leaves the rest to the contest. */
+static size_t make_from_first(struct contest *contest)
+{
+    const struct bounds bounds = contest->bounds;
+    const struct roster *roster = contest->roster;
+    const size_t rows = contest->block->count;
+    memset(bounds.own_slots, 0, bounds.places * sizeof *bounds.own_slots);
+    memset(bounds.lower, 0, roster->groups * bounds.places * sizeof *bounds.lower);
+    contest->kernel->add_bounds(bounds.lower, NULL, BOUND_UNKNOWN, bounds.places, bounds.upper);
+    contest->kernel->select_less(bounds.lower, bounds.upper, rows, contest->contested);
+    contest->kernel->distance_above(contest->rounded->points, contest->contested, rows,
+                                    roster->doubled, NULL, bounds.upper);
+    set_reach(contest);
+    return rows;
+}
+
+static size_t make_by_sweep(struct contest *contest, bool are_kept)
 {
     const struct bounds bounds = contest->bounds;
     const struct swept swept = contest->swept;
@@ -88,7 +109,17 @@ size_t upkeep_make(struct contest *contest, bool are_kept)
     for (size_t row = 0; row < rows; row++)
         bounds.lower[(size_t)entries[swept.slots[row]].group * bounds.places + row] =
             swept.second[row];
-    if (bounds.stamps)
-        memset(bounds.stamps, bounds.now, contest->roster->groups * bounds.places);
     return unsure;
+}
+
+size_t upkeep_make(struct contest *contest, bool are_kept)
+{
+    const struct roster *roster = contest->roster;
+    const struct bounds bounds = contest->bounds;
+    if (bounds.stamps)
+        memset(bounds.stamps, bounds.now, roster->groups * bounds.places);
+    const bool scans = roster->count >= LEAST_CENTRES_FOR_SCAN &&
+                       roster->lattice->view->columns <= MOST_COLUMNS_FOR_SCAN &&
+                       !roster->entries[0].far;
+    return scans ? make_from_first(contest) : make_by_sweep(contest, are_kept);
 }

@@ -7,7 +7,7 @@
 #include "common/engine/screen/contest.h"
 #include "common/engine/screen/history.h"
 
-/* From nothing: each row takes its nearest point for its own. Unless the bounds `are_kept`, they
+/* From nothing: each row takes some centre for its own. Unless the bounds `are_kept`, they
  * must be the sweep's own arrays. */
 size_t upkeep_make(struct contest *contest, bool are_kept);
 
