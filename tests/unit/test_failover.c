@@ -5,7 +5,7 @@
 #include "tests/sim/scenario.h"
 #include "tests/unit/suite.h"
 
-#define SEEDS_PER_TEST 100
+#define SEEDS_PER_TEST 250 /* enough for the rarest mishap to turn up in each */
 #define DEFAULT_SEEDS 500
 /* Most such tables are too many values for a coreset, so the workers refine them. */
 #define WIDE_COLUMNS (32 * KIB)
