@@ -23,7 +23,7 @@ static bool is_at(struct row sums, size_t place, uint32_t cell)
 
 static void append(struct table *to, struct row from, size_t first, size_t end)
 {
-    if (first == end)
+    if (!from.indices || first == end)
         return;
     memcpy(to->indices + to->offsets[1], from.indices + first, (end - first) * sizeof *to->indices);
     memcpy((int64_t *)to->values + to->offsets[1], (const int64_t *)from.values + first,

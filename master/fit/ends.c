@@ -100,7 +100,7 @@ static struct table table_of_spreads(const struct lloyd *lloyd)
     const struct table table =
         table_new_dense(VALUE_F64, lloyd->spreads ? lloyd->centres.rows : 0, 3);
     double *values = table.values;
-    for (size_t c = 0; c < table.rows; c++) {
+    for (size_t c = 0; lloyd->spreads && c < table.rows; c++) {
         *values++ = binned_value(lloyd->spreads[c].weight);
         *values++ = binned_value(lloyd->spreads[c].cost);
         *values++ = binned_value(lloyd->spreads[c].distance);
