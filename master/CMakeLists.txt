@@ -1,8 +1,10 @@
 # The core links neither ZeroMQ, libuv nor SQLite, so the build keeps I/O out of it.
 add_library(master STATIC
-  attach.c sightings.c clients.c datasets.c followers.c job_requests.c jobs.c journal.c master.c nodes.c
-  outcomes.c placement.c plan.c queue.c run_steps.c run_tasks.c runs.c status.c
-  transfers.c uploads.c store/memory.c
+  lifetimes.c master.c membership.c metrics.c status.c store/memory.c
+  base/clients.c base/journal.c base/nodes.c
+  data/attach.c data/datasets.c data/placement.c data/sightings.c data/transfers.c data/uploads.c
+  jobs/followers.c jobs/job_requests.c jobs/jobs.c jobs/outcomes.c jobs/plan.c jobs/queue.c
+  jobs/run_steps.c jobs/run_tasks.c jobs/runs.c
   fit/admission.c fit/fit.c fit/init.c fit/lloyd.c fit/refill.c fit/round.c
   fit/averages.c fit/breathing.c fit/ends.c fit/examples.c fit/local.c fit/refine.c
   fit/sight.c fit/step3.c fit/step5.c)

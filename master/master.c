@@ -3,15 +3,17 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "master/attach.h"
-#include "master/clients.h"
-#include "master/job_requests.h"
-#include "master/placement.h"
-#include "master/queue.h"
-#include "master/runs.h"
+#include "master/base/clients.h"
+#include "master/data/attach.h"
+#include "master/data/placement.h"
+#include "master/data/transfers.h"
+#include "master/data/uploads.h"
+#include "master/jobs/job_requests.h"
+#include "master/jobs/queue.h"
+#include "master/jobs/runs.h"
+#include "master/lifetimes.h"
+#include "master/membership.h"
 #include "master/status.h"
-#include "master/transfers.h"
-#include "master/uploads.h"
 
 #define REQUEST(name) LLOYD__CLIENT_REQUEST__KIND_##name
 #define FROM_WORKER(name) LLOYD__WORKER_MESSAGE__KIND_##name
@@ -164,6 +166,7 @@ static void tick(struct master *master)
 {
     clients_tick(master);
     nodes_tick(master);
+    nodes_lose_the_silent(master);
     datasets_tick(master);
     transfers_tick(master);
     runs_tick(master);

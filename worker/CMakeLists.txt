@@ -1,6 +1,6 @@
 # The core links neither ZeroMQ nor libuv, nor anything that reads files.
 add_library(worker STATIC
-  chores.c imports.c init_steps.c lloyd_steps.c requests.c scene.c session.c shards.c
+  chores.c imports.c init_steps.c lanes.c lloyd_steps.c requests.c scene.c session.c shards.c
   survey_steps.c worker.c vault/checksum.c vault/memory.c)
 target_link_libraries(worker PUBLIC engine wire_views PRIVATE PkgConfig::libxxhash)
 

@@ -1,66 +1,8 @@
-/* Storing, sending, checking and removing shards. They share a lane, so that what happens to a
- * shard happens in the order that it was asked for. */
-#include <stdlib.h>
+#include "worker/chores.h"
 
-#include "common/base/alloc.h"
-#include "worker/state.h"
+#include "worker/lanes.h"
 
 #define SCRUB_REST_TICKS 30
-
-/* --- Lanes --- */
-
-static bool is_queued(const struct lane *lane, const struct chore *like)
-{
-    const struct chore *latest = NULL;
-    for (const struct chore *chore = lane->first; chore; chore = chore->next)
-        if (chore->label.dataset == like->label.dataset &&
-            chore->label.offset == like->label.offset)
-            latest = chore;
-    return latest && latest->done == like->done;
-}
-
-void chore_add(struct worker *worker, struct lane *lane, struct chore settings, const void *request)
-{
-    if (is_queued(lane, &settings))
-        return;
-    struct chore *chore = alloc_copy(&settings, 1, sizeof settings);
-    chore->options = &worker->options;
-    chore->request = wire_copy(&chore->arena, request);
-    buffer_retain(chore->body);
-    if (!lane->first)
-        outbox_run(worker->outbox, &chore->task);
-    *(lane->first ? &lane->last->next : &lane->first) = chore;
-    lane->last = chore;
-}
-
-static void free_first(struct lane *lane)
-{
-    struct chore *chore = lane->first;
-    lane->first = chore->next;
-    arena_free(&chore->arena);
-    buffer_release(chore->body);
-    free(chore);
-}
-
-void chore_on_task_done(struct worker *worker, const struct task *task)
-{
-    struct lane *lane = (const struct chore *)task == worker->shard_lane.first
-                            ? &worker->shard_lane
-                            : &worker->import_lane;
-    if (lane->first->done)
-        lane->first->done(worker, lane->first);
-    free_first(lane);
-    if (lane->first && !worker->stopping)
-        outbox_run(worker->outbox, &lane->first->task);
-}
-
-void chores_free(struct worker *worker)
-{
-    while (worker->shard_lane.first)
-        free_first(&worker->shard_lane);
-    while (worker->import_lane.first)
-        free_first(&worker->import_lane);
-}
 
 static void report_shard(struct worker *worker, Lloyd__WorkerMessage__KindCase kind,
                          const struct chore *chore, struct buffer *body)
@@ -95,8 +37,8 @@ void chore_save_identity(struct worker *worker, uint64_t cluster)
     Lloyd__Hello hello = LLOYD__HELLO__INIT;
     hello.worker = worker->identity.worker;
     hello.cluster = cluster;
-    chore_add(worker, &worker->shard_lane,
-              (struct chore){.task.run = save_identity, .done = identity_saved}, &hello);
+    lane_add(worker, &worker->shard_lane,
+             (struct chore){.task.run = save_identity, .done = identity_saved}, &hello);
 }
 
 /* --- Storing --- */
@@ -144,12 +86,12 @@ static void stored(struct worker *worker, struct chore *chore)
 void chore_store(struct worker *worker, const Lloyd__StoreShard *order, struct buffer *rows)
 {
     if (order->shard)
-        chore_add(worker, &worker->shard_lane,
-                  (struct chore){.task.run = store,
-                                 .done = stored,
-                                 .label = {order->shard->dataset, order->shard->offset},
-                                 .body = rows},
-                  order);
+        lane_add(worker, &worker->shard_lane,
+                 (struct chore){.task.run = store,
+                                .done = stored,
+                                .label = {order->shard->dataset, order->shard->offset},
+                                .body = rows},
+                 order);
 }
 
 /* --- Reading --- */
@@ -207,16 +149,11 @@ static void packed(struct worker *worker, struct chore *chore)
         report_shard(worker, LLOYD__WORKER_MESSAGE__KIND_SHARD_SENT, chore, chore->body);
 }
 
-static struct shard_label label_of(const Lloyd__Shard *shard)
-{
-    return (struct shard_label){shard->dataset, shard->offset, shard->rows, shard->bytes,
-                                shard->checksum};
-}
-
 void chore_send(struct worker *worker, const Lloyd__Shard *shard)
 {
-    chore_add(worker, &worker->shard_lane,
-              (struct chore){.task.run = pack, .done = packed, .label = label_of(shard)}, NULL);
+    lane_add(worker, &worker->shard_lane,
+             (struct chore){.task.run = pack, .done = packed, .label = wire_read_shard(shard)},
+             NULL);
 }
 
 static void vouched(struct worker *worker, struct chore *chore)
@@ -228,8 +165,9 @@ static void vouched(struct worker *worker, struct chore *chore)
 
 void chore_check(struct worker *worker, const Lloyd__Shard *shard)
 {
-    chore_add(worker, &worker->shard_lane,
-              (struct chore){.task.run = check, .done = vouched, .label = label_of(shard)}, NULL);
+    lane_add(worker, &worker->shard_lane,
+             (struct chore){.task.run = check, .done = vouched, .label = wire_read_shard(shard)},
+             NULL);
 }
 
 void chores_scrub(struct worker *worker)
@@ -242,8 +180,8 @@ void chores_scrub(struct worker *worker)
         return;
     const struct held_shard *held = &worker->shards.items[worker->scrubbed++];
     if (!held->damaged)
-        chore_add(worker, &worker->shard_lane,
-                  (struct chore){.task.run = check, .done = checked, .label = held->label}, NULL);
+        lane_add(worker, &worker->shard_lane,
+                 (struct chore){.task.run = check, .done = checked, .label = held->label}, NULL);
 }
 
 /* --- Removing --- */
@@ -268,5 +206,5 @@ void chore_remove(struct worker *worker, uint64_t dataset, uint64_t offset)
     struct chore chore = {
         .task.run = remove_shard, .done = forget_shard, .label = {dataset, offset}};
     forget_shard(worker, &chore);
-    chore_add(worker, &worker->shard_lane, chore, NULL);
+    lane_add(worker, &worker->shard_lane, chore, NULL);
 }

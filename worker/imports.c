@@ -1,9 +1,10 @@
-/* Importing files as shards. It has a lane of its own, since reading a large file takes long. */
+#include "worker/imports.h"
+
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
 #include "common/table/cutter.h"
-#include "worker/state.h"
+#include "worker/lanes.h"
 
 static void send_reply(struct worker *worker, Lloyd__WorkerMessage__KindCase kind,
                        const void *reply)
@@ -37,9 +38,9 @@ static void probed(struct worker *worker, struct chore *chore)
 
 void import_probe(struct worker *worker, const Lloyd__Probe *order)
 {
-    chore_add(worker, &worker->import_lane,
-              (struct chore){.task.run = probe, .done = probed, .label.dataset = order->dataset},
-              order);
+    lane_add(worker, &worker->import_lane,
+             (struct chore){.task.run = probe, .done = probed, .label.dataset = order->dataset},
+             order);
 }
 
 static void count(struct task *task)
@@ -61,7 +62,7 @@ static void counted(struct worker *worker, struct chore *chore)
 void import_count(struct worker *worker, const Lloyd__Count *order)
 {
     if (worker->options.files)
-        chore_add(
+        lane_add(
             worker, &worker->import_lane,
             (struct chore){.task.run = count, .done = counted, .label.dataset = order->dataset},
             order);
@@ -111,10 +112,8 @@ static void imported(struct worker *worker, struct chore *chore)
 {
     const Lloyd__Imported *reply = chore->reply;
     for (size_t s = 0; s < reply->n_shards; s++) {
-        const Lloyd__Shard *shard = reply->shards[s];
-        shard_index_put(&worker->shards,
-                        &(struct shard_label){shard->dataset, shard->offset, shard->rows,
-                                              shard->bytes, shard->checksum});
+        const struct shard_label label = wire_read_shard(reply->shards[s]);
+        shard_index_put(&worker->shards, &label);
     }
     send_reply(worker, LLOYD__WORKER_MESSAGE__KIND_IMPORTED, reply);
 }
@@ -122,8 +121,8 @@ static void imported(struct worker *worker, struct chore *chore)
 void import_files(struct worker *worker, const Lloyd__Import *order)
 {
     if (worker->options.files && order->count)
-        chore_add(worker, &worker->import_lane,
-                  (struct chore){
-                      .task.run = import, .done = imported, .label.dataset = order->count->dataset},
-                  order);
+        lane_add(worker, &worker->import_lane,
+                 (struct chore){
+                     .task.run = import, .done = imported, .label.dataset = order->count->dataset},
+                 order);
 }

@@ -1,11 +1,11 @@
-/* Step requests. A *visit* is what one of the master's runs has here. It does one step at a time,
- * and since only its latest request can matter, at most one waits. */
+#include "worker/requests.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "worker/chores.h"
 #include "worker/session.h"
-#include "worker/state.h"
 
 #define OUTCOME(name) LLOYD__STEP_REPLY__OUTCOME__##name
 
@@ -15,6 +15,8 @@ struct request {
     struct buffer *input;
 };
 
+/* What one of the master's runs has here. Only its latest request can matter, so at most one waits.
+ */
 struct visit {
     struct task task;
     uint64_t id;

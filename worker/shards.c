@@ -51,3 +51,9 @@ Lloyd__Shard *wire_shard(struct arena *arena, const struct shard_label *label)
     shard->checksum = label->checksum;
     return shard;
 }
+
+struct shard_label wire_read_shard(const Lloyd__Shard *shard)
+{
+    return (struct shard_label){shard->dataset, shard->offset, shard->rows, shard->bytes,
+                                shard->checksum};
+}

@@ -23,3 +23,4 @@ struct held_shard *shard_index_find(const struct shard_index *index, uint64_t da
 void shard_index_remove(struct shard_index *index, const struct held_shard *held);
 
 Lloyd__Shard *wire_shard(struct arena *arena, const struct shard_label *label);
+struct shard_label wire_read_shard(const Lloyd__Shard *shard);

@@ -3,35 +3,15 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "worker/state.h"
+#include "worker/chores.h"
+#include "worker/imports.h"
+#include "worker/lanes.h"
+#include "worker/requests.h"
 
 #define HEARTBEAT_SECONDS 1.0
 #define HELLO_SECONDS 0.1
 
 #define ORDER(name) LLOYD__MASTER_MESSAGE__KIND_##name
-
-static const struct peer master = {0};
-
-void *report_draft(struct draft *draft, Lloyd__WorkerMessage__KindCase kind)
-{
-    return draft_begin(draft, &lloyd__worker_message__descriptor, kind);
-}
-
-void report_send(struct worker *worker, struct draft *draft, struct buffer *body)
-{
-    outbox_send(worker->outbox, master, draft_finish(draft), body);
-}
-
-bool is_living(const Lloyd__RollCall__Living *living, uint64_t id)
-{
-    for (size_t i = 0; living && i < living->n_ids; i++)
-        if (living->ids[i] == id)
-            return true;
-    for (size_t i = 0; living && i + 1 < living->n_issued; i += 2)
-        if (living->issued[i] <= id && id <= living->issued[i + 1])
-            return false;
-    return living != NULL;
-}
 
 static void say_hello(struct worker *worker)
 {
@@ -104,7 +84,7 @@ static void on_cut_off(struct worker *worker)
     if (!worker->joined)
         return;
     outbox_log(worker->outbox, "lost the master");
-    outbox_forget(worker->outbox, master);
+    outbox_forget(worker->outbox, THE_MASTER);
     worker->joined = false;
     requests_keep(worker, NULL);
 }
@@ -205,7 +185,7 @@ static void handle(struct core *core, const struct event *event, struct outbox *
         break;
     case EVENT_TASK_DONE:
         if (!request_on_task_done(worker, event->task))
-            chore_on_task_done(worker, event->task);
+            lanes_on_task_done(worker, event->task);
         break;
     case EVENT_DEADLINE:
         on_deadline(worker, event->now);
@@ -243,7 +223,7 @@ void worker_free(struct worker *worker)
     if (!worker)
         return;
     requests_free(worker);
-    chores_free(worker);
+    lanes_free(worker);
     free(worker->shards.items);
     free(worker->refusal);
     free(worker);

@@ -1,0 +1,94 @@
+#include "master/data/sightings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/numbers.h"
+
+struct sighting {
+    const Lloyd__Probed__File *file;
+    const char *name;
+    size_t witness;
+};
+
+struct sightings {
+    struct sighting *begin, *end; /* in the files' order, with those of one file together */
+    const struct witness *witnesses;
+};
+
+static int compare_files(const struct sighting *a, const struct sighting *b)
+{
+    return a->file->path != b->file->path ? COMPARE(a->file->path, b->file->path)
+                                          : strverscmp(a->name, b->name);
+}
+
+static int compare_sightings(const void *left, const void *right)
+{
+    const struct sighting *a = left, *b = right;
+    const int order = compare_files(a, b);
+    return order ? order : COMPARE(a->witness, b->witness);
+}
+
+static struct sightings gather(const struct witness *witnesses, size_t count, struct arena *arena)
+{
+    size_t total = 0;
+    for (size_t w = 0; w < count; w++)
+        total += witnesses[w].probed->n_files;
+    struct sighting *all = arena_alloc(arena, total, sizeof *all), *next = all;
+    for (size_t w = 0; w < count; w++) {
+        for (size_t f = 0; f < witnesses[w].probed->n_files; f++) {
+            const Lloyd__Probed__File *file = witnesses[w].probed->files[f];
+            *next++ = (struct sighting){file, wire_read_text(arena, file->name), w};
+        }
+    }
+    qsort(all, total, sizeof *all, compare_sightings);
+    return (struct sightings){all, next, witnesses};
+}
+
+static bool check(struct sightings sightings, const Lloyd__AttachDataset *request,
+                  struct arena *arena, struct error *error)
+{
+    const struct sighting *next = sightings.begin, *end = sightings.end;
+    const struct witness *witnesses = sightings.witnesses;
+    for (uint32_t path = 0; path < request->n_paths; path++) {
+        if (next == end || next->file->path != path) {
+            const Lloyd__Probed *probed = witnesses->probed;
+            return error_set(
+                error, ERROR_INPUT, "no worker can read %s (worker %s: %s)",
+                wire_read_text(arena, request->paths[path]), witnesses->name,
+                path < probed->n_refusals ? wire_read_text(arena, probed->refusals[path]) : "");
+        }
+        for (next++; next < end && next->file->path == path; next++)
+            if (compare_files(next - 1, next) == 0 &&
+                next[-1].file->fingerprint != next->file->fingerprint)
+                return error_set(error, ERROR_INPUT,
+                                 "%s differs between workers %s and %s: give the files names of "
+                                 "their own",
+                                 next->name, witnesses[next[-1].witness].name,
+                                 witnesses[next->witness].name);
+    }
+    return next == end ||
+           error_set(error, ERROR_FAILED, "a worker listed files that were not asked for");
+}
+
+struct listed_file *sightings_share_out(const Lloyd__AttachDataset *request,
+                                        const struct witness *witnesses, size_t witness_count,
+                                        size_t *count, struct arena *arena, struct error *error)
+{
+    const struct sightings sightings = gather(witnesses, witness_count, arena);
+    if (!check(sightings, request, arena, error))
+        return NULL;
+    struct listed_file *files =
+        arena_alloc(arena, (size_t)(sightings.end - sightings.begin), sizeof *files);
+    uint64_t *bytes_given = arena_alloc(arena, witness_count, sizeof *bytes_given);
+    *count = 0;
+    for (const struct sighting *next = sightings.begin; next < sightings.end;) {
+        const struct sighting *idlest = next;
+        for (; next < sightings.end && compare_files(idlest, next) == 0; next++)
+            if (bytes_given[next->witness] < bytes_given[idlest->witness])
+                idlest = next;
+        bytes_given[idlest->witness] += idlest->file->size;
+        files[(*count)++] = (struct listed_file){idlest->name, idlest->witness};
+    }
+    return files;
+}
