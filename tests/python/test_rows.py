@@ -55,6 +55,21 @@ def test_every_form_of_the_same_values_gives_the_same_result(venue, plain, forms
         assert np.array_equal(venue.predict(fit.model, rows).labels, fit.labels), name
 
 
+def test_columns_are_found_by_labels_that_are_not_text(venue):
+    plain = pd.DataFrame(WHOLE)
+    years = plain.set_axis([2020, 2010, 2000], axis=1)
+    for fitted, other in [(plain[[2, 0, 1]], plain), (years, years.sort_index(axis=1))]:
+        fit = venue.fit(fitted, OPTIONS)
+        assert np.array_equal(venue.predict(fit.model, other).labels, fit.labels)
+        kmeans = lloyd.KMeans(4).fit(fitted)
+        assert np.array_equal(kmeans.predict(other), kmeans.labels_)
+        assert np.array_equal(kmeans.transform(other), kmeans.transform(fitted))
+    with pytest.raises(lloyd.InputError, match="order 2, 0, 1"):
+        venue.predict(venue.fit(plain, OPTIONS).model, plain[[2, 0, 1]])
+    with pytest.raises(lloyd.InputError, match="order 2, 0, 1"):
+        lloyd.KMeans(4).fit(plain).predict(plain[[2, 0, 1]])
+
+
 def test_a_matrix_is_not_sorted_in_place():
     matrix = repeated_and_unsorted(WHOLE.astype(float))
     before = matrix.indices.tobytes(), matrix.data.tobytes()

@@ -42,7 +42,7 @@ def reading_of(fields: dict[str, Any]) -> Message:
 
 
 def find_rows(
-    session: Session, data: Data, weights: ArrayLike | None, wanted: tuple[str, ...] = ()
+    session: Session, data: Data, weights: ArrayLike | None, wanted: tuple[str, ...] | None = None
 ) -> Message:
     """Gives the DatasetInfo for a name, or for rows, which it uploads."""
     if not isinstance(data, str):

@@ -18,6 +18,7 @@ from sklearn.base import (
 from sklearn.metrics import pairwise_distances
 from sklearn.utils import check_random_state
 
+from . import messages
 from .client import Client
 from .errors import InputError
 from .local import Local
@@ -79,6 +80,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     feature_names_in_ : array of str, after a fit on a DataFrame with names
     """
 
+    _column_names: tuple[str, ...] = ()
+
     def __init__(
         self,
         n_clusters: int = 8,
@@ -118,6 +121,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         progress = print_progress if self.verbose else None
         fit = self._venue().fit(rows, options, weights=sample_weight, progress=progress)
         self._rows(rows, reset=True)
+        self._column_names = fit.model.column_names  # feature_names_in_ has only text
         centres = fit.model.centroids
         self.cluster_centers_ = centres if isinstance(centres, np.ndarray) else centres.toarray()
         self.labels_ = fit.labels
@@ -192,7 +196,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def _rows(self, data: Data, reset: bool) -> Data:
         if not reset:
             sklearn.utils.validation.check_is_fitted(self, "cluster_centers_")
-        data = numeric(data, () if reset else tuple(getattr(self, "feature_names_in_", ())))
+        data = numeric(data, None if reset else self._column_names)
         if is_frame(data):  # it keeps its names, for messages, and is converted once
             validated(self, data.iloc[:1], accept_sparse=True, reset=reset)
             return data
@@ -201,6 +205,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def _label(self, data: Data, weights: ArrayLike | None) -> Prediction:
         rows = self._rows(data, reset=False)
         model = Model.of_centroids(self.cluster_centers_, self.metric)
+        model.message.column_names[:] = map(messages.raw, self._column_names)
         return self._venue().predict(model, rows, weights=weights)
 
     # --- For scikit-learn ---

@@ -34,12 +34,17 @@ def listed(names: Sequence[object]) -> str:
 
 
 def names_of(data: Data) -> tuple[str, ...]:
-    """As in scikit-learn, only text is a name: the numbers of an unnamed DataFrame are not."""
+    """A DataFrame's labels as text, unless they are the 0, 1, 2 that it has by default."""
     labels = list(data.columns) if is_frame(data) else []
     others = [label for label in labels if not isinstance(label, str)]
     if 0 < len(others) < len(labels):
         raise InputError(f"some columns have text for names, and these do not: {listed(others)}")
-    return () if others else tuple(labels)
+    names = tuple(map(str, labels))
+    return () if others and names == default_names(len(names)) else names
+
+
+def default_names(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(count)))
 
 
 def positions(wanted: Sequence[str], offered: Sequence[str]) -> list[int]:
@@ -52,15 +57,30 @@ def positions(wanted: Sequence[str], offered: Sequence[str]) -> list[int]:
     return [places[name] for name in wanted]
 
 
-def numeric(data: Data, wanted: Sequence[str] = ()) -> Data:
-    """Picks the wanted columns, if both sides have names, and makes masked values NaN."""
+def picked(frame: Data, wanted: Sequence[str] | None) -> Data:
+    """Goes by name if both sides have names, and else by position, if that is beyond doubt."""
+    names, default = names_of(frame), default_names(frame.shape[1])
+    if wanted and set(wanted) <= set(default):
+        names = names or default
+    is_shuffled = (
+        frame.columns.inferred_type == "integer" and not frame.columns.is_monotonic_increasing
+    )
+    if wanted == () and is_shuffled:
+        raise InputError(
+            f"the columns are in the order {listed(names)}, and the model has no names to find "
+            "them by; use sort_index(axis=1), or to_numpy() if that order is right"
+        )
+    places = positions(wanted or names, names) if names else []
+    return frame if places == list(range(len(names))) else frame.iloc[:, places]
+
+
+def numeric(data: Data, wanted: Sequence[str] | None = None) -> Data:
+    """Picks the columns of a model, if `wanted` has its names, and makes masked values NaN."""
     if isinstance(data, np.ma.MaskedArray):
         return np.where(data.mask, np.nan, data.data) if data.mask.any() else data.data
     if not is_frame(data):
         return data
-    if names := names_of(data):
-        places = positions(wanted or names, names)
-        data = data if places == list(range(len(names))) else data.iloc[:, places]
+    data = picked(data, wanted)
     if others := [f"{n!r} ({t})" for n, t in data.dtypes.items() if t.kind not in NUMERIC_KINDS]:
         raise InputError(
             f"some columns are not numeric: {listed(others)}; convert them, or leave them out with "
@@ -106,7 +126,7 @@ def checked_weights(weights: ArrayLike, rows: int) -> NDArray[np.float64]:
 
 class Rows:
     def __init__(
-        self, data: Data, weights: ArrayLike | None = None, wanted: Sequence[str] = ()
+        self, data: Data, weights: ArrayLike | None = None, wanted: Sequence[str] | None = None
     ) -> None:
         data = numeric(data, wanted)
         self.names = names_of(data)
