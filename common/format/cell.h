@@ -4,6 +4,8 @@
 #include "common/base/error.h"
 #include "common/format/text.h"
 
+#define LEAST_DATE 10000 /* a day in 1927, to a spreadsheet */
+
 enum cell_kind {
     CELL_GAP, /* nothing, or a stand-in such as "n/a" or "NaN" */
     CELL_WORD,
@@ -24,6 +26,13 @@ static inline bool cell_is_numeric(enum cell_kind kind)
 static inline bool cell_has_mark(enum cell_kind kind)
 {
     return kind >= CELL_POINT && kind <= CELL_COMMA_UNCLEAR;
+}
+
+/* Whether a cell that was read could be a date: a spreadsheet's count of days, 20240131 or a Unix
+ * time. Years and days of the month are numbers like any other. */
+static inline bool cell_is_date(enum cell_kind kind, const double *value)
+{
+    return (kind == CELL_UNMARKED || cell_has_mark(kind)) && *value >= LEAST_DATE;
 }
 
 enum cell_kind cell_classify(struct span cell);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/format/meaning.h"
 
 #define LEAST_NUMERIC_PERCENT 5
 
@@ -182,6 +183,12 @@ bool columns_assign(struct columns *columns, const struct input_options *options
 
 /* --- Roles that follow from the cells --- */
 
+bool columns_may_be_dates(const struct columns *columns, size_t column)
+{
+    return columns->all[column].role <= ROLE_EMPTY && !columns->are_listed &&
+           columns->names.count && name_is_date(columns->names.items[column]);
+}
+
 void columns_judge(struct columns *columns)
 {
     for (struct column *column = columns->all; column < columns->all + columns->count; column++) {
@@ -258,6 +265,15 @@ bool columns_check_faults(const struct columns *columns, struct error *error)
 
 /* --- The outcome --- */
 
+static const char *reason_to_leave_out(const struct columns *columns, size_t column)
+{
+    static const char *const reasons[] = {
+        [ROLE_OPEN] = "text",       [ROLE_TEXT] = "text",         [ROLE_EMPTY] = "empty",
+        [ROLE_WEIGHTS] = "weights", [ROLE_EXCLUDED] = "excluded", [ROLE_IDENTIFIER] = "identifier"};
+    const enum role role = columns->all[column].role;
+    return role != ROLE_EMPTY && columns_may_be_dates(columns, column) ? "date" : reasons[role];
+}
+
 static char *copy_name(const struct columns *columns, size_t column)
 {
     return columns->names.count && *columns->names.items[column]
@@ -268,9 +284,6 @@ static char *copy_name(const struct columns *columns, size_t column)
 void columns_report(const struct columns *columns, const struct input_options *options,
                     struct input *input)
 {
-    static const char *const reasons[] = {
-        [ROLE_OPEN] = "text",       [ROLE_TEXT] = "text",         [ROLE_EMPTY] = "empty",
-        [ROLE_WEIGHTS] = "weights", [ROLE_EXCLUDED] = "excluded", [ROLE_IDENTIFIER] = "identifier"};
     const bool named = columns->names.count || columns->are_listed || options->exclude ||
                        options->id || options->weights;
     input_free_names(input);
@@ -282,7 +295,7 @@ void columns_report(const struct columns *columns, const struct input_options *o
         const struct column *column = &columns->all[c];
         if (column->place == NO_COLUMN)
             input->left_out[input->left_out_count++] = (struct left_out_column){
-                copy_name(columns, c), alloc_printf("%s", reasons[column->role])};
+                copy_name(columns, c), alloc_printf("%s", reason_to_leave_out(columns, c))};
         else if (named)
             input->column_names.items[column->place] =
                 columns->names.count ? alloc_printf("%s", columns->names.items[c])

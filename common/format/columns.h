@@ -58,6 +58,10 @@ bool columns_check_match(const struct columns *columns, const struct string_list
 bool columns_assign(struct columns *columns, const struct input_options *options,
                     struct error *error);
 
+/* Whether a column is named like a date, and was not asked for. Its dates then count as words,
+ * however they are written. */
+bool columns_may_be_dates(const struct columns *columns, size_t column);
+
 /* Gives the open columns their roles, by the counts. */
 void columns_judge(struct columns *columns);
 

@@ -87,7 +87,7 @@ struct input_file {
 /* A column of the files that is not in the tables. */
 struct left_out_column {
     char *name;
-    char *reason; /* "text", "empty", "identifier", "weights" or "excluded" */
+    char *reason; /* "text", "date", "empty", "identifier", "weights" or "excluded" */
 };
 
 struct input {

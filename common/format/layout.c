@@ -203,37 +203,10 @@ static void name_index_levels(struct string_list *names)
     }
 }
 
-/* Whether a column has both 1.500 and 950, as it would if the points separated thousands. */
-static bool mixes_points_with_hundreds(const struct sample *sample, size_t top, size_t columns)
-{
-    enum {
-        POINT = 1,
-        HUNDREDS = 2
-    };
-    uint8_t *seen = alloc_zeroed(columns, 1);
-    bool mixes = false;
-    for (size_t i = top; i < sample->count; i++) {
-        struct record_reader reader = sample_reader(sample, i);
-        for (size_t c = 0; c < columns && reader.has_cell; c++) {
-            const struct span cell = record_cell(&reader);
-            const enum cell_kind kind = cell_classify(cell);
-            seen[c] |= kind == CELL_POINT_UNCLEAR ? POINT : 0;
-            seen[c] |= kind == CELL_UNMARKED && span_size(cell) == strlen("999") ? HUNDREDS : 0;
-            mixes |= seen[c] == (POINT | HUNDREDS);
-        }
-    }
-    free(seen);
-    return mixes;
-}
-
 static void describe_body(struct layout *layout, const struct sample *sample, size_t top)
 {
     layout->starts_without_numbers = sample->records[top].numbers == 0;
     layout->has_row_names = cell_classify(cell_at(sample, top, 0).text) == CELL_WORD;
-    /* The semicolon is the separator of the countries that write 1,5. */
-    layout->points_may_group =
-        sample->separator == ';' ||
-        (sample->separator != ',' && mixes_points_with_hundreds(sample, top, layout->columns));
     for (size_t c = 0; c < MIN(layout->columns, LAYOUT_INDEX_COLUMNS); c++)
         layout->counts_rows[c] =
             sample->count - top >= LEAST_COUNTED_ROWS && counts_rows(sample, top, c);
@@ -321,4 +294,11 @@ bool layout_blame_column(const struct layout *layout, size_t column, struct erro
     if (layout->names.count)
         return error_prefix(error, "column %zu (%.60s)", column + 1, layout->names.items[column]);
     return error_prefix(error, "column %zu", column + 1);
+}
+
+char *layout_describe_fault(const struct layout *layout, const char *file, size_t line,
+                            size_t column, struct error *cause)
+{
+    layout_blame_column(layout, column, cause);
+    return alloc_printf("%s, line %zu: %s", file, line, cause->message);
 }

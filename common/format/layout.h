@@ -19,7 +19,6 @@ struct layout {
     const char *body;
     bool starts_without_numbers;            /* in the body's first row */
     bool has_row_names;                     /* that row starts with a word */
-    bool points_may_group;                  /* 1.500 might be 1500 */
     bool counts_rows[LAYOUT_INDEX_COLUMNS]; /* the column starts 0, 1, 2 or 1, 2, 3 */
 };
 
@@ -32,3 +31,7 @@ bool layout_detect(struct layout *layout, struct span text, const struct input_o
 
 /* Puts "column N (NAME): " before the error's message. Returns false. */
 bool layout_blame_column(const struct layout *layout, size_t column, struct error *error);
+
+/* Returns "FILE, line L: column N (NAME): " and the cause's message, for the caller to free. */
+char *layout_describe_fault(const struct layout *layout, const char *file, size_t line,
+                            size_t column, struct error *cause);

@@ -168,7 +168,7 @@ bool input_read(struct input *input, const char *const *paths, size_t path_count
     }
     ok = ok && make_parts(&reader, picks, error);
     free(picks);
-    census_free(&reader.census);
+    reader_free(&reader);
     return ok;
 }
 
@@ -204,7 +204,7 @@ bool input_stream(struct input *input, const char *const *paths, size_t path_cou
         ok = ok && adopt_census(&reader, stream->census, error) && read_files(&reader, error);
     else
         ok = ok && read_files(&reader, error) && check_rows(input, input->rows, error);
-    census_free(&reader.census);
+    reader_free(&reader);
     return ok;
 }
 
@@ -218,6 +218,8 @@ bool input_count(struct census *census, const char *path, const struct input_opt
     const bool ok = list_files(&reader, &path, 1, error) && read_files(&reader, error);
     *census = reader.census;
     census->rows = input.rows;
+    reader.census = (struct census){0};
+    reader_free(&reader);
     input_free(&input);
     return ok;
 }

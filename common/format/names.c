@@ -26,39 +26,6 @@ bool names_equal(const char *a, const char *b)
     return compare_names(a, b) == 0;
 }
 
-/* Without a break before "id", only the word tells "userid" from "humid". */
-static bool is_thing_with_id(const char *name, size_t length)
-{
-    static const char *const things[] = {
-        "account", "case",    "client",      "cust",    "customer", "device",
-        "doc",     "emp",     "employee",    "item",    "member",   "movie",
-        "object",  "order",   "passenger",   "patient", "person",   "player",
-        "product", "record",  "row",         "sample",  "session",  "store",
-        "student", "subject", "transaction", "u",       "user",     "uu"};
-    for (size_t i = 0; i < COUNT_OF(things); i++)
-        if (strlen(things[i]) == length && strncasecmp(name, things[i], length) == 0)
-            return true;
-    return false;
-}
-
-bool name_is_identifier(const char *name, size_t column)
-{
-    /* pandas saves its index without a name, and gives it these on a reset or on reading it back.
-     */
-    if (column == 0 && (!*name || strcmp(name, "index") == 0 || strcmp(name, "level_0") == 0))
-        return true;
-    if (text_starts_with(span_of(name), "Unnamed: 0"))
-        return true;
-    const size_t length = strlen(name);
-    if (length < 2 || strcasecmp(name + length - 2, "id") != 0)
-        return false;
-    if (length == 2 || is_thing_with_id(name, length - 2))
-        return true;
-    /* "user_id" and "userId", but not "paid" or "ACID". */
-    const char before = name[length - 3];
-    return strchr("_ .-", before) || (islower((unsigned char)before) && name[length - 2] == 'I');
-}
-
 /* Equal names keep their order, so that the nth of one file meets the nth of another. */
 static int compare_places(const void *a, const void *b, void *context)
 {

@@ -11,9 +11,6 @@
 
 bool names_equal(const char *a, const char *b);
 
-/* Whether a column plainly names the rows and does not measure them. */
-bool name_is_identifier(const char *name, size_t column);
-
 /* Returns where each of `names` is in `known`, or NO_COLUMN, for the caller to free. The nth of
  * several equal names meets the nth. */
 uint32_t *names_match(const struct string_list *names, const struct string_list *known);

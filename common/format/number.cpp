@@ -1,5 +1,6 @@
 #include "common/format/number.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -8,6 +9,13 @@
 
 namespace
 {
+
+constexpr ptrdiff_t GROUP = 4; /* a mark and three digits */
+
+inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
 
 /* The sign is handled here, without a branch: in real data it is as good as random. */
 inline const char *parse_real(const char *at, const char *end, char decimal_mark, double *value)
@@ -38,8 +46,32 @@ inline const char *parse_real(const char *at, const char *end, char decimal_mark
     return parse_real(at, end, decimal_mark, value);
 }
 
+bool number_may_be_grouped(const char *begin, const char *end, char mark)
+{
+    begin += *begin == '-' || *begin == '+';
+    const ptrdiff_t leading = end - begin - GROUP;
+    return leading >= 1 && leading < GROUP && *begin != '0' && end[-GROUP] == mark &&
+           is_digit(end[-3]) && is_digit(end[-2]);
+}
+
+enum number_shape number_shape(const char *begin, const char *end, double value)
+{
+    if (number_may_be_grouped(begin, end, '.'))
+        return end[-1] == '0' ? SHAPE_ROUND : SHAPE_GROUPED;
+    /* No search for the point: a whole number that has one shows it near its end. */
+    const ptrdiff_t last = end - begin - 1;
+    const bool has_point = (begin[std::max<ptrdiff_t>(last - 1, 0)] == '.') |
+                           (begin[std::max<ptrdiff_t>(last - 2, 0)] == '.') |
+                           (begin[std::max<ptrdiff_t>(last - 3, 0)] == '.');
+    if (has_point || std::fabs(value) >= 0x1p53 || value != double(int64_t(value)))
+        return SHAPE_DECIMAL;
+    static const enum number_shape by_size[] = {SHAPE_FILLER, SHAPE_SMALL, SHAPE_HUNDREDS};
+    return by_size[int(value > 0) + int(value >= 100)];
+}
+
 [[gnu::flatten]] size_t number_parse_run(const char **position, const char *end, char decimal_mark,
-                                         char separator, double *values, size_t most)
+                                         char separator, const uint8_t *shapes, double *values,
+                                         size_t most)
 {
     const char *at = *position, *stop = at;
     size_t count = 0;
@@ -49,6 +81,9 @@ inline const char *parse_real(const char *at, const char *end, char decimal_mark
             break;
         const bool more = *next == separator;
         if (!more && *next != '\n' && *next != '\r')
+            break;
+        if (!(shapes[count] & SHAPE_DECIMAL) &&
+            !(shapes[count] & number_shape(at, next, values[count])))
             break;
         count++;
         stop = next;

@@ -1,6 +1,7 @@
 /* Numbers to and from text: correctly rounded, fast, and the same in every locale. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,10 +16,26 @@ extern "C" {
 const char *number_parse_real(const char *at, const char *end, char decimal_mark, double *value);
 const char *number_parse_whole(const char *at, const char *end, uint64_t *value);
 
+/* Whether a number's mark could separate thousands, as in 1.500. */
+bool number_may_be_grouped(const char *begin, const char *end, char mark);
+
+/* What the way a number is written says about the points in its column. */
+enum number_shape {
+    SHAPE_DECIMAL = 1 << 0,  /* 1.5 or 0.125: they are decimal marks, whatever else there is */
+    SHAPE_GROUPED = 1 << 1,  /* 1.234 */
+    SHAPE_ROUND = 1 << 2,    /* 1.500 */
+    SHAPE_HUNDREDS = 1 << 3, /* 950, or more */
+    SHAPE_SMALL = 1 << 4,    /* 12 */
+    SHAPE_FILLER = 1 << 5,   /* 0 or -999, which programs write in any column */
+};
+
+enum number_shape number_shape(const char *begin, const char *end, double value);
+
 /* Reads up to `most` finite reals, each followed by one separator or, the last, by a line end.
- * Returns how many, and moves `*position` to the end of the last. */
+ * Stops before one whose shape would be news to its set in `shapes`. Returns how many, and moves
+ * `*position` to the end of the last. */
 size_t number_parse_run(const char **position, const char *end, char decimal_mark, char separator,
-                        double *values, size_t most);
+                        const uint8_t *shapes, double *values, size_t most);
 
 /* Both write at most NUMBER_MAX_LENGTH bytes, with no terminator, and return their end. A real gets
  * the fewest digits that read back exactly. */

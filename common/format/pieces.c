@@ -62,8 +62,7 @@ static bool join_pieces(struct window *window, struct reader *reader, const char
             return false;
         if (piece->fault) {
             *error = piece->error;
-            const struct span before = {piece->text.begin, piece->fault};
-            return reader_blame(reader, "line", window->line + text_count_line_ends(before), error);
+            return reader_blame(reader, "line", piece_line_of(piece, piece->fault), error);
         }
         tables[count++] = piece->pile.table;
         row += piece->pile.table.rows;

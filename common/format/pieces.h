@@ -25,6 +25,12 @@ struct piece {
     size_t first_line, first_row; /* once it is joined; the row is among all the files' */
 };
 
+/* Of a place in a piece that has been joined. */
+static inline size_t piece_line_of(const struct piece *piece, const char *at)
+{
+    return piece->first_line + text_count_line_ends((struct span){piece->text.begin, at});
+}
+
 struct piece_parser {
     void (*parse)(void *context, struct piece *piece);                     /* on any thread */
     bool (*join)(void *context, struct piece *piece, struct error *error); /* in order */

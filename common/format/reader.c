@@ -101,7 +101,51 @@ struct pile_kind reader_dense_kind(const struct reader *reader, enum value_type 
                               .has_weights = columns->weights != NO_COLUMN};
 }
 
-/* --- Its rows --- */
+/* --- A file without rows --- */
+
+void reader_note_lone_header(struct reader *reader, struct string_list *names)
+{
+    if (names->count == 0)
+        return;
+    reader->lone_headers = alloc_reserve(reader->lone_headers, &reader->lone_capacity,
+                                         reader->lone_count + 1, sizeof *reader->lone_headers);
+    reader->lone_headers[reader->lone_count++] = (struct lone_header){reader->file->name, *names};
+    *names = (struct string_list){0};
+}
+
+static bool check_lone_header(const struct census *census, const struct lone_header *header,
+                              struct error *error)
+{
+    const struct string_list *names = &header->names;
+    uint32_t *match = columns_match(&census->columns, names, names->count);
+    const bool fits = columns_check_match(&census->columns, names, match, names->count,
+                                          census->first_file, error);
+    free(match);
+    return fits ||
+           error_set(error, ERROR_INPUT,
+                     "%s: it has no rows, and what starts with '%s' is not the header of %s; "
+                     "fetch the file again, or remove it",
+                     header->file, text_excerpt(span_of(names->items[0])).text, census->first_file);
+}
+
+static void forget_lone_headers(struct reader *reader)
+{
+    while (reader->lone_count)
+        string_list_free(&reader->lone_headers[--reader->lone_count].names);
+}
+
+static bool check_lone_headers(struct reader *reader, struct error *error)
+{
+    if (!reader->census.first_file)
+        return true;
+    for (size_t i = 0; i < reader->lone_count && !reader->error_is_placed; i++)
+        reader->error_is_placed =
+            !check_lone_header(&reader->census, &reader->lone_headers[i], error);
+    forget_lone_headers(reader);
+    return !reader->error_is_placed;
+}
+
+/* --- Rows --- */
 
 static bool check_fits_float(struct reader *reader, const struct table *table, struct error *error)
 {
@@ -253,5 +297,12 @@ bool reader_end_file(struct reader *reader, struct error *error)
     const bool ok = pile->table.rows == 0 || finish_rows(reader, error);
     if (reader->stream)
         pile_free(pile);
-    return ok;
+    return ok && check_lone_headers(reader, error);
+}
+
+void reader_free(struct reader *reader)
+{
+    forget_lone_headers(reader);
+    free(reader->lone_headers);
+    census_free(&reader->census);
 }

@@ -14,6 +14,12 @@ enum purpose {
     READ_TO_COUNT,
 };
 
+/* All that a file had. */
+struct lone_header {
+    const char *file;
+    struct string_list names;
+};
+
 struct reader {
     enum purpose purpose;
     const struct input_options *options;
@@ -22,6 +28,8 @@ struct reader {
     struct input *input;
     struct census census;
     size_t bytes_kept;
+    struct lone_header *lone_headers; /* that are yet to be checked */
+    size_t lone_count, lone_capacity;
 
     struct input_file *file;
     struct source source;
@@ -37,6 +45,10 @@ uint32_t *reader_begin_dense(struct reader *reader, enum value_type type,
 /* And then this, once the columns have the counts and faults of a sample, if they are not placed
  * yet. */
 bool reader_place_columns(struct reader *reader, struct error *error);
+
+/* A download that failed leaves a line of text, which looks like a header without rows. It must be
+ * that of the files with rows, once there is one. Takes over the names, if there are any. */
+void reader_note_lone_header(struct reader *reader, struct string_list *names);
 
 /* A sparse file calls this before it hands over rows. */
 bool reader_begin_sparse(struct reader *reader, enum value_type type, struct error *error);
@@ -55,6 +67,9 @@ bool reader_take_mapped(struct reader *reader, struct error *error);
 
 /* After a file's last rows. */
 bool reader_end_file(struct reader *reader, struct error *error);
+
+/* Leaves the input to its owner. */
+void reader_free(struct reader *reader);
 
 /* Refuses a file that needs another `count` items of `size` bytes at once, if there is no room. */
 bool reader_check_memory(const struct reader *reader, size_t count, size_t size,

@@ -56,14 +56,14 @@ static inline void record_end_cell(struct record_reader *reader, const char *at)
     reader->at = at + (reader->has_cell && !blanks);
 }
 
-/* The fast path: takes up to `most` cells, while they are finite numbers with nothing around them.
- * Returns how many. */
+/* The fast path: takes up to `most` cells, while they are finite numbers with nothing around them,
+ * and of known `shapes`. Returns how many. */
 static inline size_t record_take_numbers(struct record_reader *reader, char decimal_mark,
-                                         double *values, size_t most)
+                                         const uint8_t *shapes, double *values, size_t most)
 {
     const char *at = reader->at;
     const size_t count =
-        number_parse_run(&at, reader->end, decimal_mark, reader->separator, values, most);
+        number_parse_run(&at, reader->end, decimal_mark, reader->separator, shapes, values, most);
     if (count)
         record_end_cell(reader, at);
     return count;

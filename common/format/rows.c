@@ -1,5 +1,6 @@
 #include "common/format/rows.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -40,8 +41,10 @@ static bool accept_mark(struct parse *parse, struct span cell, enum cell_kind ki
     }
     if (mark != decimal->mark)
         return false;
-    decimal->is_clear |= kind == CELL_POINT || kind == CELL_COMMA ||
-                         (mark == '.' && !parse->plan->layout->points_may_group);
+    /* The semicolon is the separator of the countries that write 1,5. Elsewhere, points are judged
+     * a column at a time. */
+    decimal->is_clear |=
+        kind == CELL_POINT || kind == CELL_COMMA || (mark == '.' && parse->reader.separator != ';');
     choose_fast_mark(parse);
     return true;
 }
@@ -63,13 +66,30 @@ static bool accept_cell(struct parse *parse, enum field_use use, struct span cel
     }
 }
 
-static void note_fault(struct parse *parse, struct tally *tally, struct span cell)
+/* Cells must be sighted in order. */
+static struct sighting sight(struct parse *parse, struct span cell)
 {
     parse->line_ends += text_count_line_ends((struct span){parse->counted, cell.begin});
     parse->counted = cell.begin;
-    tally->fault = cell;
-    tally->fault_row = parse->piece->pile.table.rows;
-    tally->fault_line = parse->line_ends;
+    return (struct sighting){cell, parse->piece->pile.table.rows, parse->line_ends};
+}
+
+static void note_shape(struct parse *parse, size_t column, struct span cell, double value)
+{
+    uint8_t *shapes = &parse->findings->shapes[column];
+    if (*shapes & SHAPE_DECIMAL)
+        return;
+    const enum number_shape shape = number_shape(cell.begin, cell.end, value);
+    if (shape & SHAPES_WITH_GROUP && !(*shapes & SHAPES_WITH_GROUP))
+        parse->findings->tallies[column].grouped = sight(parse, cell);
+    *shapes |= shape;
+}
+
+static void count_word(struct tally *tally, struct span cell)
+{
+    tally->words++;
+    if (!isalpha((unsigned char)*cell.begin))
+        suffixes_add(&tally->suffixes, dress_find_suffix(cell));
 }
 
 static void keep_id(struct pile *pile, struct cell cell)
@@ -121,7 +141,8 @@ static bool check_label(struct parse *parse, struct span cell)
 /* Whatever record_take_numbers() does not take. */
 static bool take_other(struct parse *parse, size_t column, double *value)
 {
-    const enum field_use use = parse->plan->fields[column].use;
+    const struct field *field = &parse->plan->fields[column];
+    const enum field_use use = field->use;
     const struct cell raw = record_take_cell(&parse->reader);
     const struct span cell = text_trim(raw.text);
     if (!parse->plan->options->keep_totals && !check_label(parse, cell))
@@ -131,12 +152,17 @@ static bool take_other(struct parse *parse, size_t column, double *value)
     if (use == FIELD_ID || use == FIELD_IGNORED)
         return true;
     struct tally *tally = &parse->findings->tallies[column];
-    const enum cell_kind kind = cell_read(cell, value);
+    enum cell_kind kind = cell_read(cell, value);
+    if (field->may_be_dates && cell_is_date(kind, value))
+        kind = CELL_WORD;
     const bool accepted = accept_cell(parse, use, cell, kind);
     tally->gaps += kind == CELL_GAP;
-    tally->words += kind == CELL_WORD;
-    if (!accepted && !tally->fault.begin)
-        note_fault(parse, tally, cell);
+    if (kind == CELL_WORD)
+        count_word(tally, cell);
+    else if (accepted && kind != CELL_GAP)
+        note_shape(parse, column, cell, *value);
+    if (!accepted && !tally->fault.cell.begin)
+        tally->fault = sight(parse, cell);
     if (!accepted || kind == CELL_GAP)
         *value = accepted ? NAN : 0;
     return true;
@@ -203,7 +229,8 @@ static bool parse_record(struct parse *parse)
         const struct field field = fields[column];
         double *values = &row[field.place];
         const size_t taken =
-            field.run ? record_take_numbers(&parse->reader, parse->fast_mark, values, field.run)
+            field.run ? record_take_numbers(&parse->reader, parse->fast_mark,
+                                            parse->findings->shapes + column, values, field.run)
                       : 0;
         if (!taken && !take_other(parse, column, values))
             return false;
@@ -230,8 +257,9 @@ static const char *parse_up_to(const struct row_plan *plan, struct decimal decim
                                struct piece *piece, struct findings *findings, const char *limit)
 {
     const size_t columns = plan->layout->columns;
-    free(findings->tallies);
-    *findings = (struct findings){alloc_zeroed(columns, sizeof(struct tally)), .decimal = decimal};
+    findings_free(findings);
+    *findings = (struct findings){alloc_zeroed(columns, sizeof(struct tally)),
+                                  alloc_copy(plan->shapes, columns, 1), .decimal = decimal};
     struct parse parse = {plan, piece, findings, .counted = piece->text.begin,
                           .reader = {piece->text.begin, piece->end,
                                      .separator = plan->layout->separator,
@@ -267,4 +295,10 @@ void rows_parse(const struct row_plan *plan, struct decimal decimal, struct piec
     const char *unfinished = parse_up_to(plan, decimal, piece, findings, piece->text.end);
     if (unfinished)
         parse_up_to(plan, decimal, piece, findings, unfinished);
+}
+
+void findings_free(struct findings *findings)
+{
+    free(findings->tallies);
+    free(findings->shapes);
 }

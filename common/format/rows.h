@@ -1,10 +1,13 @@
 /* Parses one piece of delimited text: the numbers go to its pile, and the rest is counted. */
 #pragma once
 
+#include "common/format/dress.h"
 #include "common/format/layout.h"
+#include "common/format/number.h"
 #include "common/format/pieces.h"
 
 #define SUMMED_COLUMNS 8
+#define SHAPES_WITH_GROUP (SHAPE_GROUPED | SHAPE_ROUND)
 
 enum field_use {
     FIELD_IGNORED,
@@ -19,6 +22,7 @@ struct field {
     enum field_use use;
     uint32_t place; /* for its number; the two after the row's end take a weight and any other */
     uint32_t run;   /* of fields from here on whose places follow each other; 0 if text is likely */
+    bool may_be_dates; /* by its name */
 };
 
 /* A file has one decimal mark, which its first number with a mark shows. */
@@ -32,13 +36,20 @@ struct row_plan {
     size_t first_line; /* of the layout's first record */
     const struct input_options *options;
     struct field *fields;
+    const uint8_t *shapes; /* for each field, the set of those that its numbers have had */
     struct pile_kind kind;
+};
+
+struct sighting {
+    struct span cell; /* zeroed if there was none */
+    size_t row, line; /* from 0, within the piece */
 };
 
 struct tally {
     size_t gaps, words;
-    struct span fault;            /* the first cell that a numeric column may not have */
-    size_t fault_row, fault_line; /* from 0, within the piece */
+    struct suffixes suffixes; /* among the words */
+    struct sighting fault;    /* the first cell that a numeric column may not have */
+    struct sighting grouped;  /* the first like 1.500, unless the plan's shapes had one */
 };
 
 struct column_sum {
@@ -48,7 +59,8 @@ struct column_sum {
 
 /* What a piece shows besides its rows. */
 struct findings {
-    struct tally *tallies; /* one for each of the file's columns; the caller frees them */
+    struct tally *tallies; /* one for each of the file's columns */
+    uint8_t *shapes;       /* the plan's, and those that were met */
     struct decimal decimal;
     struct span first_marked; /* the cell that set the mark, if one did */
     const char *bare_row, *last_row;
@@ -57,6 +69,9 @@ struct findings {
     struct column_sum sums[SUMMED_COLUMNS]; /* of the first columns kept */
 };
 
-/* `decimal` is what the pieces before have shown. */
+/* `decimal` is what the pieces before have shown. The findings are zeroed, or an earlier piece's.
+ */
 void rows_parse(const struct row_plan *plan, struct decimal decimal, struct piece *piece,
                 struct findings *findings);
+
+void findings_free(struct findings *findings);

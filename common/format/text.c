@@ -57,6 +57,17 @@ size_t text_count_line_ends(struct span text)
     return count;
 }
 
+bool text_is_one_of(struct span text, const char *const *words)
+{
+    const size_t size = span_size(text);
+    const int initial = size ? tolower((unsigned char)*text.begin) : 0;
+    for (; *words; words++)
+        if ((unsigned char)**words == initial && strlen(*words) == size &&
+            strncasecmp(text.begin, *words, size) == 0)
+            return true;
+    return false;
+}
+
 struct excerpt text_excerpt(struct span text)
 {
     static const char ellipsis[] = "...";

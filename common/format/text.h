@@ -25,6 +25,11 @@ static inline bool text_is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+static inline bool text_is_small_letter(char c)
+{
+    return c >= 'a' && c <= 'z';
+}
+
 static inline bool text_is_blank(char c)
 {
     return c == ' ' || c == '\t';
@@ -46,6 +51,12 @@ static inline bool text_starts_with(struct span text, const char *prefix)
 {
     const size_t size = strlen(prefix);
     return span_size(text) >= size && memcmp(text.begin, prefix, size) == 0;
+}
+
+static inline bool text_ends_with(struct span text, const char *suffix)
+{
+    const size_t size = strlen(suffix);
+    return span_size(text) >= size && memcmp(text.end - size, suffix, size) == 0;
 }
 
 static inline struct span span_of(const char *text)
@@ -73,5 +84,8 @@ size_t text_count_byte(struct span text, char byte);
 
 /* The text must not stop between a CR and its LF. */
 size_t text_count_line_ends(struct span text);
+
+/* Ignores the case of the text. The words are in lower case, and end with NULL. */
+bool text_is_one_of(struct span text, const char *const *words);
 
 struct excerpt text_excerpt(struct span text);

@@ -191,6 +191,22 @@ def test_parts_have_one_type(shared):
     assert labels_by_every_way(shared, parts)[2] == [127.25]
 
 
+@pytest.mark.parametrize("place", [0, 2, 4])
+def test_a_part_that_failed_to_download(shared, place):
+    for number in (1, 3):
+        shared.workspace.write(f"parts/{number}.csv", "x,y\n1,2\n")
+    shared.workspace.write(f"parts/{place}.csv", "Access denied\n")
+    words = [f"{place}.csv", "not the header"]
+    shared.workspace.assert_refused("fit", "parts", "-k", 1, words=words)
+    for way in ("add", "attach"):
+        shared.assert_refuses("dataset", way, "rows", "parts", words=words)
+
+
+def test_dates_are_left_out_however_they_are_written(shared):
+    parts = {"1.csv": "date,x\n45123,1\n", "2.csv": "x,date\n3,2023-07-17\n"}
+    assert labels_by_every_way(shared, parts)[:3] == (["x"], {"date": "date"}, [2])
+
+
 def test_attaching_gives_the_readers_warnings(shared):
     path = shared.workspace.write("a.csv", "Title\nx,y\n1,2\n")
     assert "title" in shared.ask("dataset", "attach", "rows", path)["warnings"][0]

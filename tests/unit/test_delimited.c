@@ -47,6 +47,23 @@ static const char *const spellings_of_pair[] = {
     "code,sku,a,b\nA12,SKU1234,2.5,1000\n12B,SKU1235,4.5,3000\n",
     "index,Unnamed: 0,CUSTOMERID,userid,humid,grid\n0,0,7,7,2.5,1000\n1,1,8,8,4.5,3000\n",
     ",,a,b\n0,0,2.5,1000\n0,1,4.5,3000\n",
+    "seat,a,b\n12A,2.5,1000\n14A,4.5,3000\n",
+    "seat,a,b\n12C,2.5,1000\n14F,4.5,3000\n",
+    "postcode,a,b\n1012 AB,2.5,1000\n3511 LX,4.5,3000\n",
+    "town,a,b\n10115 Berlin,2.5,1000\n75001 Paris,4.5,3000\n",
+    "address,a,b\n1 Main St,2.5,1000\n2 Main St,4.5,3000\n",
+    "address,a,b\n1 high street,2.5,1000\n2 high street,4.5,3000\n",
+    "address,a,b\n1 rue Cler,2.5,1000\n2 rue Cler,4.5,3000\n",
+    "floor,when,hour,a,b\n4th,12-Jan,5 pm,2.5,1000\n5th,13 Jan,6 pm,4.5,3000\n",
+    "hash,file,period,a,b\n12abc,1.jpg,2023Q2,2.5,1000\n7fade,2.jpg,2024Q2,4.5,3000\n",
+    "note,a,b\n3 items,2.5,1000\nlate,4.5,3000\n",
+    "name,a,5 stars\nx,2.5,1000\ny,4.5,3000\n",
+    "Date,a,b\n45123,2.5,1000\n45124.75,4.5,3000\n",
+    "a;Geburtsdatum;b\n2,5;31000,5;1000\n4,5;;3000\n",
+    "orderDate,a,created_at,b,DOB\n20240131,2.5,1700000000,1000,1990-01-01\n20240201,4.5,"
+    "1700000001,3000,33000\n",
+    "date,due_date\n2.5,1000\n4.5,3000\n",
+    "a,b\n2.500,1000\n4.500,3000\n",
     "Figures for 2024\na b\n2.5 1000\n4.5 3000\n",
 };
 
@@ -116,8 +133,28 @@ static const struct {
     {"n,a\nx,1\nTotal général,1\n", "row of totals"},
     {"n,a\nA,1\nA,2\nA Total,3\nB,9\n", "line 4: 'A Total' marks a row of totals"},
     {"n,a\nA,1\nB,2\nAverage,1.5\n", "line 4: the last row is labelled as an average"},
-    {"404: Not Found", "not the table's header"},
-    {"a\tb\n1.500\t30\n950\t31\n", "line 2: the mark in '1.500'"},
+    {"404: Not Found", "no rows"},
+    {"a,b\n1,12furlongs\n2,3chains\n",
+     "line 2: column 2 (b): '12furlongs' is not a number; correct it, remove any unit"},
+    {"a,b\n1,3.5 widgets\n", "remove any unit"},
+    {"a;b\n1;3,5 Stück\n2;4,5 Kisten\n", "remove any unit"},
+    {"a,b\n1,1 Box\n2,\n3,4 Boxes\n", "remove any unit"},
+    {"a,b\n1,12V\n2,-5V\n", "'12V'"},
+    {"a,b\n1,15K\n2,3M\n", "remove any unit"},
+    {"a,b\n1,5 шт\n2,6 шт\n", "remove any unit"},
+    {"a,b\n1,5个\n2,6个\n", "remove any unit"},
+    {"a,b\n1,\"1,200 sq ft\"\n2,900 sq ft\n", "remove any unit"},
+    {"a,b\n1,80 m2\n2,95 m2\n", "remove any unit"},
+    {"a,b\n1,7 l/100km\n2,9 l/100km\n", "remove any unit"},
+    {"a,b\n1,$15/month\n2,$9/month\n", "remove any unit"},
+    {"a,b\n1,20°C\n", "not a plain number"},
+    {"a,b\n1,NZ$5\n", "not a plain number"},
+    {"a,b\n1,1.500\n2,12.000\n3,1.234.567\n", "line 4: column 2 (b): '1.234.567'"},
+    {"a,b\n0.5,950\n0.25,1.234\n", "line 3: column 2 (b): the mark in '1.234'"},
+    {"\"a\",\"b\"\n\"1\",\"1.500\"\n\"2\",\"12\"\n", "line 2: column 2 (b): the mark in '1.500'"},
+    {"age,pay\n30,1.500\n41,12.000\n52,2.250\n", "line 2: column 2 (pay): the mark in '1.500'"},
+    {"date,a\n45123,1\n7,2\n", "line 2: column 1 (date): '45123' may be a date"},
+    {"a\tb\n1.500\t30\n950\t31\n", "line 2: column 1 (a): the mark in '1.500'"},
     {"x\r\n1\r\n\r\n2", "line 3: in a single column"},
     {"Net sales\n1 500\n12 400\n", "may be one number or several"},
     {"a,b\n1,12kg\n", "not a plain number"},
@@ -193,7 +230,15 @@ START_TEST(parts_are_matched_by_name)
     scratch_assert_rows(scratch_read("a.csv none.csv b.csv", NULL), PAIR);
     scratch_assert_rows(scratch_read("a.csv bare.csv", NULL), PAIR);
     scratch_write_text("denied.csv", "Access denied\n");
-    scratch_assert_refused("a.csv denied.csv", "not the table's header");
+    scratch_assert_refused("a.csv denied.csv", "denied.csv: it has no rows");
+    scratch_assert_refused("none.csv denied.csv a.csv", "'Access' is not the header of a.csv");
+    scratch_write_text("two.csv", "1,2\n");
+    scratch_assert_refused("denied.csv two.csv", "denied.csv: it has no rows");
+    scratch_write_text("d.svm", "0 1:2\n");
+    scratch_assert_refused("d.svm denied.csv", "denied.csv: it has no rows");
+    scratch_write_text("cut.csv", "a,n");
+    scratch_assert_refused("a.csv cut.csv", "cut.csv: it has no rows");
+    scratch_assert_rows(scratch_read("none.csv a.csv b.csv", NULL), PAIR);
     scratch_write_text("gaps.csv", "NA,NA,NA\n");
     scratch_assert_refused("a.csv gaps.csv", "gaps.csv, line 1: column 1: 'NA'");
     scratch_assert_refused("a.csv other.csv", "other.csv: column 'b' of a.csv is missing");
@@ -243,6 +288,48 @@ START_TEST(a_column_is_judged_by_all_of_its_rows)
 }
 END_TEST
 
+START_TEST(points_and_units_are_judged_by_all_rows)
+{
+    write_long_file("1.234", MANY_ROWS - 1, "950");
+    scratch_assert_refused("d.csv", "line 2: column 1 (a): the mark in '1.234'");
+    write_long_file("950", MANY_ROWS - 1, "1.234");
+    scratch_assert_refused("d.csv", "line 30001: column 1 (a): the mark in '1.234'");
+    write_long_file("12 PCS", MANY_ROWS - 1, "1 pcs");
+    scratch_assert_refused("d.csv", "line 2: column 1 (a): '12 PCS'");
+    write_long_file("1012 AB", MANY_ROWS - 1, "1012 AC");
+    assert_counts_rows(scratch_read("d.csv", NULL));
+}
+END_TEST
+
+static const struct {
+    const char *text, *rows;
+} plain_numbers[] = {
+    {"3,1.500\n4,12.125\n5,2.000\n", "3,1.5\n4,12.125\n5,2\n"},
+    {"1.500,2.000\n3.000,4.250\n5.000,6.000\n", "1.5,2\n3,4.25\n5,6\n"},
+    {"3,1.500\n4,0.250\n5,2.000\n", "3,1.5\n4,0.25\n5,2\n"},
+    {"1.125\n5\n", "1.125\n5\n"},
+    {"1.125\n950\n2.5\n", "1.125\n950\n2.5\n"},
+    {"1.125\n950.0\n", "1.125\n950\n"},
+    {"1.500\n0\n-999\n", "1.5\n0\n-999\n"},
+    {"spend_to_date,candidate,days_since_date\n45123,45124,45125\n", "45123,45124,45125\n"},
+};
+
+START_TEST(plain_numbers_raise_no_doubt)
+{
+    scratch_write_text("d.csv", plain_numbers[_i].text);
+    scratch_assert_rows(scratch_read("d.csv", NULL), plain_numbers[_i].rows);
+}
+END_TEST
+
+START_TEST(a_date_is_clustered_only_if_it_is_asked_for)
+{
+    scratch_write_text("d.csv", "Signup Date,a\n45123,1\n");
+    ck_assert_str_eq(scratch_read("d.csv", NULL)->left_out->reason, "date");
+    scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.columns = "1-2"}),
+                        "45123,1\n");
+}
+END_TEST
+
 START_TEST(what_is_in_doubt_can_be_settled)
 {
     scratch_write_text("d.csv", "1,500\n3,250\n");
@@ -251,6 +338,9 @@ START_TEST(what_is_in_doubt_can_be_settled)
     scratch_write_text("d.csv", "1.500;2\n");
     scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.decimal_mark = '.'}),
                         "1.5,2\n");
+    scratch_write_text("d.csv", "1.500,2\n950,3\n");
+    scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.decimal_mark = '.'}),
+                        "1.5,2\n950,3\n");
     scratch_write_text("d.csv", "sum 1 2\ntotal 3 4\n");
     scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.keep_totals = true}),
                         "1,2\n3,4\n");
@@ -289,6 +379,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_spelling_gives_the_same_table, 0, COUNT_OF(spellings_of_pair));
     tcase_add_loop_test(tests, oddities_are_refused_with_their_place, 0, COUNT_OF(refusals));
     tcase_add_loop_test(tests, a_doubtful_reading_is_reported, 0, COUNT_OF(doubts));
+    tcase_add_loop_test(tests, plain_numbers_raise_no_doubt, 0, COUNT_OF(plain_numbers));
+    tcase_add_test(tests, points_and_units_are_judged_by_all_rows);
+    tcase_add_test(tests, a_date_is_clustered_only_if_it_is_asked_for);
     tcase_add_test(tests, columns_are_named);
     tcase_add_test(tests, what_is_in_doubt_can_be_settled);
     tcase_add_test(tests, the_decimal_mark_holds_across_pieces);

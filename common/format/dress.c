@@ -1,0 +1,225 @@
+#include "common/format/dress.h"
+
+#include <ctype.h>
+
+#define ABBREVIATION 3 /* letters, as in "EUR" */
+
+static const char *const currencies[] = {"USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR",
+                                         "CAD", "AUD", "SEK", "NOK", "DKK", "PLN", "CZK",
+                                         "HUF", "BRL", "MXN", "ZAR", NULL};
+static const char *const units[] = {
+    "g",       "kg",     "mg",      "lb",   "lbs",   "oz",   "m",    "mm",   "cm",    "km",
+    "ft",      "mi",     "ml",      "ms",   "h",     "hr",   "hrs",  "min",  "mins",  "sec",
+    "yr",      "yrs",    "kB",      "KB",   "MB",    "GB",   "TB",   "Hz",   "kHz",   "MHz",
+    "GHz",     "kW",     "kWh",     "kcal", "mph",   "km/h", "m/s",  "m²",   "px",    "second",
+    "seconds", "minute", "minutes", "hour", "hours", "day",  "days", "week", "weeks", "month",
+    "months",  "year",   "years",   "mile", "miles", NULL};
+static const char *const spaces[] = {" ", "\u00A0", "\u202F", "\u2009", "\xA0", NULL};
+static const char *const group_marks[] = {",",      ".",      " ",      "'",    "_", "’",
+                                          "\u00A0", "\u202F", "\u2009", "\xA0", NULL};
+
+/* The single bytes are the euro and pound signs of Windows-1252. */
+static const char *const ornaments[] = {
+    " ",   "+",    "-",    "−",      "–",      "%",      "‰",    "°",    "(",   ")",   "[",
+    "]",   "<",    ">",    "~",      "=",      "'",      "\"",   "$",    "€",   "£",   "¥",
+    "₹",   "₩",    "₽",  "₺",      "₪",      "¢",      "kr.",  "kr",   "Rs.", "Rs",  "Rp",
+    "S/.", "S/",   "KSh",  "Ksh",    "₡",      "₲",      "₵",    "₭",    "₮",   "₼", "₾",
+    "৳",   "zł",   "Kč",   "฿",      "￥",     "￡",     "＄",   "％",   "₫",   "₴",   "₱",
+    "₦",   "₸",    "₿",  "лв.",    "лв",     "руб.",   "руб",  "грн.", "грн", "원",  "元",
+    "円",  "\x80", "\xA3", "\u00A0", "\u202F", "\u2009", "\xA0", NULL,
+};
+
+/* Ordinals, times, dates and streets end with these. */
+static const char *const not_units[] = {
+    "st",    "nd",     "rd",   "th",     "ème",       "am",      "pm",       "street",   "road",
+    "ave",   "avenue", "lane", "jan",    "feb",       "mar",     "apr",      "may",      "jun",
+    "jul",   "aug",    "sep",  "oct",    "nov",       "dec",     "january",  "february", "march",
+    "april", "june",   "july", "august", "september", "october", "november", "december", NULL};
+
+static bool skip_one_of(struct span *text, const char *const *prefixes)
+{
+    for (; span_size(*text) && *prefixes; prefixes++) {
+        if (**prefixes == *text->begin && text_starts_with(*text, *prefixes)) {
+            text->begin += strlen(*prefixes);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_exactly_one_of(struct span cell, const char *const *words)
+{
+    for (; span_size(cell) && *words; words++)
+        if (**words == *cell.begin && strlen(*words) == span_size(cell) &&
+            text_starts_with(cell, *words))
+            return true;
+    return false;
+}
+
+static size_t skip_class(struct span *text, int (*is_member)(int))
+{
+    const char *start = text->begin;
+    while (span_size(*text) && is_member((unsigned char)*text->begin))
+        text->begin++;
+    return (size_t)(text->begin - start);
+}
+
+static void skip_ornaments(struct span *text)
+{
+    while (span_size(*text) && !text_is_digit(*text->begin) && skip_one_of(text, ornaments))
+        continue;
+}
+
+/* Digits in groups of thousands (or India's lakhs), then perhaps a fraction. Dates such as
+ * 31.12.2024 and lists such as 1,2,3 stop short. */
+static bool skip_grouped_digits(struct span *text)
+{
+    if (!skip_class(text, isdigit))
+        return false;
+    for (struct span rest = *text; skip_one_of(&rest, group_marks);) {
+        const char mark = *text->begin;
+        const size_t digits = skip_class(&rest, isdigit);
+        const bool is_group = digits == 3 || (digits == 2 && mark == ',');
+        if (is_group || (digits && (mark == '.' || mark == ',')))
+            *text = rest;
+        if (!is_group)
+            break;
+    }
+    return true;
+}
+
+/* "CHF 5", "CHF5" and "NZ$5", but not "SKU5". */
+static void skip_currency_code(struct span *text)
+{
+    struct span rest = *text;
+    const size_t capitals = skip_class(&rest, isupper);
+    if ((capitals == ABBREVIATION && text_starts_with(rest, " ")) ||
+        (capitals <= ABBREVIATION && text_starts_with(rest, "$")))
+        *text = rest;
+    else if (capitals == ABBREVIATION)
+        skip_one_of(text, currencies);
+}
+
+static void skip_exponent(struct span *text)
+{
+    struct span rest = *text;
+    if (skip_one_of(&rest, (const char *const[]){"E+", "E-", "e+", "e-", "D+", "D-", NULL}) &&
+        skip_class(&rest, isdigit))
+        *text = rest;
+}
+
+static bool has_fraction(struct span number)
+{
+    return memchr(number.begin, '.', span_size(number)) ||
+           memchr(number.begin, ',', span_size(number));
+}
+
+bool dress_covers_number(struct span cell)
+{
+    const char *start = cell.begin;
+    skip_currency_code(&cell);
+    skip_ornaments(&cell);
+    const char *digits = cell.begin;
+    cell.begin += text_starts_with(cell, ".");
+    if (!skip_grouped_digits(&cell))
+        return false;
+    const bool is_amount = digits > start || memchr(digits, '.', (size_t)(cell.begin - digits));
+    skip_exponent(&cell);
+    skip_ornaments(&cell);
+    if (is_exactly_one_of(cell, units) || is_exactly_one_of(cell, currencies))
+        return true;
+    /* A few letters may end an amount, as in "$5k" and "1.5mm", or a temperature. */
+    if ((is_amount || text_ends_with((struct span){start, cell.begin}, "°")) &&
+        skip_class(&cell, isalpha) > ABBREVIATION)
+        return false;
+    return span_size(cell) == 0;
+}
+
+/* --- Suffixes --- */
+
+static int is_letter(int byte)
+{
+    return isalpha(byte) || !isascii(byte);
+}
+
+static int is_within_unit(int byte)
+{
+    return is_letter(byte) || byte == ' ' || byte == '.' || byte == '^';
+}
+
+/* "sq. ft", "m2" and "l/100km" do, but not the rest of "2024Q2" or "12ab34". */
+static bool looks_like_unit(struct span suffix)
+{
+    if (!skip_class(&suffix, is_letter) && !text_starts_with(suffix, "/"))
+        return false;
+    skip_class(&suffix, is_within_unit);
+    if (text_starts_with(suffix, "/"))
+        return isalpha((unsigned char)suffix.end[-1]) &&
+               !memchr(suffix.begin + 1, '/', span_size(suffix) - 1);
+    return span_size(suffix) == 0 || (span_size(suffix) == 1 && strchr("mt^", suffix.begin[-1]) &&
+                                      (*suffix.begin == '2' || *suffix.begin == '3'));
+}
+
+static bool ends_code_or_address(struct span suffix, bool stands_apart)
+{
+    const char *space = memrchr(suffix.begin, ' ', span_size(suffix));
+    const bool has_capital = isupper((unsigned char)*suffix.begin);
+    if (span_size(suffix) == 1 && has_capital && !stands_apart)
+        return !strchr("KMVWLCF", *suffix.begin);
+    return (space && (has_capital || isupper((unsigned char)space[1]))) ||
+           text_is_one_of((struct span){space ? space + 1 : suffix.begin, suffix.end}, not_units);
+}
+
+static bool is_small_word(struct span suffix)
+{
+    struct span hexadecimal = suffix;
+    skip_class(&hexadecimal, isxdigit);
+    return span_size(hexadecimal) && skip_class(&suffix, islower) >= ABBREVIATION &&
+           span_size(suffix) == 0;
+}
+
+/* Thousands and millions share a column, and so do singular and plural. */
+static uint32_t hash_unit(struct span unit)
+{
+    if (span_size(unit) == 1 && strchr("kKM", *unit.begin))
+        return 0;
+    while (span_size(unit) > 2 && strchr("esES.", unit.end[-1]))
+        unit.end--;
+    uint32_t hash = 0;
+    for (; span_size(unit); unit.begin++)
+        hash = 31 * hash + (uint32_t)tolower((unsigned char)*unit.begin);
+    return hash;
+}
+
+struct suffixes dress_find_suffix(struct span cell)
+{
+    skip_ornaments(&cell);
+    struct span number = cell;
+    if (!skip_grouped_digits(&cell))
+        return (struct suffixes){0};
+    number.end = cell.begin;
+    if (*number.begin == '0' && span_size(number) > 1 && text_is_digit(number.begin[1]))
+        return (struct suffixes){0};
+    cell.begin += text_starts_with(cell, "+");
+    const bool stands_apart = skip_one_of(&cell, spaces);
+    if (!looks_like_unit(cell) || ends_code_or_address(cell, stands_apart))
+        return (struct suffixes){0};
+    if (is_small_word(cell) || (stands_apart && has_fraction(number)))
+        return (struct suffixes){.words = 1};
+    return (struct suffixes){.others = 1, .hash = hash_unit(cell)};
+}
+
+void suffixes_add(struct suffixes *sum, struct suffixes more)
+{
+    if (sum->others == 0)
+        sum->hash = more.hash;
+    sum->differ |= more.differ || (more.others && more.hash != sum->hash);
+    sum->words += more.words;
+    sum->others += more.others;
+}
+
+size_t suffixes_count_units(struct suffixes suffixes)
+{
+    const size_t all = suffixes.words + suffixes.others;
+    return all > 1 && !suffixes.differ ? all : suffixes.words;
+}

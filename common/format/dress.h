@@ -1,0 +1,25 @@
+/* Numbers with something around them or between their digits. They are never read, but must be told
+ * from text, or their column would be left out. */
+#pragma once
+
+#include "common/format/text.h"
+
+/* Whether the cell alone shows that it is one: $5, 12%, 1,234.5, 3kg. */
+bool dress_covers_number(struct span cell);
+
+/* What follows the number in other cells may be a unit, or the rest of a code or an address. Only
+ * the whole column can tell. */
+struct suffixes {
+    size_t words;  /* 12furlongs, 3.5 Widgets */
+    size_t others; /* 12V, 1012 AB, 7 Broadway: a unit only if it never changes */
+    uint32_t hash; /* of the first of those; the same for "Box" and "boxes" */
+    bool differ;
+};
+
+/* Counts the cell as one of those, or not at all. */
+struct suffixes dress_find_suffix(struct span cell);
+
+void suffixes_add(struct suffixes *sum, struct suffixes more);
+
+/* How many of the cells seem to have a unit. */
+size_t suffixes_count_units(struct suffixes suffixes);

@@ -1,0 +1,90 @@
+#include "common/format/meaning.h"
+
+#include <ctype.h>
+
+#include "common/format/text.h"
+
+/* --- Identifiers --- */
+
+/* Without a break before "id", only the word tells "userid" from "humid". */
+static bool is_thing_with_id(const char *name, size_t length)
+{
+    static const char *const things[] = {
+        "account",   "case",     "client", "cust",    "customer", "device",      "doc",
+        "emp",       "employee", "item",   "member",  "movie",    "object",      "order",
+        "passenger", "patient",  "person", "player",  "product",  "record",      "row",
+        "sample",    "session",  "store",  "student", "subject",  "transaction", "u",
+        "user",      "uu",       NULL};
+    return text_is_one_of((struct span){name, name + length}, things);
+}
+
+bool name_is_identifier(const char *name, size_t column)
+{
+    /* pandas saves its index without a name, and gives it these on a reset or a reading. */
+    if (column == 0 && (!*name || strcmp(name, "index") == 0 || strcmp(name, "level_0") == 0))
+        return true;
+    if (text_starts_with(span_of(name), "Unnamed: 0"))
+        return true;
+    const size_t length = strlen(name);
+    if (length < 2 || strcasecmp(name + length - 2, "id") != 0)
+        return false;
+    if (length == 2 || is_thing_with_id(name, length - 2))
+        return true;
+    /* "user_id" and "userId", but not "paid" or "ACID". */
+    const char before = name[length - 3];
+    return strchr("_ .-", before) || (islower((unsigned char)before) && name[length - 2] == 'I');
+}
+
+/* --- Dates --- */
+
+static bool is_letter(char c)
+{
+    return isalpha((unsigned char)c) || !isascii(c);
+}
+
+/* Words end at anything but a letter, and before the capital of "orderDate". The last is empty. */
+static struct span word_after(struct span before)
+{
+    const char *at = before.end;
+    while (*at && !is_letter(*at))
+        at++;
+    struct span word = {at, at + (*at != '\0')};
+    while (is_letter(*word.end) &&
+           !(text_is_small_letter(word.end[-1]) && isupper((unsigned char)*word.end)))
+        word.end++;
+    return word;
+}
+
+static bool means_date(struct span word)
+{
+    static const char *const dates[] = {
+        "date",     "datetime", "timestamp", "dob",     "birthday", "birthdate",   "orderdate",
+        "shipdate", "duedate",  "startdate", "enddate", "hiredate", "invoicedate", "fecha",
+        "дата",     "Дата",     "日期",      "日付",    NULL};
+    /* German and Dutch join their words. */
+    return text_is_one_of(word, dates) ||
+           (span_size(word) >= strlen("datum") &&
+            strncasecmp(word.end - strlen("datum"), "datum", strlen("datum")) == 0);
+}
+
+bool name_is_date(const char *name)
+{
+    static const char *const whole_names[] = {"day",      "week",   "month", "created", "updated",
+                                              "modified", "joined", "born",  "signup",  NULL};
+    /* These relate some other quantity to a date. */
+    static const char *const links[] = {"to",    "since", "from", "until", "before",
+                                        "after", "by",    "per",  "at",    "on",
+                                        "as",    "days",  "diff", "count", NULL};
+    bool has_date = text_is_one_of(span_of(name), whole_names);
+    struct span before = {name, name};
+    for (struct span word; span_size(word = word_after(before)); before = word) {
+        const bool follows_verb = text_ends_with(before, "ed") || text_ends_with(before, "ED");
+        if (follows_verb && !*word.end &&
+            text_is_one_of(word, (const char *const[]){"at", "on", NULL}))
+            return true;
+        if (text_is_one_of(word, links))
+            return false;
+        has_date |= means_date(word);
+    }
+    return has_date;
+}

@@ -1,0 +1,30 @@
+/* How a delimited file writes its numbers, where no single cell can tell: whether the mark in 1.500
+ * separates thousands, and whether 12furlongs has a unit or is a code. The evidence adds up in the
+ * same way however the file was cut into pieces. */
+#pragma once
+
+#include "common/format/rows.h"
+
+struct notation {
+    const struct row_plan *plan;
+    struct decimal decimal;
+    uint8_t *shapes; /* for the plan */
+
+    struct excerpt first_marked;
+    size_t marked_line, rows;
+    struct column_notation *columns;
+};
+
+void notation_begin(struct notation *notation, const struct row_plan *plan, enum purpose purpose);
+
+/* Takes the pieces in order. */
+void notation_add(struct notation *notation, const struct piece *piece,
+                  const struct findings *findings);
+
+/* Refuses a file whose decimal mark is unclear. Then gives the input's columns, which `match` has
+ * for the file's, their last counts and faults. */
+bool notation_settle(const struct notation *notation, struct reader *reader, const uint32_t *match,
+                     struct error *error);
+
+/* Accepts a zeroed notation. */
+void notation_free(struct notation *notation);
