@@ -18,11 +18,15 @@ sections:
   python   lloyd.KMeans on rows in memory against the CLI, on the eight workloads
   general  awkward shapes and distributions
   service  daemons against the embedded cluster and, unless cases are named, under load
+  features each feature through each interface, beside the peers; its parts are small and large,
+           starts, fitting, commands, formats and outputs, and names such as formats.large or csv
+  growth   time and memory at ten times the rows, columns, k, files and workers; its parts are
+           those five, and jobs such as sweep or sweep.k
 
 environment:
   LLOYD_BIN            the folder of the lloyd to time (default: build it, in build/bin)
   LLOYD_CACHE          the folder for the three below (default: ~/.cache/lloyd)
-  LLOYD_BENCH_DATA     the folder of the workloads, 2 GB
+  LLOYD_BENCH_DATA     the folder of the workloads, 4 GB
   LLOYD_BENCH_PEERS    the folder of the two conda environments, main and faiss
   LLOYD_BENCH_RESULTS  the JSON results file, which tests/bench/chart.py draws
 """
@@ -31,23 +35,42 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
+import features
 import files
+import growth
 from case import Case, Problem, prepare
 from clusters import HARD_SETS, successes
 from contenders import from_start, output_of, peak_memory, peers_for, time_lloyd, time_peer
 from daemons import running
+from feature_list import TRIALS, Trial
 from generated import GENERAL, TINY
+from growth import STEPS, Step
 from in_python import beside_cli
 from options import with_each_option
 from prediction import beside_sklearn, with_and_without_csv
-from report import DAEMONS, EMBEDDED, ONE_THREAD, TWO_THREADS, markdown
-from results import LLOYD, Entries, Entry, Figure, Results, cost_gap, read_results, write_results
+from report import DAEMONS, ONE_THREAD, TWO_THREADS, markdown
+from results import (
+    EMBEDDED,
+    LLOYD,
+    Entries,
+    Entry,
+    Figure,
+    Growth,
+    Results,
+    Times,
+    cost_gap,
+    read_results,
+    write_results,
+)
 from service import MEASUREMENTS
 from workloads import WORKLOADS
+
+Part = TypeVar("Part", Case, Trial, Step)
 
 COST_TOLERANCE = 5e-3  # rounding and ties set the peers up to 0.4% apart after 25 iterations
 STARTUP_RUNS = 50
@@ -67,6 +90,7 @@ class Benchmark:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.arguments = arguments
         self.lloyd = Path(os.environ["LLOYD_BIN"]) / "lloyd"
+        self.workloads = Path(os.environ["LLOYD_BENCH_DATA"]).resolve()
         self.file = Path(os.environ["LLOYD_BENCH_RESULTS"])
         self.results = Results(processor=processor(), versions={}, tables={})
         if self.file.exists():
@@ -179,6 +203,21 @@ class Benchmark:
         write_results(self.file, self.results)
         return self.results["files"]
 
+    def try_features(self, trials: list[Trial]) -> dict[str, Times]:
+        if not trials:
+            return {}
+        runs = self.arguments.runs
+        times = features.measure(self.lloyd, self.workloads, trials, runs, self.disagreements)
+        self.results.setdefault("features", {}).update(times)
+        write_results(self.file, self.results)
+        return times
+
+    def grow(self, steps: list[Step]) -> dict[str, Growth]:
+        growths = growth.measure(self.lloyd, self.workloads, steps, self.arguments.runs)
+        self.results.setdefault("growth", {}).update(growths)
+        write_results(self.file, self.results)
+        return growths
+
     def load_service(self) -> None:
         for measure in MEASUREMENTS:
             print(f"service: {measure.__name__}", file=sys.stderr)
@@ -199,10 +238,14 @@ SECTIONS: dict[str, tuple[Callable[[Benchmark, str, Case, Problem], None], list[
     "memory": (Benchmark.memory, WORKLOADS + GENERAL),
     "predict": (Benchmark.predict, WORKLOADS),
     "labels": (Benchmark.labels, [case for case in WORKLOADS if case.name in LABEL_CASES]),
-    "files": (Benchmark.iterate, []),  # it has files of its own, and no cases
     "python": (Benchmark.python, WORKLOADS),
     "general": (Benchmark.iterate, GENERAL),
     "service": (Benchmark.service, [case for case in WORKLOADS if case.name in SERVICE_CASES]),
+}
+OTHER_SECTIONS: dict[str, Sequence[Trial | Step]] = {
+    "files": [],
+    "features": TRIALS,
+    "growth": STEPS,
 }
 SECTIONS_WITH_PEERS = ["lloyd", "init", "defaults", "general"]
 
@@ -228,16 +271,29 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def select(names: list[str], offered: list[str]) -> list[tuple[str, Case]]:
-    sections = [name for name in names if name in offered] or offered
-    pairs = [(section, case) for section in sections for case in SECTIONS[section][1]]
-    wanted = set(names) - set(offered)
-    if unknown := wanted.difference(*(case.aliases for _, case in pairs)):
-        cases = " ".join(dict.fromkeys(case.name for _, case in pairs))
+def parts_of(section: str) -> Sequence[Case | Trial | Step]:
+    return OTHER_SECTIONS[section] if section in OTHER_SECTIONS else SECTIONS[section][1]
+
+
+def select(names: list[str], offered: list[str]) -> tuple[list[str], set[str]]:
+    """Gives the sections, and the names of their parts. After a section that has a part of some
+    name, such as `predict`, the name means that part."""
+    sections: list[str] = []
+    wanted = set()
+    for name in names:
+        is_part = any(name in part.aliases for section in sections for part in parts_of(section))
+        sections.append(name) if name in offered and not is_part else wanted.add(name)
+    parts = [part for section in sections or offered for part in parts_of(section)]
+    if unknown := wanted.difference(*(part.aliases for part in parts)):
+        cases = " ".join(dict.fromkeys(part.name for part in parts))
         sys.exit(
             f"no section or case {min(unknown)}\nsections: {' '.join(offered)}\ncases: {cases}"
         )
-    return [(section, case) for section, case in pairs if not wanted or wanted & case.aliases]
+    return sections or offered, wanted
+
+
+def among(parts: list[Part], wanted: set[str]) -> list[Part]:
+    return [part for part in parts if not wanted or wanted & part.aliases]
 
 
 def main() -> None:
@@ -245,19 +301,22 @@ def main() -> None:
     if arguments.report:
         print(markdown(read_results(Path(os.environ["LLOYD_BENCH_RESULTS"]))))
         return
-    chosen = select(arguments.names, SECTIONS_WITH_PEERS if arguments.peers_only else [*SECTIONS])
+    offered = SECTIONS_WITH_PEERS if arguments.peers_only else [*SECTIONS, *OTHER_SECTIONS]
+    sections, wanted = select(arguments.names, offered)
     benchmark = Benchmark(arguments)
-    for section, case in chosen:
-        measure, _ = SECTIONS[section]
-        measure(benchmark, section, case, prepare(case, Path(os.environ["LLOYD_BENCH_DATA"])))
-    if "service" in dict(chosen) and set(arguments.names) <= set(SECTIONS):
+    for section, (measure, cases) in SECTIONS.items():
+        for case in among(cases, wanted) if section in sections else []:
+            measure(benchmark, section, case, prepare(case, benchmark.workloads))
+    if "service" in sections and not wanted:
         benchmark.load_service()
-    reads_files = "files" in arguments.names or not (arguments.names or arguments.peers_only)
-    file_figures = benchmark.read_files() if reads_files else []
     this_run = benchmark.results.copy()
-    this_run["files"] = file_figures
     this_run["tables"] = benchmark.measured
     this_run["service"] = benchmark.figures
+    this_run["files"] = benchmark.read_files() if "files" in sections and not wanted else []
+    this_run["features"] = benchmark.try_features(
+        among(TRIALS, wanted) if "features" in sections else []
+    )
+    this_run["growth"] = benchmark.grow(among(STEPS, wanted) if "growth" in sections else [])
     print(markdown(this_run))
     if benchmark.disagreements:
         sys.exit("\n".join(benchmark.disagreements))

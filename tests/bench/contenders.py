@@ -72,16 +72,21 @@ def anonymous_bytes(pid: int) -> int:
     return 1024 * sum(map(int, re.findall(r"^Rss(?:Anon|Shmem):\s*(\d+) kB", status, re.MULTILINE)))
 
 
-def peak_memory(lloyd: Path, problem: Problem, options: list[str]) -> int:
-    """Sampled, because the kernel's own high-water mark counts the mapped rows too."""
+def peak_while(command: list[str], others: list[int]) -> int:
+    """Of the one process that takes most, which is the command's or one of the others.
+
+    It is sampled, because the kernel's own high-water mark counts the mapped rows too.
+    """
     peak = 0
-    with (
-        fit_command(lloyd, problem, options) as command,
-        subprocess.Popen(command, stdout=subprocess.DEVNULL) as process,
-    ):
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            peak = max(peak, anonymous_bytes(process.pid))
+            peak = max(peak, *map(anonymous_bytes, [process.pid, *others]))
             time.sleep(MEMORY_SAMPLE_SECONDS)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return peak
+
+
+def peak_memory(lloyd: Path, problem: Problem, options: list[str]) -> int:
+    with fit_command(lloyd, problem, options) as command:
+        return peak_while(command, [])

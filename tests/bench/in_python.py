@@ -15,9 +15,9 @@ import scipy.sparse
 
 from case import Problem
 from contenders import output_of, time_lloyd
-from prediction import best_seconds
 from report import CLI, PYTHON
 from results import Entry, Timing
+from stopwatch import best_seconds
 from tables import read_table
 
 
@@ -41,9 +41,13 @@ def interpreter() -> str:
     return output_of(["bash", "-ec", script, str(tests)]).strip()
 
 
+def with_package(lloyd: Path) -> list[str]:
+    """The command for a Python whose package runs this program."""
+    return ["env", f"PATH={lloyd.parent}:{os.environ['PATH']}", interpreter()]
+
+
 def beside_cli(lloyd: Path, problem: Problem, options: list[str], runs: int) -> Entry:
-    search = f"PATH={lloyd.parent}:{os.environ['PATH']}"
-    words = ["env", search, interpreter(), __file__, problem.data, problem.start]
+    words = [*with_package(lloyd), __file__, problem.data, problem.start]
     words += [problem.shape["iterations"], runs]
     in_python = json.loads(output_of([str(word) for word in words]))
     with tempfile.TemporaryDirectory() as folder:

@@ -6,8 +6,7 @@ As a script it times the peer, in a process of its own: prediction.py DATA CENTR
 import json
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,18 +17,10 @@ from case import Problem
 from contenders import output_of
 from report import CSV_LABELS, NO_LABELS
 from results import LLOYD, Entry, Timing
+from stopwatch import best_seconds
 from tables import read_table
 
 PEER = "sklearn predict"
-
-
-def best_seconds(action: Callable[[], object], runs: int) -> float:
-    seconds = []
-    for _ in range(runs):
-        began = time.perf_counter()
-        action()
-        seconds.append(time.perf_counter() - began)
-    return min(seconds)
 
 
 def time_sklearn(data: Path, centroids_file: Path, runs: int) -> Timing:

@@ -1,10 +1,13 @@
 """The results as Markdown."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from statistics import geometric_mean
 
+from feature_report import features_tables, growth_table
+from markup import markdown_row
 from results import (
+    EMBEDDED,
     LLOYD,
     MEGABYTE,
     Entries,
@@ -19,7 +22,7 @@ from results import (
 )
 
 ONE_THREAD, TWO_THREADS = "1 thread", "2 threads"
-EMBEDDED, DAEMONS = "embedded", "daemons"
+DAEMONS = "daemons"
 NO_LABELS, CSV_LABELS = "no labels", "CSV labels"
 PLAIN, WEIGHTED, COSINE = "plain", "weights", "cosine"
 CLI, PYTHON = "CLI", "Python"
@@ -34,10 +37,6 @@ def formatted(value: float | None, form: str) -> str:
 def describe_shape(entry: Entry) -> str:
     shape = entry["shape"]
     return f"{shape['rows']:,} x {shape['columns']:,}, {shape['kind']}"
-
-
-def markdown_row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(cells)} |"
 
 
 def table(entries: Entries, columns: list[Column]) -> list[str]:
@@ -217,4 +216,7 @@ def markdown(results: Results) -> str:
         lines += ["", "### Reading files, on two threads", "", *figures_table(figures)]
     if figures := results.get("service"):
         lines += ["", "### The service, on ipc://", "", *figures_table(figures)]
+    lines += features_tables(results.get("features", {}))
+    if growths := results.get("growth"):
+        lines += growth_table(growths)
     return "\n".join(lines)

@@ -7,6 +7,10 @@ from typing import NotRequired, TypedDict
 LLOYD = "lloyd"
 MEGABYTE = 10**6
 
+EMBEDDED, IPC, CURVE, C_LIBRARY = "embedded", "ipc://", "CURVE", "C"
+PYTHON_LOCAL, PYTHON_CLIENT = "Python", "Python, ipc://"
+INTERFACES = [EMBEDDED, IPC, CURVE, C_LIBRARY, PYTHON_LOCAL, PYTHON_CLIENT]
+
 
 class Shape(TypedDict):
     rows: int
@@ -41,12 +45,28 @@ class Figure(TypedDict):
     target: str
 
 
+Times = dict[str, float]  # seconds, by interface or peer
+
+
+class Usage(TypedDict):
+    seconds: float
+    peak_bytes: int
+
+
+class Growth(TypedDict):
+    before: Usage
+    after: Usage
+    work: int  # how many times as much the job then has to do
+
+
 class Results(TypedDict):
     processor: str
     versions: dict[str, str]  # by contender, with its BLAS kernel
     tables: dict[str, Entries]
     files: NotRequired[list[Figure]]
     service: NotRequired[list[Figure]]
+    features: NotRequired[dict[str, Times]]
+    growth: NotRequired[dict[str, Growth]]
 
 
 def read_results(path: Path) -> Results:

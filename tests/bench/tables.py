@@ -29,7 +29,11 @@ def read_table(path: Path) -> Table:
     if path.suffix == ".npy":
         return np.load(path)
     table, _ = load_svmlight_file(str(path), dtype=np.float32, zero_based=False)
-    # scikit-learn's k-means refuses the 64-bit indices that its own reader returns.
+    return with_narrow_indices(table)
+
+
+def with_narrow_indices(table: Table) -> Table:
+    """scikit-learn's k-means refuses the 64-bit ones that its own reader returns."""
     table.indices = table.indices.astype(np.int32)
     table.indptr = table.indptr.astype(np.int32)
     return table
