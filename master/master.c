@@ -233,7 +233,7 @@ static bool load_cluster(void *context, const struct record *record, struct erro
     struct master *master = context;
     struct arena arena = {0};
     const Lloyd__ClusterRecord *stored =
-        wire_unpack(&arena, &lloyd__cluster_record__descriptor, record->value, error);
+        wire_unpack_own(&arena, &lloyd__cluster_record__descriptor, record->value, error);
     if (stored) {
         master->cluster.cluster = stored->cluster;
         master->cluster.starts = stored->starts;

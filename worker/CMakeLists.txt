@@ -4,7 +4,7 @@ add_library(worker STATIC
   survey_steps.c worker.c vault/checksum.c vault/memory.c)
 target_link_libraries(worker PUBLIC engine wire_views PRIVATE PkgConfig::libxxhash)
 
-add_library(vault_on_disk STATIC vault/disk.c vault/fence.c vault/files.c)
+add_library(vault_on_disk STATIC vault/disk.c vault/fence.c vault/files.c vault/mapping.c)
 target_link_libraries(vault_on_disk PUBLIC worker schema PRIVATE PkgConfig::libxxhash)
 
 add_executable(lloyd-worker main.c)

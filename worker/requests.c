@@ -152,11 +152,14 @@ bool request_on_task_done(struct worker *worker, const struct task *task)
     if (task->run != perform)
         return false;
     struct visit *visit = (struct visit *)task;
-    if (visit->result.outcome == OUTCOME(DAMAGED_SHARD))
+    if (visit->result.outcome == OUTCOME(DAMAGED_SHARD)) {
         shard_report_lost(worker, &visit->result.lacking, &visit->result.error);
-    else if (visit->result.outcome == OUTCOME(FAILED) && !visit->ended)
+        session_free(visit->session); /* or it would keep that copy after a new one has come */
+        visit->session = NULL;
+    } else if (visit->result.outcome == OUTCOME(FAILED) && !visit->ended) {
         outbox_log(worker->outbox, "job %" PRIu64 ": %s", visit->running.head->job,
                    visit->result.error.message);
+    }
     request_free(&visit->running);
     if (!visit->ended) {
         send_result(worker, visit);

@@ -22,6 +22,7 @@ struct opening_shards {
     const struct session *session;
     atomic_bool failed;
     struct step_result *result;
+    bool thorough; /* of a check */
 };
 
 static void open_shard(void *context, size_t s, unsigned thread)
@@ -46,24 +47,22 @@ static void check_shard(void *context, size_t s, unsigned thread)
 {
     (void)thread;
     struct opening_shards *checking = context;
-    const struct shard_label *label = &checking->session->labels[s];
-    const struct table *rows = &checking->session->shards[s].rows;
-    if (label->checksum &&
-        shard_label(label->dataset, label->offset, rows).checksum != label->checksum &&
+    const struct session *session = checking->session;
+    const struct shard_label *label = &session->labels[s];
+    if (!session->vault->is_whole(session->vault, label, &session->shards[s], checking->thorough) &&
         !atomic_exchange(&checking->failed, true))
         *checking->result =
             (struct step_result){LLOYD__STEP_REPLY__OUTCOME__DAMAGED_SHARD, .lacking = *label,
                                  .error = {ERROR_FAILED, "it changed during a job"}};
 }
 
-/* A file can be damaged while it is mapped, so the rows are checked again before a fit's last step.
- */
-static bool shards_are_whole(const struct session *session, const Lloyd__StepInput *input,
+static bool shards_are_whole(const struct session *session, bool thorough,
                              struct step_result *result)
 {
-    struct opening_shards checking = {session, false, result};
-    if (input && input->step_case == LLOYD__STEP_INPUT__STEP_MEASURE && input->measure->last)
-        pool_for(session->engine.pool, session->shard_count, check_shard, &checking);
+    struct opening_shards checking = {session, false, result, thorough};
+    if (session->vault->is_whole)
+        pool_for(thorough ? session->engine.pool : NULL, session->shard_count, check_shard,
+                 &checking);
     return !checking.failed;
 }
 
@@ -76,7 +75,7 @@ static bool follows(const struct shard *shard, const struct shard *before)
 
 static bool make_scene(struct session *session, struct step_result *result)
 {
-    struct opening_shards opening = {session, false, result};
+    struct opening_shards opening = {session, .result = result};
     pool_for(session->engine.pool, session->shard_count, open_shard, &opening);
     if (opening.failed)
         return false;
@@ -189,9 +188,15 @@ struct step_result session_run(struct session *session, const struct buffer *inp
     const Lloyd__StepInput *unpacked =
         wire_unpack(&step.arena, &lloyd__step_input__descriptor, input, &step.error);
 
-    if (!shards_are_whole(session, unpacked, &result)) {
+    /* A file can be damaged while it is mapped. Garbage must neither be read nor be answered from.
+     */
+    const bool last = unpacked && unpacked->step_case == LLOYD__STEP_INPUT__STEP_MEASURE &&
+                      unpacked->measure->last;
+    const bool whole = shards_are_whole(session, last, &result);
+    const bool done = whole && unpacked && run_step(&step, unpacked);
+    if (!whole || !shards_are_whole(session, false, &result)) {
         drop_state(session);
-    } else if (unpacked && run_step(&step, unpacked) && wire_fits(step.output, &step.error)) {
+    } else if (done && wire_fits(step.output, &step.error)) {
         result.outcome = LLOYD__STEP_REPLY__OUTCOME__DONE;
         result.output = wire_pack(step.output);
     } else {

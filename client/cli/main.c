@@ -6,6 +6,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/signals.h"
 #include "client/cli/terminal.h"
+#include "common/base/log.h"
 #include "common/base/numbers.h"
 
 static const struct command *const commands[] = {
@@ -119,6 +120,7 @@ int main(int argc, char **argv)
         print_help(stderr);
         return ERROR_INPUT;
     }
+    log_reserve_streams();
     signals_install();
     struct error error = {0};
     if (dispatch(argc - 1, argv + 1, &error) && flush_standard_output(&error))

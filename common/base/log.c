@@ -2,8 +2,10 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 void log_line(const char *format, ...)
 {
@@ -16,4 +18,11 @@ void log_line(const char *format, ...)
         if (iscntrl((unsigned char)*c))
             *c = '?';
     fprintf(stderr, "%s: %s\n", program_invocation_short_name, line);
+}
+
+void log_reserve_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }

@@ -95,6 +95,7 @@ static void start_helpers(struct pool *pool, size_t wanted)
         return;
     sigset_t all, before;
     sigfillset(&all);
+    sigdelset(&all, SIGBUS); /* which a mapped file raises on its reader, and is fatal if blocked */
     pthread_sigmask(SIG_SETMASK, &all, &before);
     while (pool->started < wanted &&
            pthread_create(&pool->helpers[pool->started], NULL, help, pool) == 0)

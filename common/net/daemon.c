@@ -80,10 +80,24 @@ static void take_over_signals(void)
 
 /* --- Starting --- */
 
+/* What is synced in a new folder is durable only once the folder's own name is. */
+static bool make_folder(const char *folder)
+{
+    if (mkdir(folder, 0750) != 0)
+        return errno == EEXIST;
+    char *path = alloc_printf("%s/..", folder);
+    const int parent = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    free(path);
+    if (parent >= 0) {
+        fsync(parent);
+        close(parent);
+    }
+    return true;
+}
+
 static bool claim_folder(const char *folder, struct error *error)
 {
-    const bool exists = mkdir(folder, 0750) == 0 || errno == EEXIST;
-    const int lock = exists ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    const int lock = make_folder(folder) ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
         return true;
     error_set(error, ERROR_INPUT, "the state folder %s: %s", folder,
@@ -118,6 +132,7 @@ static void give_back_memory(uv_timer_t *timer)
 bool daemon_begin(const char *state_folder, struct error *error)
 {
     static uv_timer_t trimmer;
+    log_reserve_streams();
     raise_descriptor_limit();
     setenv("UV_THREADPOOL_SIZE", TASK_THREADS, true);
     /* Any further arena would unmap what is freed at once, or else keep it through a trim. */

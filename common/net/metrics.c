@@ -57,10 +57,20 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return queued;
 }
 
+static bool is_full(const struct metrics *metrics)
+{
+    return MHD_get_daemon_info(metrics->server, MHD_DAEMON_INFO_CURRENT_CONNECTIONS)
+               ->num_connections == MOST_CONNECTIONS;
+}
+
 static void on_timeout(uv_timer_t *timer)
 {
     struct metrics *metrics = timer->data;
+    const bool was_full = is_full(metrics);
     MHD_run(metrics->server);
+    /* It listens again only in the run after the one that made room, and asks for no such run. */
+    if (was_full && !is_full(metrics))
+        MHD_run(metrics->server);
     /* A timer that restarts itself with no delay would starve the loop. */
     MHD_UNSIGNED_LONG_LONG milliseconds = 0;
     if (MHD_get_timeout(metrics->server, &milliseconds) == MHD_YES)

@@ -1,5 +1,6 @@
 #include "common/wire/wire.h"
 
+#include <iconv.h>
 #include <string.h>
 
 #include "common/base/alloc.h"
@@ -81,19 +82,29 @@ static void leave_to_arena(void *context, void *memory)
     (void)memory;
 }
 
-void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
-                  const struct buffer *packed, struct error *error)
+static void *unpack_within(struct budget budget, const ProtobufCMessageDescriptor *type,
+                           const struct buffer *packed, struct error *error)
 {
-    void *message = NULL;
-    if (packed) {
-        const size_t growth = MIN(SMALL_FIELD_GROWTH * packed->size, MOST_GROWTH);
-        struct budget budget = {arena, packed->size + growth + 4 * KIB};
-        ProtobufCAllocator allocator = {spend, leave_to_arena, &budget};
-        message = protobuf_c_message_unpack(type, &allocator, packed->size, packed->bytes);
-    }
+    ProtobufCAllocator allocator = {spend, leave_to_arena, &budget};
+    void *message =
+        packed ? protobuf_c_message_unpack(type, &allocator, packed->size, packed->bytes) : NULL;
     if (!message)
         error_set(error, ERROR_FAILED, "received a malformed %s", type->short_name);
     return message;
+}
+
+void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
+                  const struct buffer *packed, struct error *error)
+{
+    const size_t size = packed ? packed->size : 0;
+    const size_t growth = MIN(SMALL_FIELD_GROWTH * size, MOST_GROWTH);
+    return unpack_within((struct budget){arena, size + growth + 4 * KIB}, type, packed, error);
+}
+
+void *wire_unpack_own(struct arena *arena, const ProtobufCMessageDescriptor *type,
+                      const struct buffer *packed, struct error *error)
+{
+    return unpack_within((struct budget){arena, SIZE_MAX}, type, packed, error);
 }
 
 void *wire_copy(struct arena *arena, const void *message)
@@ -101,10 +112,8 @@ void *wire_copy(struct arena *arena, const void *message)
     if (!message)
         return NULL;
     struct buffer *packed = wire_pack(message);
-    struct budget unlimited = {arena, SIZE_MAX};
-    void *copy = protobuf_c_message_unpack(((const ProtobufCMessage *)message)->descriptor,
-                                           &(ProtobufCAllocator){spend, leave_to_arena, &unlimited},
-                                           packed->size, packed->bytes);
+    void *copy = wire_unpack_own(arena, ((const ProtobufCMessage *)message)->descriptor, packed,
+                                 &(struct error){0});
     buffer_release(packed);
     return copy;
 }
@@ -134,11 +143,24 @@ struct buffer *draft_finish(struct draft *draft)
     return packed;
 }
 
+/* Other languages' protobuf refuses the whole of a message that has a `string` in any other
+ * encoding. A file's name may be in one, and a long text is cut anywhere. */
+static char *in_utf8(struct arena *arena, const char *text)
+{
+    size_t left = strlen(text), room = left;
+    char *copy = arena_alloc(arena, room + 1, 1), *from = (char *)text, *to = copy;
+    iconv_t checker = iconv_open("UTF-8", "UTF-8");
+    for (; left && iconv(checker, &from, &left, &to, &room) == (size_t)-1; from++, left--, room--)
+        *to++ = '?';
+    iconv_close(checker);
+    return copy;
+}
+
 Lloyd__Failure *wire_failure(struct arena *arena, const struct error *error)
 {
     Lloyd__Failure *failure = wire_new(arena, &lloyd__failure__descriptor);
     failure->kind = (Lloyd__Failure__Kind)error->kind;
-    failure->message = (char *)error->message;
+    failure->message = in_utf8(arena, error->message);
     return failure;
 }
 

@@ -26,6 +26,11 @@ struct buffer *wire_pack(const void *message);
 void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
                   const struct buffer *packed, struct error *error);
 
+/* With no limit on memory, for what this program packed: it must be able to read all that it
+ * stores. */
+void *wire_unpack_own(struct arena *arena, const ProtobufCMessageDescriptor *type,
+                      const struct buffer *packed, struct error *error);
+
 /* A deep copy. Accepts NULL. */
 void *wire_copy(struct arena *arena, const void *message);
 
@@ -45,7 +50,7 @@ void *draft_begin(struct draft *draft, const ProtobufCMessageDescriptor *type, u
 /* Packs the draft and frees it. */
 struct buffer *draft_finish(struct draft *draft);
 
-/* The failure borrows the error's message. */
+/* Its message has '?' for any byte that is not UTF-8. */
 Lloyd__Failure *wire_failure(struct arena *arena, const struct error *error);
 
 /* Returns false, like error_set(). The failure may be NULL. */

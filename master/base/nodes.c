@@ -113,7 +113,7 @@ bool node_load(void *master, const struct record *record, struct error *error)
 {
     struct arena arena = {0};
     const Lloyd__WorkerRecord *stored =
-        wire_unpack(&arena, &lloyd__worker_record__descriptor, record->value, error);
+        wire_unpack_own(&arena, &lloyd__worker_record__descriptor, record->value, error);
     if (stored)
         node_add(master, record->id, stored);
     arena_free(&arena);

@@ -233,7 +233,7 @@ bool dataset_load(void *master, const struct record *record, struct error *error
     struct arena arena = {0};
     struct shape shape;
     const Lloyd__DatasetRecord *stored =
-        wire_unpack(&arena, &lloyd__dataset_record__descriptor, record->value, error);
+        wire_unpack_own(&arena, &lloyd__dataset_record__descriptor, record->value, error);
     const bool valid = stored && wire_read_data_shape(stored->shape, &shape, error);
     if (valid) {
         struct dataset *dataset =

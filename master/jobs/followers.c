@@ -50,8 +50,8 @@ static void on_schema_read(struct master *master, const struct entry *entry,
     struct arena arena = {0};
     if (job)
         show_with(master, entry->caller, job,
-                  wire_unpack(&arena, &lloyd__schema__descriptor, entry->records[0].value,
-                              &(struct error){0}));
+                  wire_unpack_own(&arena, &lloyd__schema__descriptor, entry->records[0].value,
+                                  &(struct error){0}));
     arena_free(&arena);
 }
 

@@ -32,36 +32,25 @@ void job_end_run(struct master *master, const struct job *job)
 
 /* --- Records --- */
 
-bool job_set_record(struct job *job, const struct buffer *packed, struct error *error)
-{
-    struct arena arena = {0};
-    Lloyd__JobRecord *record = wire_unpack(&arena, &lloyd__job_record__descriptor, packed, error);
-    if (!record || !record->info || !record->info->fit) {
-        arena_free(&arena);
-        return error_set(error, ERROR_FAILED, "a job's record is damaged");
-    }
-    arena_free(&job->arena);
-    job->arena = arena;
-    job->record = record;
-    return true;
-}
-
-struct job *job_add(struct master *master, const struct buffer *packed, struct error *error)
+struct job *job_add(struct master *master, const Lloyd__JobRecord *record)
 {
     struct job *job = alloc_zeroed(1, sizeof *job);
-    if (!job_set_record(job, packed, error)) {
-        free(job);
-        return NULL;
-    }
+    job->record = wire_copy(&job->arena, record);
     TAILQ_INSERT_TAIL(&master->jobs, job, link);
     return job;
 }
 
 bool job_load(void *master, const struct record *record, struct error *error)
 {
-    struct job *job = job_add(master, record->value, error);
+    struct arena arena = {0};
+    const Lloyd__JobRecord *stored =
+        wire_unpack_own(&arena, &lloyd__job_record__descriptor, record->value, error);
+    const bool whole = stored && stored->info && stored->info->fit && stored->info->shape;
+    struct job *job = whole ? job_add(master, stored) : NULL;
+    arena_free(&arena);
     if (!job)
-        return false;
+        return error_set(error, ERROR_FAILED, "the record of job %" PRIu64 " is damaged",
+                         record->id);
     job->durable = true;
     job->interrupted = !job_is_finished(job);
     if (job->interrupted)

@@ -10,12 +10,12 @@
 
 struct job {
     struct arena arena;
-    Lloyd__JobRecord *record; /* in the arena; its state may be ahead of the store's */
-    bool durable;             /* the store has what a run would start from */
-    bool finishing;           /* its result is being committed */
-    bool removing;            /* its removal is */
-    bool unsaved;             /* the store refused its record, which will be offered again */
-    bool interrupted;         /* by a restart, so it may have a checkpoint from an earlier run */
+    Lloyd__JobRecord *record;    /* in the arena; its state may be ahead of the store's */
+    Lloyd__JobRecord *finishing; /* the next, with its result, while that is being committed */
+    bool durable;                /* the store has what a run would start from */
+    bool removing;               /* its removal is */
+    bool unsaved;                /* the store refused its record, which will be offered again */
+    bool interrupted;            /* by a restart, so it may have a checkpoint from an earlier run */
     bool released;
     char *note;
     struct run *run;
@@ -37,9 +37,8 @@ static inline bool job_is_finished(const struct job *job)
 /* `error` may be NULL. */
 struct job *job_find(const struct master *master, uint64_t id, struct error *error);
 
-/* Both take a packed JobRecord. */
-struct job *job_add(struct master *master, const struct buffer *packed, struct error *error);
-bool job_set_record(struct job *job, const struct buffer *packed, struct error *error);
+/* Copies the record. */
+struct job *job_add(struct master *master, const Lloyd__JobRecord *record);
 record_fn job_load;
 
 /* Adds the record to the entry, and for a finished job deletes what only a run needs. */

@@ -71,12 +71,12 @@ static void on_result_stored(struct master *master, const struct entry *entry,
                              const struct error *error)
 {
     struct job *job = job_find(master, entry->subject, NULL);
-    job->finishing = false;
+    job->record = error ? job->record : job->finishing;
+    job->finishing = NULL;
     if (error) {
         job_on_failure(master, job, error, NULL);
         return;
     }
-    job_set_record(job, entry->records[1].value, &(struct error){0});
     const Lloyd__FitDone *done = job_info(job)->result;
     outbox_log(master->outbox, "job %" PRIu64 " done: %" PRIu64 " iterations, cost %g, %.3f s",
                done->job, done->iterations, done->cost, done->init_seconds + done->lloyd_seconds);
@@ -97,7 +97,7 @@ void job_on_result(struct master *master, struct job *job, Lloyd__FitDone *done,
     info.result = done;
     info.iterations = done->iterations;
     info.finished = master->date;
-    job->finishing = true;
+    job->finishing = wire_copy(&job->arena, &record);
     struct entry *entry = entry_new(on_result_stored, info.job, NOBODY);
     entry_put(entry, LLOYD__RECORD_KIND__RECORD_RESULT, info.job, buffer_retain(tables));
     entry_put_job(entry, &record);

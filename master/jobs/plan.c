@@ -22,6 +22,13 @@ static uint64_t columns_seen(const struct dataset *dataset, const Lloyd__View *v
     return view && view->n_columns ? view->n_columns : dataset->shape.columns;
 }
 
+/* A worker keeps the offsets of sparse rows, and of ids, in memory. */
+static uint64_t bytes_for_rows(const struct dataset *dataset, uint64_t rows)
+{
+    return (BYTES_PER_ROW + sizeof(uint64_t) * (dataset->shape.sparse + dataset->shape.has_ids)) *
+           rows;
+}
+
 static uint64_t bytes_for_tables(const struct dataset *dataset, const Lloyd__Fit *fit)
 {
     const struct shape shape = dataset->shape;
@@ -95,7 +102,7 @@ static void share_out(struct plan *plan, const struct master *master, const stru
     for (size_t p = 0; p < plan->part_count; p++) {
         const uint64_t rows = plan->assignees[p].node->load;
         plan->assignees[p].needed =
-            BYTES_PER_ROW * rows + tables +
+            bytes_for_rows(dataset, rows) + tables +
             BYTES_PER_THREAD_COLUMN * columns * plan->assignees[p].node->threads;
         plan->assignees[p].for_speed =
             search_default_memory(rows, dataset->shape.sparse ? 0 : rows * columns);
@@ -180,7 +187,8 @@ bool plan_could_fit(const struct master *master, const struct dataset *dataset,
         workers++;
         largest = MAX(node->record.memory, largest);
     }
-    const uint64_t needed = BYTES_PER_ROW * divide_up(dataset->shape.rows, MAX(workers, 1)) +
-                            bytes_for_tables(dataset, fit);
+    const uint64_t needed =
+        bytes_for_rows(dataset, divide_up(dataset->shape.rows, MAX(workers, 1))) +
+        bytes_for_tables(dataset, fit);
     return !workers || needed <= largest || refuse(error, needed, "each worker", largest);
 }

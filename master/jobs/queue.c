@@ -49,7 +49,7 @@ static struct dataset *admit(const struct master *master, const Lloyd__Submit *r
     return admitted ? dataset : NULL;
 }
 
-/* Those could take more memory to decode than the job's record is allowed. */
+/* Those could take more memory to decode than a client allows a list of jobs. */
 static Lloyd__Fit *without_unknown_fields(const Lloyd__Fit *given, struct arena *arena)
 {
     Lloyd__Fit *fit = arena_adopt(arena, alloc_copy(given, 1, sizeof *given));
@@ -83,7 +83,7 @@ static struct job *enqueue(struct master *master, struct caller caller,
               dataset->schema ? wire_pack(dataset->schema) : NULL);
     entry_put(entry, LLOYD__RECORD_KIND__RECORD_START, info.job, buffer_retain(start));
     entry_put_counters(entry, master);
-    struct job *job = job_add(master, entry->records[0].value, &(struct error){0});
+    struct job *job = job_add(master, &record);
     journal_add(master, entry);
     arena_free(&arena);
     return job;

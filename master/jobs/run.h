@@ -1,5 +1,6 @@
-/* The inside of a run, for the three files that make it up: runs.c has its life and its plans,
- * run_steps.c its traffic with the workers, and run_tasks.c its turns at the fit. */
+/* The inside of a run, for the files that make it up: runs.c has its life and its plans,
+ * run_steps.c its traffic with the workers, run_tasks.c its turns at the fit, and run_sources.c the
+ * copies that it rests on. */
 #pragma once
 
 #include "master/fit/fit.h"
@@ -27,16 +28,20 @@ struct provenance {
         FROM_ONE,
         FROM_SEVERAL
     } from;
-    uint64_t worker;
+    uint64_t worker; /* the latest */
 };
 
 struct run {
     struct task task;
     uint64_t id, job_id;
     struct job *job; /* NULL once it has ended */
-    const struct dataset *dataset;
+    struct dataset *dataset;
     struct plan plan;              /* empty while it has none that holds */
     struct provenance *provenance; /* for each shard */
+    struct {
+        size_t shard; /* those before it have passed */
+        bool asked;
+    } audit;
     unsigned waited_ticks;
     size_t awaited;
     uint64_t step_number;
@@ -75,3 +80,13 @@ void run_start_task(struct master *master, struct run *run, enum duty duty);
 
 /* Does nothing unless the run is idle and has a plan. */
 void run_serve_next_reader(struct master *master, struct run *run);
+
+/* Passes on the result, if it has one and its audit is over. */
+void run_offer_result(struct master *master, struct run *run);
+
+/* A part has replied for the first time under this plan. */
+void run_note_sources(struct run *run, size_t part);
+
+/* A fit's last step checks the copies that it reads. This has the workers check those that were
+ * read under earlier plans, a shard at a time. Call it until it returns true. */
+bool run_audit(struct master *master, struct run *run);

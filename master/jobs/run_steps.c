@@ -54,17 +54,9 @@ static void after_last_reply(struct master *master, struct run *run)
 static void take_output(struct run *run, struct assignee *assignee, struct buffer *output)
 {
     const size_t part = (size_t)(assignee - run->plan.assignees);
-    const uint64_t worker = assignee->node->id;
     run->round.parts[part].reply = buffer_retain(output);
-    for (size_t s = 0; !assignee->has_replied && s < run->round.shard_count; s++) {
-        struct provenance *known = &run->provenance[s];
-        if (run->round.shards[s].part != part)
-            continue;
-        if (known->from == FROM_NONE)
-            *known = (struct provenance){FROM_ONE, worker};
-        else if (known->worker != worker)
-            known->from = FROM_SEVERAL;
-    }
+    if (!assignee->has_replied)
+        run_note_sources(run, part);
     assignee->has_replied = true;
 }
 
@@ -95,33 +87,6 @@ void run_on_reply(struct master *master, const struct node *node, const Lloyd__S
     assignee->awaited = false;
     if (--run->awaited == 0)
         after_last_reply(master, run);
-}
-
-static bool may_rest_on(const struct run *run, size_t shard, const struct node *node)
-{
-    const struct provenance known = run->provenance[shard];
-    return run->job->interrupted || known.from == FROM_SEVERAL ||
-           (known.from == FROM_ONE && known.worker == node->id);
-}
-
-void runs_on_damage(struct master *master, const struct node *node, uint64_t dataset,
-                    uint64_t offset)
-{
-    /* These have no run yet, but may have a checkpoint. */
-    TAILQ_FOREACH_SAFE (job, &master->jobs)
-        if (job->interrupted && !job->run && !job_is_finished(job) &&
-            job_info(job)->fit->dataset == dataset)
-            job_start_over(master, job);
-    TAILQ_FOREACH_SAFE (run, &master->runs) {
-        if (!run->job || run->dataset->id != dataset || !dataset_shard_at(run->dataset, offset))
-            continue;
-        const size_t shard = dataset_place(run->dataset, offset);
-        if (!run->labels_only && may_rest_on(run, shard, node))
-            job_start_over(master, run->job);
-        else if (!run_is_waiting(run) &&
-                 run->plan.assignees[run->round.shards[shard].part].node == node)
-            run_drop_plan(master, run);
-    }
 }
 
 void run_on_busy(struct master *master, const struct node *node, uint64_t id)

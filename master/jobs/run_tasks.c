@@ -84,24 +84,29 @@ static void pass_on_reports(struct master *master, struct run *run)
     }
 }
 
-static void pass_on_answer(struct master *master, struct run *run)
+static void pass_on_labels(struct master *master, struct run *run)
 {
     struct draft draft;
-    if (run->labels_only) {
-        Lloyd__Labels *labels = reply_draft(&draft, LLOYD__CLIENT_REPLY__KIND_LABELS);
-        labels->first_row = run->readers[0].first_row;
-        reply_send(master, run->readers[0].caller, &draft, run->answer);
-        memmove(run->readers, run->readers + 1, --run->reader_count * sizeof *run->readers);
-    } else {
-        struct arena arena = {0};
-        Lloyd__FitDone done = LLOYD__FIT_DONE__INIT;
-        fit_describe(&run->fit, &run->round, &done, &arena);
-        done.init_seconds = run->init_ended - run->began;
-        done.lloyd_seconds = master->now - run->init_ended;
-        job_on_result(master, run->job, &done, run->answer);
-        run->labels_only = true;
-        arena_free(&arena);
-    }
+    Lloyd__Labels *labels = reply_draft(&draft, LLOYD__CLIENT_REPLY__KIND_LABELS);
+    labels->first_row = run->readers[0].first_row;
+    reply_send(master, run->readers[0].caller, &draft, run->answer);
+    memmove(run->readers, run->readers + 1, --run->reader_count * sizeof *run->readers);
+    buffer_release(run->answer);
+    run->answer = NULL;
+}
+
+void run_offer_result(struct master *master, struct run *run)
+{
+    if (run->task_out || run->labels_only || !run->answer || !run_audit(master, run))
+        return;
+    struct arena arena = {0};
+    Lloyd__FitDone done = LLOYD__FIT_DONE__INIT;
+    fit_describe(&run->fit, &run->round, &done, &arena);
+    done.init_seconds = run->init_ended - run->began;
+    done.lloyd_seconds = master->now - run->init_ended;
+    job_on_result(master, run->job, &done, run->answer);
+    run->labels_only = true;
+    arena_free(&arena);
     buffer_release(run->answer);
     run->answer = NULL;
 }
@@ -122,8 +127,9 @@ void run_on_task_done(struct master *master, struct task *task)
         run_fail(master, run, &error);
         return;
     }
-    if (run->answer)
-        pass_on_answer(master, run);
+    if (run->labels_only && run->answer)
+        pass_on_labels(master, run);
+    run_offer_result(master, run);
     if (run_is_waiting(run))
         master->due.schedule = true;
     else if (run->request)

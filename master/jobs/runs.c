@@ -79,9 +79,13 @@ static enum prospect find_plan(struct master *master, struct run *run)
 bool runs_review(struct master *master)
 {
     bool short_of_memory = false;
-    TAILQ_FOREACH_SAFE (run, &master->runs)
-        if (run->job && run_is_waiting(run) && !run->task_out)
+    TAILQ_FOREACH_SAFE (run, &master->runs) {
+        if (!run->job || run->task_out)
+            continue;
+        run_offer_result(master, run);
+        if (run_is_waiting(run))
             short_of_memory |= find_plan(master, run) == PLAN_LACKS_MEMORY;
+    }
     return short_of_memory;
 }
 

@@ -33,7 +33,8 @@ void runs_on_damage(struct master *master, const struct node *node, uint64_t dat
                     uint64_t offset);
 void runs_on_node_lost(struct master *master, const struct node *node);
 
-/* Lets those that lack a plan try for one. Returns whether any must wait for memory. */
+/* Lets those that lack a plan try for one, and audits go on. Returns whether any must wait for
+ * memory. */
 bool runs_review(struct master *master);
 void runs_tick(struct master *master);
 

@@ -23,8 +23,8 @@ static const char settings[] =
     "PRAGMA page_size = 32768;"
     /* The space of a large record is given back, without being overwritten first. */
     "PRAGMA auto_vacuum = FULL; PRAGMA secure_delete = OFF;"
-    /* Only FULL makes a commit survive a power cut. */
-    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+    /* A commit survives a power cut, even on a file system where WAL is quietly refused. */
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = EXTRA;"
     /* Up to 64 MiB, the log waits for tidy(). */
     "PRAGMA wal_autocheckpoint = 2048; PRAGMA journal_size_limit = 67108864;";
 

@@ -30,6 +30,15 @@ def test_a_worker_may_start_before_its_master(lloyd, daemons):
     assert_serves(lloyd, daemons)
 
 
+def test_the_programs_may_be_started_with_their_standard_streams_closed(lloyd, daemons):
+    closed = ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh"]
+    daemons.master = lloyd.start(*daemons.master_arguments(), program="lloyd-master", within=closed)
+    daemons.start_worker("ash", within=closed)
+    assert_serves(lloyd, daemons)
+    lloyd.within = ["sh", "-c", 'exec "$@" <&- 2>&-', "sh"]
+    assert lloyd.fit("rows.npy", "-k", 2).cost == 10
+
+
 def test_sockets_are_for_the_owner_and_the_group(daemons):
     daemons.start_master()
     for path in (daemons.clients_socket, daemons.workers_socket):

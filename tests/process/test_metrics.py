@@ -14,9 +14,11 @@ import pytest
 from driver import HANG_SECONDS, until
 from samples import ROWS
 
+IDLE_SECONDS = 10
 
-def fetch(address, path):
-    with closing(http.client.HTTPConnection(address, timeout=HANG_SECONDS)) as connection:
+
+def fetch(address, path, timeout=HANG_SECONDS):
+    with closing(http.client.HTTPConnection(address, timeout=timeout)) as connection:
         connection.request("GET", path)
         response = connection.getresponse()
         return response.status, response.read().decode()
@@ -76,6 +78,16 @@ def test_idle_connections_are_limited_and_closed(daemons, address, get):
         assert get("/health")[0] == 200
         assert select.select(idle, [], [], 0)[0], "it did not have to wait for a place"
         assert {connection.recv(1) for connection in idle} == {b""}
+
+
+def test_it_answers_again_after_a_full_house_has_left_at_once(daemons, address, get):
+    with ExitStack() as stack:
+        for _ in range(64):
+            stack.enter_context(socket.create_connection(address.split(":"), HANG_SECONDS))
+        assert len(daemons.worker_states()) == 2
+        daemons.master.process.send_signal(signal.SIGSTOP)
+    daemons.master.process.send_signal(signal.SIGCONT)
+    assert get("/health", IDLE_SECONDS - 2)[0] == 200
 
 
 def test_a_worker_says_whether_it_has_joined(daemons, address):

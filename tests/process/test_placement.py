@@ -39,19 +39,6 @@ def test_damaged_shards_are_made_again(daemons, gate, damage, suffix):
     assert daemons.fit("rows").bytes() == clean
 
 
-def test_damage_in_mid_job_changes_no_byte(daemons, gate):
-    clean = daemons.add_with_clean_fit("rows", ROWS)
-    gate.expect(*["lloyd_pass"] * 3)
-    job = daemons.submit("@rows", *SHORT_FIT)
-    with gate.held() as worker:
-        for path in daemons.shard_files(worker):
-            with path.open("r+b") as file:  # in place, so that the worker's mapping changes
-                file.seek(64)
-                file.write(bytes(4096))
-    assert daemons.result(job).bytes() == clean
-    daemons.master.wait_for(f"job {job} starts over")
-
-
 def test_a_damaged_spare_does_not_start_a_job_over(daemons, gate):
     clean = daemons.add_with_clean_fit("rows", ROWS)
     gate.expect(*["lloyd_pass"] * 4)

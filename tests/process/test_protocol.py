@@ -148,3 +148,14 @@ def test_bad_rows_end_their_upload(cluster, first_row, body):
         assert client.ask(body, append_rows=rows).failure.message
     assert cluster.ask("dataset", "list")["datasets"] == []
     cluster.wait_for_no_shards()
+
+
+def test_a_failure_is_utf8_whatever_it_quotes(cluster):
+    with raw_client(cluster.clients_endpoint) as client:
+        refusal = client.ask(
+            attach_dataset={"name": "rows", "paths": ["/é/".encode() + b"caf\xe9"]}
+        )
+        assert "/é/caf?" in refusal.failure.message
+        for padding in ("", "x"):  # one of which cuts a character in two
+            refusal = client.ask(show_dataset={"name": padding + "é" * 1000})
+            assert "no dataset" in refusal.failure.message

@@ -275,6 +275,20 @@ START_TEST(a_body_that_never_ends_is_given_up)
 }
 END_TEST
 
+START_TEST(a_head_that_never_ends_is_given_up)
+{
+    void *socket = raw_dial(NULL, 0);
+    const uint64_t peer = raw_introduce(socket);
+    raw_send(socket, raw_frame(KIND(PREAMBLE), 0));
+    while (channel_receive(listener, &(struct message){0}, &(struct error){0}) == CHANNEL_EMPTY)
+        channel_wait(listener, 10);
+    peers_tick(listener, 250);
+    ck_assert(peers_send(listener, peer, "patient", 0));
+    peers_tick(listener, 52);
+    raw_expect_refusal(socket, "halfway");
+}
+END_TEST
+
 static const struct {
     enum channel_role role;
     size_t size, limit;
@@ -331,6 +345,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_routing_id_of_a_peers_own_is_refused);
     tcase_add_test(tests, a_routing_id_does_not_pass_on_its_holders_identity);
     tcase_add_test(tests, a_body_that_never_ends_is_given_up);
+    tcase_add_test(tests, a_head_that_never_ends_is_given_up);
     tcase_add_loop_test(tests, a_peer_that_reads_nothing_is_cut_off_and_its_queue_freed, 0,
                         COUNT_OF(queues));
 }

@@ -427,7 +427,74 @@ START_TEST(a_temporary_dataset_waits_only_a_minute)
 }
 END_TEST
 
-/* --- What the store must not keep --- */
+/* --- Imports --- */
+
+static void report_counted(uint64_t dataset)
+{
+    Lloyd__Probed *probed = NEW(probed);
+    probed->dataset = dataset;
+    probed->files = &(Lloyd__Probed__File *){NEW(probed__file)};
+    probed->n_files = 1;
+    desk_report(desk, 1, LLOYD__WORKER_MESSAGE__KIND_PROBED, probed);
+    Lloyd__Counted *counted = NEW(counted);
+    counted->dataset = dataset;
+    counted->rows = &(uint64_t){ROWS};
+    counted->n_rows = 1;
+    desk_report(desk, 1, LLOYD__WORKER_MESSAGE__KIND_COUNTED, counted);
+}
+
+/* The offsets and rows of two shards. Only the first pair is right. */
+static const uint64_t imports[][2][2] = {
+    {{0, 4}, {4, 6}}, {{0, 0}, {0, 10}}, {{0, 4}, {5, 5}}, {{0, 4}, {4, 7}}, {{0, 4}, {4, 5}}};
+
+START_TEST(imported_shards_must_each_have_rows_and_cover_the_files)
+{
+    desk_start(desk);
+    join(1, 0);
+    Lloyd__AttachDataset *attach = NEW(attach_dataset);
+    attach->name = "rows";
+    attach->paths = (ProtobufCBinaryData[]){wire_text("/rows")};
+    attach->n_paths = 1;
+    ask(REQUEST(ATTACH_DATASET), attach);
+    Lloyd__Imported *imported = NEW(imported);
+    imported->dataset = desk->order->probe->dataset;
+    report_counted(imported->dataset);
+    imported->shape = shape_of(ROWS, 1);
+    imported->schema = NEW(schema);
+    imported->shards = shards_of(imported->dataset, ROWS, imported->n_shards = 2);
+    for (size_t s = 0; s < 2; s++) {
+        imported->shards[s]->offset = imports[_i][s][0];
+        imported->shards[s]->rows = imports[_i][s][1];
+    }
+    desk_report(desk, 1, LLOYD__WORKER_MESSAGE__KIND_IMPORTED, imported);
+    if (_i == 0)
+        ck_assert_uint_eq(granted(desk->answer)->dataset->shards, 2);
+    else
+        assert_refused(desk->answer, "do not cover");
+    ck_assert_uint_eq(status()->datasets, _i == 0);
+}
+END_TEST
+
+/* --- What the store keeps --- */
+
+/* A request could bring such a schema by being padded, and the padding is not stored. */
+START_TEST(a_record_is_read_however_much_memory_that_takes)
+{
+    enum {
+        SOURCES = 1000
+    };
+    Lloyd__DatasetRecord record = LLOYD__DATASET_RECORD__INIT;
+    record.name = "rows";
+    record.shape = shape_of(ROWS, 1);
+    record.schema = NEW(schema);
+    record.schema->sources = arena_alloc(&desk->arena, SOURCES, sizeof(Lloyd__Schema__Source *));
+    while (record.schema->n_sources < SOURCES)
+        record.schema->sources[record.schema->n_sources++] = NEW(schema__source);
+    desk_put(desk, RECORD(DATASET), DATASET, &record);
+    desk_start(desk);
+    ck_assert_uint_eq(status()->datasets, 1);
+}
+END_TEST
 
 START_TEST(unknown_fields_in_a_view_are_not_stored)
 {
@@ -563,6 +630,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_finished_job_is_kept_for_a_week_and_an_unfinished_one_for_longer);
     tcase_add_test(tests, a_temporary_dataset_waits_for_its_submit);
     tcase_add_test(tests, a_temporary_dataset_waits_only_a_minute);
+    tcase_add_loop_test(tests, imported_shards_must_each_have_rows_and_cover_the_files, 0,
+                        COUNT_OF(imports));
+    tcase_add_test(tests, a_record_is_read_however_much_memory_that_takes);
     tcase_add_test(tests, unknown_fields_in_a_view_are_not_stored);
     tcase_add_test(tests, damage_drops_the_checkpoint_of_a_job_that_has_not_resumed);
     tcase_add_test(tests, a_stop_or_cancel_is_recorded_once_there_is_room);

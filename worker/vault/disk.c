@@ -8,12 +8,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
+#include "worker/vault/mapping.h"
 #include "worker/vault/vault.h"
 
 #define FORMAT_VERSION 1
@@ -170,16 +170,37 @@ static void remove_shard(struct vault *vault, const struct shard_label *label)
 
 /* --- Reading --- */
 
-static void unmap(void *mapping)
+/* Changes when a file is written to, replaced or removed. */
+struct stamp {
+    uint64_t inode, size, seconds, nanoseconds;
+};
+
+/* The owner of an open shard's memory. */
+struct mapped_shard {
+    struct mapping *mapping;
+    struct stamp stamp; /* from before the rows were last checked */
+    /* Copies, since a reader of offsets that had turned to zeros would leave the arrays. */
+    uint64_t *offsets, *id_offsets;
+};
+
+static struct stamp stamp_of(const struct stat *status)
 {
-    munmap((void *)((struct piece *)mapping)->bytes, ((struct piece *)mapping)->size);
-    free(mapping);
+    return (struct stamp){status->st_ino, status->st_size, status->st_mtim.tv_sec,
+                          status->st_mtim.tv_nsec};
+}
+
+static void unmap(void *owner)
+{
+    struct mapped_shard *mapped = owner;
+    mapping_close(mapped->mapping);
+    free(mapped->offsets);
+    free(mapped->id_offsets);
+    free(mapped);
 }
 
 static bool is_sound(const struct shard_header *header, size_t size)
 {
-    return size >= sizeof *header &&
-           memcmp(header->magic, SHARD_MAGIC, sizeof header->magic) == 0 &&
+    return memcmp(header->magic, SHARD_MAGIC, sizeof header->magic) == 0 &&
            header->version == FORMAT_VERSION && header->type <= UINT8_MAX &&
            value_suits_data((enum value_type)header->type, header->sparse) && header->rows &&
            header->rows <= size && header->stored <= size && header->id_bytes <= size;
@@ -187,38 +208,48 @@ static bool is_sound(const struct shard_header *header, size_t size)
 
 static bool spans(const uint64_t *offsets, size_t rows, size_t total)
 {
-    return !offsets || (offsets[0] == 0 && offsets[rows] == total);
+    return !offsets || offsets[rows] == total;
 }
 
 /* Makes sure only that the arrays are within the file. The checksum vouches for the rest. */
-static bool lay_out(struct piece file, struct table *rows)
+static bool lay_out(struct mapped_shard *mapped, struct table *rows)
 {
-    const struct shard_header *header = file.bytes;
-    if (!is_sound(header, file.size))
+    const struct mapping *file = mapped->mapping;
+    if (file->size < sizeof(struct shard_header))
+        return false;
+    const struct shard_header header = *(const struct shard_header *)file->bytes;
+    if (!is_sound(&header, file->size))
         return false;
     void *arrays[ARRAY_COUNT];
-    size_t end = sizeof *header;
+    size_t end = sizeof header;
     for (enum array a = 0; a < ARRAY_COUNT; a++) {
-        arrays[a] = (char *)file.bytes + MIN(end, file.size);
-        end += round_up(array_size(header, a), 8);
+        arrays[a] = file->bytes + MIN(end, file->size);
+        end += round_up(array_size(&header, a), 8);
     }
-    if (end != file.size)
+    if (end != file->size)
         return false;
-    *rows = table_over((enum value_type)header->type, header->rows, header->stored / header->rows,
+    *rows = table_over((enum value_type)header.type, header.rows, header.stored / header.rows,
                        arrays[ARRAY_VALUES]);
-    if (header->sparse) {
-        rows->offsets = arrays[ARRAY_OFFSETS];
+    if (header.sparse) {
+        rows->offsets = mapped->offsets = offsets_from_zero(arrays[ARRAY_OFFSETS], rows->rows);
         rows->indices = arrays[ARRAY_INDICES];
         rows->columns = 1;
-        for (size_t i = 0; i < header->stored; i++)
+        for (size_t i = 0; i < header.stored; i++)
             rows->columns = MAX(rows->indices[i] + (size_t)1, rows->columns);
     }
-    if (header->has_ids)
-        rows->ids = (struct ids){arrays[ARRAY_ID_OFFSETS], arrays[ARRAY_IDS]};
-    if (header->has_weights)
+    if (header.has_ids) {
+        mapped->id_offsets = offsets_from_zero(arrays[ARRAY_ID_OFFSETS], rows->rows);
+        rows->ids = (struct ids){mapped->id_offsets, arrays[ARRAY_IDS]};
+    }
+    if (header.has_weights)
         rows->weights = arrays[ARRAY_WEIGHTS];
-    return spans(rows->offsets, rows->rows, header->stored) &&
-           spans(rows->ids.offsets, rows->rows, header->id_bytes);
+    return spans(rows->offsets, rows->rows, header.stored) &&
+           spans(rows->ids.offsets, rows->rows, header.id_bytes);
+}
+
+static bool has_its_checksum(const struct shard_label *label, const struct table *rows)
+{
+    return shard_label(label->dataset, label->offset, rows).checksum == label->checksum;
 }
 
 static enum opening open_shard(struct vault *vault, const struct shard_label *label,
@@ -229,28 +260,41 @@ static enum opening open_shard(struct vault *vault, const struct shard_label *la
     name_shard(label, name);
     struct stat status;
     const int file = openat(disk->folder, name, O_RDONLY | O_CLOEXEC);
-    void *bytes = file >= 0 && fstat(file, &status) == 0
-                      ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, file, 0)
-                      : MAP_FAILED;
+    struct mapping *mapping =
+        file >= 0 && fstat(file, &status) == 0 ? mapping_open(file, (size_t)status.st_size) : NULL;
     const bool short_of_resources = errno == ENOMEM || errno == EMFILE || errno == ENFILE;
-    if (bytes == MAP_FAILED)
+    if (!mapping)
         fail(disk, name, error);
     if (file >= 0)
         close(file);
-    if (bytes == MAP_FAILED)
+    if (!mapping)
         return short_of_resources ? SHARD_UNAVAILABLE : SHARD_LOST;
 
-    const struct piece mapping = {bytes, (size_t)status.st_size};
-    shard->memory = buffer_wrap(NULL, 0, unmap, alloc_copy(&mapping, 1, sizeof mapping));
-    /* This reports a disk error, where touching the page would raise SIGBUS. */
-    const bool readable = madvise(bytes, mapping.size, MADV_POPULATE_READ) == 0 || errno != EFAULT;
-    if (readable && lay_out(mapping, &shard->rows) &&
-        shard_label(label->dataset, label->offset, &shard->rows).checksum == label->checksum)
+    struct mapped_shard *mapped = alloc_zeroed(1, sizeof *mapped);
+    *mapped = (struct mapped_shard){mapping, .stamp = stamp_of(&status)};
+    if (lay_out(mapped, &shard->rows) && has_its_checksum(label, &shard->rows) && !mapping->torn) {
+        shard->memory = buffer_wrap(NULL, 0, unmap, mapped);
         return SHARD_OPENED;
-    buffer_release(shard->memory);
-    shard->memory = NULL;
+    }
+    unmap(mapped);
     error_set(error, ERROR_FAILED, "%s/%s is damaged", disk->path, name);
     return SHARD_LOST;
+}
+
+static bool is_whole(struct vault *vault, const struct shard_label *label,
+                     const struct open_shard *shard, bool thorough)
+{
+    struct mapped_shard *mapped = shard->memory->owner;
+    char name[NAME_BYTES];
+    name_shard(label, name);
+    struct stat status = {0};
+    fstatat(((struct disk_vault *)vault)->folder, name, &status, 0);
+    const struct stamp stamp = stamp_of(&status);
+    const bool suspect = thorough || memcmp(&stamp, &mapped->stamp, sizeof stamp) != 0;
+    if (suspect && !has_its_checksum(label, &shard->rows))
+        return false;
+    mapped->stamp = stamp;
+    return !mapped->mapping->torn;
 }
 
 /* Returns whether the file had that much. */
@@ -342,9 +386,9 @@ struct vault *vault_on_disk(const char *folder, struct error *error)
         return NULL;
     }
     struct disk_vault *disk = alloc_zeroed(1, sizeof *disk);
-    *disk =
-        (struct disk_vault){{survey, set_identity, store, open_shard, remove_shard, close_vault},
-                            alloc_printf("%s", folder),
-                            descriptor};
+    *disk = (struct disk_vault){
+        {survey, set_identity, store, open_shard, is_whole, remove_shard, close_vault},
+        alloc_printf("%s", folder),
+        descriptor};
     return &disk->vault;
 }

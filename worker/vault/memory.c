@@ -120,7 +120,7 @@ struct vault *vault_in_memory(void)
 {
     struct memory_vault *memory = alloc_zeroed(1, sizeof *memory);
     memory->vault =
-        (struct vault){survey, set_identity, store, open_shard, remove_shard, close_vault};
+        (struct vault){survey, set_identity, store, open_shard, NULL, remove_shard, close_vault};
     pthread_mutex_init(&memory->lock, NULL);
     return &memory->vault;
 }

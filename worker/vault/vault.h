@@ -41,6 +41,11 @@ struct vault {
     /* Checks the rows against the label. A sparse shard comes back only as wide as it must be. */
     enum opening (*open)(struct vault *vault, const struct shard_label *label,
                          struct open_shard *shard, struct error *error);
+    /* Whether an open shard still has its rows. That is quick unless its file has been touched.
+     * Only a `thorough` look finds what a disk has changed without a word. NULL if they cannot
+     * change. */
+    bool (*is_whole)(struct vault *vault, const struct shard_label *label,
+                     const struct open_shard *shard, bool thorough);
     void (*remove)(struct vault *vault, const struct shard_label *label);
     void (*close)(struct vault *vault);
 };
