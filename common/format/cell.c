@@ -9,8 +9,8 @@
 
 #define FILL_IN "fill it in, or pass --missing skip or mean"
 
-static const char *const gaps[] = {"",  "na", "n/a",  "#n/a", "null", "none",
-                                   "?", "-",  "<na>", "\\n",  ".",    NULL};
+static const char *const gaps[] = {"na", "n/a",  "#n/a", "null", "none", "?",
+                                   "-",  "<na>", "\\n",  ".",    NULL};
 static const char *const totals[] = {"total",
                                      "totals",
                                      "grand total",
@@ -32,11 +32,6 @@ static const char *const totals[] = {"total",
                                      NULL};
 static const char *const averages[] = {"average",    "avg",     "mean", "median",
                                        "mittelwert", "moyenne", NULL};
-static bool parse_any(struct span cell, char decimal_mark, double *value)
-{
-    return number_parse_real(cell.begin, cell.end, decimal_mark, value) == cell.end;
-}
-
 static enum cell_kind classify_marked(struct span cell, enum cell_kind clear,
                                       enum cell_kind unclear, double value)
 {
@@ -48,17 +43,6 @@ static enum cell_kind classify_marked(struct span cell, enum cell_kind clear,
                : clear;
 }
 
-/* Most text is told by its first bytes. Nothing else starts with three letters but "inf", "nan",
- * "null", "none" and a currency's code in capitals. */
-static bool is_plain_word(struct span cell)
-{
-    if (span_size(cell) < 3)
-        return false;
-    const char initial = (char)(cell.begin[0] | ' ');
-    return text_is_small_letter(initial) && initial != 'i' && initial != 'n' &&
-           text_is_small_letter(cell.begin[1]) && text_is_small_letter(cell.begin[2]);
-}
-
 static bool has_digit(struct span cell)
 {
     while (span_size(cell) && !text_is_digit(*cell.begin))
@@ -66,21 +50,43 @@ static bool has_digit(struct span cell)
     return span_size(cell) > 0;
 }
 
+/* No currency starts with a letter and two small ones. */
+static enum cell_kind classify_text(struct span cell)
+{
+    const bool is_plain = span_size(cell) > 2 && text_is_letter(cell.begin[0]) &&
+                          text_is_small_letter(cell.begin[1]) &&
+                          text_is_small_letter(cell.begin[2]);
+    return !is_plain && has_digit(cell) && dress_covers_number(cell) ? CELL_DRESSED : CELL_WORD;
+}
+
+/* As a date, a time or a telephone number does after its first digits. */
+static bool goes_on_with_digits(struct span rest)
+{
+    return span_size(rest) > 1 &&
+           (*rest.begin == '-' || *rest.begin == '/' || *rest.begin == ':') &&
+           text_is_digit(rest.begin[1]);
+}
+
 enum cell_kind cell_read(struct span cell, double *value)
 {
-    if (is_plain_word(cell))
-        return CELL_WORD;
-    if (parse_any(cell, '.', value)) {
+    if (span_size(cell) == 0)
+        return CELL_GAP;
+    /* Of numbers and gaps, only those like "inf", "nan" and "null" start with a letter. */
+    const int initial = *cell.begin | ' ';
+    if (text_is_letter(*cell.begin) && initial != 'i' && initial != 'n')
+        return classify_text(cell);
+    const char *stop = number_parse_real(cell.begin, cell.end, '.', value);
+    if (stop == cell.end) {
         const bool marked = memchr(cell.begin, '.', span_size(cell)) != NULL;
         return classify_marked(cell, marked ? CELL_POINT : CELL_UNMARKED, CELL_POINT_UNCLEAR,
                                *value);
     }
+    if (stop && goes_on_with_digits((struct span){stop, cell.end}))
+        return CELL_WORD;
     /* "1," is a number and a separator. */
-    if (parse_any(cell, ',', value) && cell.end[-1] != ',')
+    if (number_parse_real(cell.begin, cell.end, ',', value) == cell.end && cell.end[-1] != ',')
         return classify_marked(cell, CELL_COMMA, CELL_COMMA_UNCLEAR, *value);
-    if (text_is_one_of(cell, gaps))
-        return CELL_GAP;
-    return has_digit(cell) && dress_covers_number(cell) ? CELL_DRESSED : CELL_WORD;
+    return text_is_one_of(cell, gaps) ? CELL_GAP : classify_text(cell);
 }
 
 enum cell_kind cell_classify(struct span cell)

@@ -4,7 +4,6 @@
 
 #include "common/base/alloc.h"
 
-#define LEAST_ADDENDS 3       /* fewer add up by chance */
 #define TOTALS_TOLERANCE 1e-4 /* they are often rounded */
 #define AVERAGE_TOLERANCE 1e-2
 
@@ -56,7 +55,7 @@ static size_t count_totalled_columns(const struct doubts *doubts)
     for (size_t c = 0; c < MIN(doubts->plan->kind.columns, SUMMED_COLUMNS); c++) {
         const double last = doubts->last_row[c], others = doubts->sums[c].sum - last;
         if (fabs(others - last) <= TOTALS_TOLERANCE * fabs(last))
-            count += fabs(last) > 0 && doubts->sums[c].terms > LEAST_ADDENDS &&
+            count += fabs(last) > 0 && doubts->sums[c].terms >= ENOUGH_TERMS &&
                      !(count && last == doubts->last_row[c - 1]);
         else
             denials +=

@@ -16,6 +16,13 @@ struct suffixes {
     bool differ;
 };
 
+/* Rules out most words, and dates, at a glance. */
+static inline bool dress_may_have_suffix(struct span cell)
+{
+    return span_size(cell) > 1 && !text_is_letter(*cell.begin) &&
+           !(text_is_digit(cell.end[-1]) && text_is_digit(cell.end[-2]));
+}
+
 /* Counts the cell as one of those, or not at all. */
 struct suffixes dress_find_suffix(struct span cell);
 

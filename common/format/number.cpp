@@ -29,7 +29,7 @@ inline const char *parse_real(const char *at, const char *end, char decimal_mark
     double magnitude;
     const fast_float::parse_options options{fast_float::chars_format::general, decimal_mark};
     const auto result = fast_float::from_chars_advanced(at, end, magnitude, options);
-    if (result.ec != std::errc())
+    if (result.ec == std::errc::invalid_argument) /* one out of range is still rounded */
         return nullptr;
     uint64_t bits;
     std::memcpy(&bits, &magnitude, sizeof bits);
@@ -73,25 +73,23 @@ enum number_shape number_shape(const char *begin, const char *end, double value)
                                          char separator, const uint8_t *shapes, double *values,
                                          size_t most)
 {
-    const char *at = *position, *stop = at;
+    const char *at = *position;
     size_t count = 0;
-    while (count < most) {
-        const char *next = parse_real(at, end, decimal_mark, &values[count]);
-        if (!next || next == end || !std::isfinite(values[count]))
+    for (double value; count < most;) {
+        const char *next = parse_real(at, end, decimal_mark, &value);
+        if (!next || next == end || !std::isfinite(value))
             break;
         const bool more = *next == separator;
         if (!more && *next != '\n' && *next != '\r')
             break;
-        if (!(shapes[count] & SHAPE_DECIMAL) &&
-            !(shapes[count] & number_shape(at, next, values[count])))
+        if (!(shapes[count] & SHAPE_DECIMAL) && !(shapes[count] & number_shape(at, next, value)))
             break;
-        count++;
-        stop = next;
+        values[count++] = value;
         at = next + 1;
         if (!more)
             break;
     }
-    *position = stop;
+    *position = at - (count > 0);
     return count;
 }
 

@@ -115,9 +115,11 @@ static void copy_table(void *context, size_t index, unsigned thread)
         memcpy(to.weights + level.rows, from.weights, from.rows * sizeof *to.weights);
 }
 
-static struct fresh_pages find_fresh_pages(const struct region *region, size_t from, size_t to)
+static struct fresh_pages find_fresh_pages(const struct region *region, size_t from, size_t to,
+                                           size_t size)
 {
-    const size_t first = divide_up(from, HUGE_PAGE), count = divide_up(to, HUGE_PAGE) - first;
+    const size_t first = divide_up(from * size, HUGE_PAGE);
+    const size_t count = divide_up(to * size, HUGE_PAGE) - first;
     return (struct fresh_pages){count ? region->bytes + first * HUGE_PAGE : NULL, count};
 }
 
@@ -134,12 +136,17 @@ static void touch_page(void *context, size_t page, unsigned thread)
 static void touch_pages(const struct pile *pile, struct level from, struct level to,
                         struct pool *pool)
 {
-    const size_t size = value_size(pile->kind.type),
-                 index_size = pile->kind.sparse ? sizeof(uint32_t) : 0;
+    const struct pile_kind kind = pile->kind;
     struct fresh_pages pages[] = {
-        find_fresh_pages(&pile->values, from.stored * size, to.stored * size),
-        find_fresh_pages(&pile->indices, from.stored * index_size, to.stored * index_size)};
-    pool_for(pool, pages[0].count + pages[1].count, touch_page, pages);
+        find_fresh_pages(&pile->values, from.stored, to.stored, value_size(kind.type)),
+        find_fresh_pages(&pile->indices, from.stored, to.stored, kind.sparse * sizeof(uint32_t)),
+        find_fresh_pages(&pile->id_offsets, from.rows + 1, to.rows + 1,
+                         kind.has_ids * sizeof(uint64_t)),
+        find_fresh_pages(&pile->id_bytes, from.id_bytes, to.id_bytes, 1)};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(pages); i++)
+        count += pages[i].count;
+    pool_for(pool, count, touch_page, pages);
 }
 
 void pile_append(struct pile *pile, const struct table *tables, size_t count, struct pool *pool)

@@ -43,7 +43,7 @@ static const char *find_closing_quote(const char *at, const char *end)
     return at;
 }
 
-struct cell record_take_cell(struct record_reader *reader)
+struct cell record_take_any_cell(struct record_reader *reader)
 {
     const char *at = skip_padding(reader, reader->at);
     struct cell cell = {.text.begin = at};
@@ -51,7 +51,10 @@ struct cell record_take_cell(struct record_reader *reader)
         const char *closing = find_closing_quote(at + 1, reader->end);
         const char *after = closing ? skip_padding(reader, closing + 1) : NULL;
         if (after && ends_cell(reader, after)) {
-            cell = (struct cell){{at + 1, closing}, .quoted = true};
+            cell = (struct cell){{at + 1, closing},
+                                 .quoted = true,
+                                 .has_inner_quotes =
+                                     memchr(at + 1, '"', (size_t)(closing - at)) != closing};
             at = after;
         } else if (!reader->bad_quote) {
             reader->bad_quote = at;
@@ -72,15 +75,15 @@ struct span record_cell(struct record_reader *reader)
     return text_trim(record_take_cell(reader).text);
 }
 
-size_t cell_copy(struct cell cell, char *to)
+size_t cell_copy(const struct cell *cell, char *to)
 {
-    size_t size = span_size(cell.text);
-    if (!cell.quoted || !memchr(cell.text.begin, '"', size)) {
-        memcpy(to, cell.text.begin, size);
+    size_t size = span_size(cell->text);
+    if (!cell->has_inner_quotes) {
+        memcpy(to, cell->text.begin, size);
         return size;
     }
     size = 0;
-    for (const char *c = cell.text.begin; c < cell.text.end; c += 1 + (*c == '"'))
+    for (const char *c = cell->text.begin; c < cell->text.end; c += 1 + (*c == '"'))
         to[size++] = *c;
     return size;
 }
@@ -90,7 +93,7 @@ char *record_take_name(struct record_reader *reader)
     struct cell cell = record_take_cell(reader);
     cell.text = text_trim(cell.text);
     char *name = alloc_zeroed(span_size(cell.text) + 1, 1);
-    cell_copy(cell, name);
+    cell_copy(&cell, name);
     return name;
 }
 

@@ -10,6 +10,8 @@
 #include "common/format/number.h"
 #include "common/format/text.h"
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first byte is the lowest");
+
 #define SEPARATOR_BLANKS ' ' /* runs of spaces and tabs */
 
 struct record_reader {
@@ -31,18 +33,19 @@ struct record_reader {
 bool record_next(struct record_reader *reader, const char *limit);
 
 struct cell {
-    struct span
-        text; /* between the quotes, where inner ones are doubled, or else without padding */
+    struct span text; /* between the quotes, or else without padding */
     bool quoted;
+    bool has_inner_quotes; /* which are doubled */
 };
 
-struct cell record_take_cell(struct record_reader *reader);
+/* The general case of record_take_cell(). */
+struct cell record_take_any_cell(struct record_reader *reader);
 
 /* Returns the next cell's text without any outer blanks. */
 struct span record_cell(struct record_reader *reader);
 
 /* Writes at most as many bytes as the text has, with no terminator, and returns how many. */
-size_t cell_copy(struct cell cell, char *to);
+size_t cell_copy(const struct cell *cell, char *to);
 
 /* The next cell as a string without outer blanks, for the caller to free. */
 char *record_take_name(struct record_reader *reader);
@@ -54,6 +57,37 @@ static inline void record_end_cell(struct record_reader *reader, const char *at)
     at = blanks ? text_skip_blanks(at, reader->end) : at;
     reader->has_cell = at < reader->end && !text_is_line_end(*at);
     reader->at = at + (reader->has_cell && !blanks);
+}
+
+/* Finds the first byte that may end a cell: `stop`, or a control byte up to CR. It goes eight bytes
+ * at a time, and gives up with NULL near the end of the text. */
+static inline const char *record_scan(const char *at, const char *end, char stop)
+{
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    for (uint64_t bytes; end - at > (ptrdiff_t)sizeof bytes; at += sizeof bytes) {
+        memcpy(&bytes, at, sizeof bytes);
+        const uint64_t others = bytes ^ ones * (uint8_t)stop;
+        const uint64_t found =
+            (((others - ones) & ~others) | ((bytes - ones * ('\r' + 1)) & ~bytes)) & ones << 7;
+        if (found)
+            return at + __builtin_ctzll(found) / 8;
+    }
+    return NULL;
+}
+
+/* Most cells have no padding, and no quotes or line breaks within their quotes. */
+static inline struct cell record_take_cell(struct record_reader *reader)
+{
+    const char *at = reader->at;
+    if (at == reader->end || text_is_blank(*at))
+        return record_take_any_cell(reader);
+    const bool quoted = *at == '"';
+    const char *end = record_scan(at + quoted, reader->end, quoted ? *at : reader->separator);
+    if (!end || (quoted ? *end != '"' : end > at && text_is_blank(end[-1])) ||
+        (end[quoted] != reader->separator && !text_is_line_end(end[quoted])))
+        return record_take_any_cell(reader);
+    record_end_cell(reader, end + quoted);
+    return (struct cell){{at + quoted, end}, .quoted = quoted};
 }
 
 /* The fast path: takes up to `most` cells, while they are finite numbers with nothing around them,

@@ -1,6 +1,5 @@
 #include "common/format/rows.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -88,14 +87,14 @@ static void note_shape(struct parse *parse, size_t column, struct span cell, dou
 static void count_word(struct tally *tally, struct span cell)
 {
     tally->words++;
-    if (!isalpha((unsigned char)*cell.begin))
+    if (dress_may_have_suffix(cell))
         suffixes_add(&tally->suffixes, dress_find_suffix(cell));
 }
 
-static void keep_id(struct pile *pile, struct cell cell)
+static void keep_id(struct pile *pile, const struct cell *cell)
 {
     uint64_t *offsets = pile->table.ids.offsets + pile->table.rows;
-    offsets[1] = offsets[0] + cell_copy(cell, pile_reserve_id(pile, span_size(cell.text)));
+    offsets[1] = offsets[0] + cell_copy(cell, pile_reserve_id(pile, span_size(cell->text)));
 }
 
 static bool has_number_left(struct record_reader reader)
@@ -148,7 +147,7 @@ static bool take_other(struct parse *parse, size_t column, double *value)
     if (!parse->plan->options->keep_totals && !check_label(parse, cell))
         return false;
     if (use == FIELD_ID)
-        keep_id(&parse->piece->pile, raw);
+        keep_id(&parse->piece->pile, &raw);
     if (use == FIELD_ID || use == FIELD_IGNORED)
         return true;
     struct tally *tally = &parse->findings->tallies[column];
@@ -242,13 +241,20 @@ static bool parse_record(struct parse *parse)
 
 static void add_up(const struct table *table, struct column_sum *sums)
 {
-    for (size_t c = 0; c < MIN(table->columns, SUMMED_COLUMNS); c++) {
-        const double *values = (const double *)table->values + c;
-        struct column_sum sum = {0};
-        for (size_t r = 0; r < table->rows; r++, values += table->columns)
-            if (fabs(*values) > 0)
-                sum = (struct column_sum){sum.sum + *values, sum.terms + 1};
-        sums[c] = sum;
+    const size_t count = MIN(table->columns, SUMMED_COLUMNS);
+    const double *values = table->values;
+    double totals[SUMMED_COLUMNS] = {0};
+    for (size_t r = 0; r < table->rows; r++) {
+        const double *row = values + r * table->columns;
+#pragma GCC unroll 8 /* which keeps the totals in registers */
+        for (size_t c = 0; c < SUMMED_COLUMNS; c++)
+            if (c < count && !isnan(row[c]))
+                totals[c] += row[c];
+    }
+    for (size_t c = 0; c < count; c++) {
+        sums[c].sum = totals[c];
+        for (size_t r = 0; r < table->rows && sums[c].terms < ENOUGH_TERMS; r++)
+            sums[c].terms += fabs(values[r * table->columns + c]) > 0;
     }
 }
 

@@ -7,6 +7,7 @@
 #include "common/format/pieces.h"
 
 #define SUMMED_COLUMNS 8
+#define ENOUGH_TERMS 4 /* a total and its addends; fewer add up by chance */
 #define SHAPES_WITH_GROUP (SHAPE_GROUPED | SHAPE_ROUND)
 
 enum field_use {
@@ -54,7 +55,7 @@ struct tally {
 
 struct column_sum {
     double sum;
-    size_t terms; /* that are neither 0 nor gaps */
+    size_t terms; /* that are neither 0 nor gaps, counted until there are enough */
 };
 
 /* What a piece shows besides its rows. */

@@ -57,12 +57,19 @@ size_t text_count_line_ends(struct span text)
     return count;
 }
 
+static char to_small(char c)
+{
+    return (char)(text_is_letter(c) ? c | ' ' : c);
+}
+
 bool text_is_one_of(struct span text, const char *const *words)
 {
     const size_t size = span_size(text);
-    const int initial = size ? tolower((unsigned char)*text.begin) : 0;
+    if (size == 0)
+        return false;
+    const char start[] = {to_small(text.begin[0]), size > 1 ? to_small(text.begin[1]) : (char)0};
     for (; *words; words++)
-        if ((unsigned char)**words == initial && strlen(*words) == size &&
+        if (memcmp(*words, start, sizeof start) == 0 && strlen(*words) == size &&
             strncasecmp(text.begin, *words, size) == 0)
             return true;
     return false;

@@ -30,6 +30,12 @@ static inline bool text_is_small_letter(char c)
     return c >= 'a' && c <= 'z';
 }
 
+/* Of ASCII. */
+static inline bool text_is_letter(char c)
+{
+    return text_is_small_letter((char)(c | ' '));
+}
+
 static inline bool text_is_blank(char c)
 {
     return c == ' ' || c == '\t';
@@ -85,7 +91,7 @@ size_t text_count_byte(struct span text, char byte);
 /* The text must not stop between a CR and its LF. */
 size_t text_count_line_ends(struct span text);
 
-/* Ignores the case of the text. The words are in lower case, and end with NULL. */
+/* Ignores the case of the text. The words are in lower case and not empty; NULL ends them. */
 bool text_is_one_of(struct span text, const char *const *words);
 
 struct excerpt text_excerpt(struct span text);
