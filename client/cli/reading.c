@@ -24,6 +24,7 @@ static const char *const precision_names[] = {[PRECISION(AS_STORED)] = "auto",
                                               [PRECISION(DOUBLE)] = "double",
                                               NULL};
 static const char *const missing_names[] = {"error", "skip", "mean", NULL};
+static const char *const totals_names[] = {"error", "keep", "skip", NULL};
 static const char *const decimal_names[] = {"auto", "point", "comma", NULL};
 
 void reading_declare(struct reading_options *options, struct call *call)
@@ -41,6 +42,9 @@ void reading_declare(struct reading_options *options, struct call *call)
          .help = "or from a file, one for each row"},
         {"missing", 0, "RULE", .choice = &options->reading.missing, .choices = missing_names,
          .help = "what to do with a gap"},
+        {"totals", 0, "RULE", .choice = &options->reading.totals, .choices = totals_names,
+         .help = "what to do with a row of totals"},
+        {"formatted", .flag = &options->formatted, .help = "read $1,200 as 1200, and 5% as 5"},
         {"format", 0, "NAME", .choice = &options->reading.format, .choices = format_names,
          .help = "the format of the files"},
         {"encoding", 0, "NAME", .text = &options->encoding,
@@ -51,8 +55,6 @@ void reading_declare(struct reading_options *options, struct call *call)
          .help = "what separates cells: a character, tab or space"},
         {"header", .flag = &options->header, .help = "the first row has the columns' names"},
         {"no-header", .flag = &options->no_header, .help = "the first row is data"},
-        {"keep-totals", .flag = &options->keep_totals,
-         .help = "rows that look like totals are data"},
         {"precision", 0, "TYPE", .choice = &options->reading.precision, .choices = precision_names,
          .help = "how rows are kept (auto: as in a binary file, else double)"},
     };
@@ -86,7 +88,7 @@ bool reading_settle(struct reading_options *options, struct error *error)
 {
     Lloyd__Reading *reading = &options->reading;
     options->missing_given = options_given(options->line, &reading->missing);
-    reading->keep_totals = options->keep_totals;
+    reading->formatted = options->formatted;
     if (options->encoding)
         reading->encoding = (char *)options->encoding;
     if (!pass_on("--columns", options->columns, &reading->columns, error) ||

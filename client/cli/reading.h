@@ -7,7 +7,7 @@
 struct reading_options {
     Lloyd__Reading reading; /* complete after reading_settle() */
     const char *columns, *exclude, *id, *weights, *weights_file, *encoding, *delimiter;
-    bool header, no_header, keep_totals;
+    bool header, no_header, formatted;
     bool missing_given;
     const struct command_line *line;
 };

@@ -37,8 +37,7 @@ static enum cell_kind classify_marked(struct span cell, enum cell_kind clear,
 {
     if (!isfinite(value))
         return isnan(value) ? CELL_GAP : CELL_INFINITE;
-    return clear != CELL_UNMARKED &&
-                   number_may_be_grouped(cell.begin, cell.end, clear == CELL_POINT ? '.' : ',')
+    return clear != CELL_UNMARKED && number_may_be_grouped(cell.begin, cell.end, cell_mark(clear))
                ? unclear
                : clear;
 }
@@ -94,40 +93,52 @@ enum cell_kind cell_classify(struct span cell)
     return cell_read(cell, &(double){0});
 }
 
-static const char *describe_fault(enum cell_kind kind)
+uint32_t cell_undress(struct span cell, char mark, enum cell_kind *kind, double *value)
 {
-    switch (kind) {
+    const bool is_point = mark == '.';
+    const enum cell_kind clear = is_point ? CELL_POINT : CELL_COMMA;
+    const enum cell_kind unclear = is_point ? CELL_POINT_UNCLEAR : CELL_COMMA_UNCLEAR;
+    const bool may_be_zero = *kind == CELL_WORD && !text_is_letter(*cell.begin) && !has_digit(cell);
+    const bool is_grouped = *kind == (is_point ? CELL_COMMA_UNCLEAR : CELL_POINT_UNCLEAR);
+    struct amount amount;
+    if (!(*kind == CELL_DRESSED || is_grouped || may_be_zero) || !dress_read(cell, mark, &amount))
+        return DRESS_NONE;
+    const struct span digits = amount.digits;
+    const bool is_unclear = number_may_be_grouped(digits.begin, digits.end, '.') ||
+                            number_may_be_grouped(digits.begin, digits.end, ',');
+    const bool has_mark = memchr(digits.begin, '.', span_size(digits)) ||
+                          memchr(digits.begin, ',', span_size(digits));
+    *kind = is_unclear ? unclear : has_mark ? clear : CELL_UNMARKED;
+    *value = amount.value;
+    return amount.dress;
+}
+
+const char *cell_describe_fault(struct span cell)
+{
+    const struct suffixes suffix = dress_find_suffix(cell);
+    switch (cell_classify(cell)) {
     case CELL_GAP:
-        return "marks a missing value; " FILL_IN;
+        return span_size(cell) ? "marks a missing value; " FILL_IN : "is empty; " FILL_IN;
     case CELL_WORD:
+        if (suffix.words + suffix.others)
+            return "is not a number; correct it, remove any unit, or --exclude the column";
         return "is not a number; correct it, or empty the cell and pass --missing skip or mean";
     case CELL_INFINITE:
         return "is not a finite number; correct it, or empty the cell and pass --missing skip or "
                "mean";
     case CELL_POINT:
     case CELL_POINT_UNCLEAR:
-        return "has a point, but other numbers have a decimal comma; use one decimal mark and no "
-               "thousands separators";
+        return "has a point, but other numbers have a decimal comma; use one decimal mark, or pass "
+               "--formatted if this one separates thousands";
     case CELL_COMMA:
     case CELL_COMMA_UNCLEAR:
-        return "has a comma, but other numbers have a decimal point; use one decimal mark and no "
-               "thousands separators";
+        return "has a comma, but other numbers have a decimal point; use one decimal mark, or pass "
+               "--formatted if this one separates thousands";
     default:
-        return "is not a plain number; remove thousands separators, units, currency and percent "
-               "signs, write a negative one as -1.5, or --exclude the column";
+        return "is not a plain number; pass --formatted to read it without its thousands "
+               "separators, "
+               "currency, unit or percent sign, or --exclude the column";
     }
-}
-
-bool cell_refuse(struct span cell, struct error *error)
-{
-    if (span_size(cell) == 0)
-        return error_set(error, ERROR_INPUT, "the cell is empty; " FILL_IN);
-    const enum cell_kind kind = cell_classify(cell);
-    const struct suffixes suffix = dress_find_suffix(cell);
-    return error_set(error, ERROR_INPUT, "'%s' %s", text_excerpt(cell).text,
-                     kind == CELL_WORD && suffix.words + suffix.others
-                         ? "is not a number; correct it, remove any unit, or --exclude the column"
-                         : describe_fault(kind));
 }
 
 bool cell_is_name(struct span cell)

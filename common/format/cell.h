@@ -1,7 +1,6 @@
 /* What one cell of delimited text holds. A cell comes without its quotes and outer blanks. */
 #pragma once
 
-#include "common/base/error.h"
 #include "common/format/text.h"
 
 #define LEAST_DATE 10000 /* a day in 1927, to a spreadsheet */
@@ -14,7 +13,7 @@ enum cell_kind {
     CELL_COMMA,         /* 1,5 */
     CELL_POINT_UNCLEAR, /* 1.500, where the mark might separate thousands */
     CELL_COMMA_UNCLEAR, /* 1,500 */
-    CELL_DRESSED,       /* $5, 12%, 1,234.5: meant as a number, but not read as one */
+    CELL_DRESSED,       /* $5, 12%, 1,234.5: meant as a number, but not a plain one */
     CELL_INFINITE,
 };
 
@@ -26,6 +25,12 @@ static inline bool cell_is_numeric(enum cell_kind kind)
 static inline bool cell_has_mark(enum cell_kind kind)
 {
     return kind >= CELL_POINT && kind <= CELL_COMMA_UNCLEAR;
+}
+
+/* Of a kind that has one. */
+static inline char cell_mark(enum cell_kind kind)
+{
+    return kind == CELL_POINT || kind == CELL_POINT_UNCLEAR ? '.' : ',';
 }
 
 /* Whether a cell that was read could be a date: a spreadsheet's count of days, 20240131 or a Unix
@@ -40,8 +45,12 @@ enum cell_kind cell_classify(struct span cell);
 /* The same, with the value of a number that is not dressed. */
 enum cell_kind cell_read(struct span cell, double *value);
 
-/* Says why a cell that is not a number with the file's decimal mark is refused. Returns false. */
-bool cell_refuse(struct span cell, struct error *error);
+/* Corrects what cell_read() gave for a number in dress, if that suits the decimal mark. Returns the
+ * hash of its dress, or DRESS_NONE. */
+uint32_t cell_undress(struct span cell, char mark, enum cell_kind *kind, double *value);
+
+/* Why a cell that is not a number with the file's decimal mark is refused: "is not ...". */
+const char *cell_describe_fault(struct span cell);
 
 /* A word that cannot be a mistyped number, and so may be a column's name. */
 bool cell_is_name(struct span cell);

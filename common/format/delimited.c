@@ -63,29 +63,46 @@ static void plan_rows(struct sheet *sheet)
 
 /* --- Joining the pieces --- */
 
-static const char *hint_for_first_row(const struct layout *layout, struct span cell)
+static const char *hint_for_first_row(const struct layout *layout, enum cell_kind kind)
 {
     if (layout->names.count)
         return layout->starts_without_numbers
                    ? " (if this line holds units or a second header, remove it)"
                    : "";
-    return layout->header_guessed && cell_classify(cell) == CELL_WORD
+    return layout->header_guessed && kind == CELL_WORD
                ? " (if this line is a header, pass --header)"
                : "";
 }
 
+static const char *find_cause(const struct sheet *sheet, struct span cell, size_t column)
+{
+    double value;
+    enum cell_kind kind = cell_read(cell, &value);
+    if (sheet->plan.fields[column].may_be_dates && cell_is_date(kind, &value))
+        return "may be a date; --exclude the column, or list it in --columns";
+    if (!sheet->plan.options->formatted)
+        return cell_describe_fault(cell);
+    const char mark = sheet->notation.style.decimal.mark;
+    cell_undress(cell, mark, &kind, &value);
+    if (!cell_is_numeric(kind) || kind == CELL_INFINITE)
+        return cell_describe_fault(cell);
+    if (kind == CELL_DRESSED || (cell_has_mark(kind) && cell_mark(kind) != mark))
+        return mark == '.'
+                   ? "is no amount with a decimal point; correct it, or pass --decimal comma"
+                   : "is no amount with a decimal comma; correct it, or pass --decimal point";
+    return "differs from the numbers above it in its currency, unit or percent sign";
+}
+
 static char *describe_fault(const struct sheet *sheet, struct span cell, size_t column, size_t line)
 {
-    struct error cell_error, error;
-    double value;
-    cell_refuse(cell, &cell_error);
-    if (sheet->plan.fields[column].may_be_dates && cell_is_date(cell_read(cell, &value), &value))
-        error_set(&error, ERROR_INPUT,
-                  "'%s' may be a date; --exclude the column, or list it in --columns",
-                  text_excerpt(cell).text);
+    const char *hint =
+        line == sheet->body_line ? hint_for_first_row(&sheet->layout, cell_classify(cell)) : "";
+    const char *cause = find_cause(sheet, cell, column);
+    struct error error;
+    if (span_size(cell))
+        error_set(&error, ERROR_INPUT, "'%s' %s%s", text_excerpt(cell).text, cause, hint);
     else
-        error_set(&error, ERROR_INPUT, "%s%s", cell_error.message,
-                  line == sheet->body_line ? hint_for_first_row(&sheet->layout, cell) : "");
+        error_set(&error, ERROR_INPUT, "the cell %s%s", cause, hint);
     return layout_describe_fault(&sheet->layout, sheet->reader->file->name, line, column, &error);
 }
 
@@ -122,15 +139,14 @@ static bool add_tallies(const struct sheet *sheet, const struct piece *piece)
 static void parse_piece(void *context, struct piece *piece)
 {
     struct sheet *sheet = context;
-    rows_parse(&sheet->plan, sheet->notation.decimal, piece, &sheet->findings[piece->index]);
+    rows_parse(&sheet->plan, &sheet->notation.style, piece, &sheet->findings[piece->index]);
 }
 
 static bool join_piece(void *context, struct piece *piece, struct error *error)
 {
     struct sheet *sheet = context;
     const struct findings *findings = &sheet->findings[piece->index];
-    const char mark = sheet->notation.decimal.mark;
-    if (mark && findings->decimal.mark && findings->decimal.mark != mark)
+    if (notation_conflicts(&sheet->notation, &findings->style))
         parse_piece(sheet, piece);
     if (add_tallies(sheet, piece) && !check_faults(sheet, error))
         return false;
@@ -192,7 +208,6 @@ static bool begin_rows(struct sheet *sheet, struct span lines, struct error *err
         return false;
     sheet->plan.fields = alloc_array(layout->columns, sizeof *sheet->plan.fields);
     notation_begin(&sheet->notation, &sheet->plan, reader->purpose);
-    sheet->plan.shapes = sheet->notation.shapes;
     if (!columns_of(sheet)->are_placed)
         take_sample(sheet, lines);
     if (!reader_place_columns(reader, error))

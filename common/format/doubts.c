@@ -33,6 +33,9 @@ void doubts_add(struct doubts *doubts, const struct piece *piece, const struct f
     if (findings->averages && doubts->averages == 0)
         doubts->average_line = piece_line_of(piece, findings->average_row);
     doubts->averages += findings->averages;
+    if (findings->totals && doubts->totals == 0)
+        doubts->total_line = piece_line_of(piece, findings->total_row);
+    doubts->totals += findings->totals;
     if (table->rows == 0)
         return;
     doubts->rows += table->rows;
@@ -86,20 +89,25 @@ bool doubts_settle(const struct doubts *doubts, struct reader *reader, struct er
     }
     if (doubts->averages == 1 && doubts->average_line == doubts->last_line) {
         error_set(error, ERROR_INPUT,
-                  "the last row is labelled as an average; remove it, or pass --keep-totals if it "
+                  "the last row is labelled as an average; remove it, or pass --totals keep if it "
                   "is data");
         return reader_blame(reader, "line", doubts->last_line, error);
     }
-    const size_t totalled = reader->options->keep_totals ? 0 : count_totalled_columns(doubts);
+    const size_t totalled =
+        reader->options->totals == TOTALS_KEEP ? 0 : count_totalled_columns(doubts);
     if (totalled > 1) {
         error_set(error, ERROR_INPUT,
                   "the last row is the sum of the others; remove a row of totals, or pass "
-                  "--keep-totals if it is data");
+                  "--totals keep if it is data");
         return reader_blame(reader, "line", doubts->last_line, error);
     }
     if (totalled)
         reader_warn(reader, alloc_printf("the last row is the sum of the others; if it is a row of "
                                          "totals, remove it"));
+    if (doubts->totals)
+        reader_warn(reader,
+                    alloc_printf("passed over %zu row%s of totals, from line %zu", doubts->totals,
+                                 doubts->totals == 1 ? "" : "s", doubts->total_line));
     warn_of_row_numbers(doubts, reader);
     if (doubts->plan->layout->has_title)
         reader_warn(reader, alloc_printf("took what is above line %zu for a title",

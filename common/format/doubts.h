@@ -7,8 +7,8 @@
 /* Set the plan, and leave the rest zeroed. Lines are 0 until there is one. */
 struct doubts {
     const struct row_plan *plan;
-    size_t bare_line, blank_line, average_line, last_line;
-    size_t rows, averages;
+    size_t bare_line, blank_line, average_line, total_line, last_line;
+    size_t rows, averages, totals;
     struct column_sum sums[SUMMED_COLUMNS];
     double last_row[SUMMED_COLUMNS];
 };

@@ -2,7 +2,11 @@
 
 #include <ctype.h>
 
-#define ABBREVIATION 3 /* letters, as in "EUR" */
+#include "common/format/number.h"
+
+#define GROUP 3           /* digits */
+#define LONGEST_AMOUNT 64 /* bytes */
+#define ABBREVIATION 3    /* letters, as in "EUR" */
 
 static const char *const currencies[] = {"USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR",
                                          "CAD", "AUD", "SEK", "NOK", "DKK", "PLN", "CZK",
@@ -14,6 +18,7 @@ static const char *const units[] = {
     "GHz",     "kW",     "kWh",     "kcal", "mph",   "km/h", "m/s",  "m²",   "px",    "second",
     "seconds", "minute", "minutes", "hour", "hours", "day",  "days", "week", "weeks", "month",
     "months",  "year",   "years",   "mile", "miles", NULL};
+static const char *const minuses[] = {"-", "−", "–", NULL};
 static const char *const spaces[] = {" ", "\u00A0", "\u202F", "\u2009", "\xA0", NULL};
 static const char *const group_marks[] = {",",      ".",      " ",      "'",    "_", "’",
                                           "\u00A0", "\u202F", "\u2009", "\xA0", NULL};
@@ -64,6 +69,11 @@ static size_t skip_class(struct span *text, int (*is_member)(int))
     return (size_t)(text->begin - start);
 }
 
+static uint32_t mix(uint32_t hash, char c)
+{
+    return 257 * hash + (unsigned char)c;
+}
+
 static void skip_ornaments(struct span *text)
 {
     while (span_size(*text) && !text_is_digit(*text->begin) && skip_one_of(text, ornaments))
@@ -79,7 +89,7 @@ static bool skip_grouped_digits(struct span *text)
     for (struct span rest = *text; skip_one_of(&rest, group_marks);) {
         const char mark = *text->begin;
         const size_t digits = skip_class(&rest, isdigit);
-        const bool is_group = digits == 3 || (digits == 2 && mark == ',');
+        const bool is_group = digits == GROUP || (digits == 2 && mark == ',');
         if (is_group || (digits && (mark == '.' || mark == ',')))
             *text = rest;
         if (!is_group)
@@ -114,16 +124,24 @@ static bool has_fraction(struct span number)
            memchr(number.begin, ',', span_size(number));
 }
 
+/* Those after any signs, with the marks between them. They may be none. */
+static struct span find_digits(struct span cell)
+{
+    skip_currency_code(&cell);
+    skip_ornaments(&cell);
+    const char *start = cell.begin;
+    cell.begin += text_starts_with(cell, ".");
+    return (struct span){start, skip_grouped_digits(&cell) ? cell.begin : start};
+}
+
 bool dress_covers_number(struct span cell)
 {
     const char *start = cell.begin;
-    skip_currency_code(&cell);
-    skip_ornaments(&cell);
-    const char *digits = cell.begin;
-    cell.begin += text_starts_with(cell, ".");
-    if (!skip_grouped_digits(&cell))
+    const struct span digits = find_digits(cell);
+    if (span_size(digits) == 0)
         return false;
-    const bool is_amount = digits > start || memchr(digits, '.', (size_t)(cell.begin - digits));
+    const bool is_amount = digits.begin > start || memchr(digits.begin, '.', span_size(digits));
+    cell.begin = digits.end;
     skip_exponent(&cell);
     skip_ornaments(&cell);
     if (is_exactly_one_of(cell, units) || is_exactly_one_of(cell, currencies))
@@ -133,6 +151,72 @@ bool dress_covers_number(struct span cell)
         skip_class(&cell, isalpha) > ABBREVIATION)
         return false;
     return span_size(cell) == 0;
+}
+
+/* --- Reading --- */
+
+/* Copies the digits and the decimal mark, if all other marks are alike and separate thousands. */
+static bool ungroup(struct span digits, char decimal_mark, char **to)
+{
+    char group_mark = 0;
+    for (size_t place = 0;; place++) {
+        const char *group = digits.begin;
+        const size_t size = skip_class(&digits, isdigit);
+        *to = mempcpy(*to, group, size);
+        if (span_size(digits) == 0 || *digits.begin == decimal_mark) {
+            *to = mempcpy(*to, digits.begin, span_size(digits));
+            return place == 0 || size == GROUP;
+        }
+        if (place ? *digits.begin != group_mark : size == 0 || size > GROUP || *group == '0')
+            return false;
+        group_mark = *digits.begin;
+        skip_one_of(&digits, group_marks);
+    }
+}
+
+/* What stands around the digits. */
+struct signs {
+    size_t minuses, opened, closed;
+    uint32_t hash;
+};
+
+static bool add_signs(struct signs *signs, struct span text)
+{
+    while (span_size(text)) {
+        if (skip_one_of(&text, minuses)) {
+            signs->minuses++;
+        } else if (!skip_one_of(&text, spaces)) {
+            const char c = *text.begin++;
+            if (text_is_digit(c) || strchr("<>~[]", c))
+                return false;
+            signs->opened += c == '(';
+            signs->closed += c == ')';
+            if (c != '(' && c != ')' && c != '+')
+                signs->hash = mix(signs->hash, c);
+        }
+    }
+    return true;
+}
+
+bool dress_read(struct span cell, char decimal_mark, struct amount *amount)
+{
+    const struct span digits = find_digits(cell);
+    struct signs signs = {.hash = DRESS_NONE};
+    if (span_size(digits) > LONGEST_AMOUNT ||
+        !add_signs(&signs, (struct span){cell.begin, digits.begin}) ||
+        !add_signs(&signs, (struct span){digits.end, cell.end}) || signs.opened != signs.closed ||
+        signs.minuses + signs.opened > 1)
+        return false;
+    *amount = (struct amount){.digits = digits, .dress = signs.hash ? signs.hash : DRESS_NONE};
+    if (span_size(digits) == 0)
+        return digits.end == cell.end && signs.minuses && signs.hash != DRESS_NONE;
+    char plain[LONGEST_AMOUNT], *end = plain;
+    if (!ungroup(digits, decimal_mark, &end) ||
+        number_parse_real(plain, end, decimal_mark, &amount->value) != end)
+        return false;
+    if (signs.minuses + signs.opened)
+        amount->value = -amount->value;
+    return true;
 }
 
 /* --- Suffixes --- */
@@ -187,7 +271,7 @@ static uint32_t hash_unit(struct span unit)
         unit.end--;
     uint32_t hash = 0;
     for (; span_size(unit); unit.begin++)
-        hash = 31 * hash + (uint32_t)tolower((unsigned char)*unit.begin);
+        hash = mix(hash, (char)tolower((unsigned char)*unit.begin));
     return hash;
 }
 

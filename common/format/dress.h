@@ -1,11 +1,23 @@
-/* Numbers with something around them or between their digits. They are never read, but must be told
- * from text, or their column would be left out. */
+/* Numbers with something around them or between their digits. They are read only if the user
+ * asks, but must be told from text, or their column would be left out. */
 #pragma once
 
 #include "common/format/text.h"
 
 /* Whether the cell alone shows that it is one: $5, 12%, 1,234.5, 3kg. */
 bool dress_covers_number(struct span cell);
+
+struct amount {
+    double value;
+    struct span digits; /* with the marks between them */
+    uint32_t dress;     /* a hash of its currency, unit or percent sign; never 0 */
+};
+
+/* Reads a number that is covered above, one like 1,500, or an accountant's zero such
+ * as "$ -". Brackets negate. Fails if its marks do not fit `decimal_mark`, and for "<5". */
+bool dress_read(struct span cell, char decimal_mark, struct amount *amount);
+
+#define DRESS_NONE 1 /* the hash for a plain number */
 
 /* What follows the number in other cells may be a unit, or the rest of a code or an address. Only
  * the whole column can tell. */

@@ -32,6 +32,13 @@ enum header_rule {
     HEADER_ABSENT,
 };
 
+/* For rows that are labelled as totals. */
+enum totals_rule {
+    TOTALS_REFUSE,
+    TOTALS_KEEP,
+    TOTALS_SKIP,
+};
+
 enum precision {
     PRECISION_AS_STORED,
     PRECISION_FLOAT,
@@ -58,7 +65,8 @@ struct input_options {
     char separator; /* ' ' stands for runs of spaces and tabs */
     char decimal_mark;
     enum header_rule header;
-    bool keep_totals;
+    enum totals_rule totals;
+    bool formatted;                /* numbers in dress are read, and not refused */
     const char *columns, *exclude; /* for names_choose() */
     const char *id, *weights;      /* for names_find() */
     const char *weights_file;

@@ -16,40 +16,58 @@ struct column_notation {
 
 void notation_begin(struct notation *notation, const struct row_plan *plan, enum purpose purpose)
 {
-    const struct layout *layout = plan->layout;
-    char mark = plan->options->decimal_mark;
-    if (purpose == READ_TO_COUNT) /* either is a number: this only makes them quick */
-        mark = layout->separator == ';' ? ',' : '.';
+    const struct input_options *options = plan->options;
+    const size_t columns = plan->layout->columns;
+    const char likely_mark = plan->layout->separator == ';' ? ',' : '.';
     *notation =
-        (struct notation){plan,
-                          {mark, .is_clear = mark != 0},
-                          alloc_array(layout->columns, 1),
-                          .columns = alloc_zeroed(layout->columns, sizeof *notation->columns)};
-    memset(notation->shapes, mark ? SHAPE_DECIMAL : 0, layout->columns);
+        (struct notation){plan, .columns = alloc_zeroed(columns, sizeof *notation->columns)};
+    struct style *style = &notation->style;
+    style->shapes = alloc_zeroed(columns, sizeof *style->shapes);
+    if (purpose == READ_TO_COUNT) /* either is a number: this only makes them quick */
+        style->decimal = (struct decimal){likely_mark, .is_clear = true};
+    else if (options->decimal_mark)
+        style->decimal = (struct decimal){options->decimal_mark, .is_clear = true};
+    else if (options->formatted) /* the other mark has a meaning too, so the first cannot choose */
+        style->decimal.mark = likely_mark;
+    if (options->formatted)
+        style->dresses = alloc_zeroed(columns, sizeof *style->dresses);
 }
 
-static void describe_unclear(const char *cell, char mark, struct error *error)
+bool notation_conflicts(const struct notation *notation, const struct style *style)
 {
-    error_set(error, ERROR_INPUT,
-              "the mark in '%s' may separate thousands or decimals; remove thousands "
-              "separators, or pass --decimal %s",
-              cell, mark == '.' ? "point" : "comma");
+    const struct style *known = &notation->style;
+    for (size_t c = 0; known->dresses && c < notation->plan->layout->columns; c++)
+        if (known->dresses[c] && style->dresses[c] && known->dresses[c] != style->dresses[c])
+            return true;
+    return known->decimal.mark && style->decimal.mark && known->decimal.mark != style->decimal.mark;
+}
+
+static void describe_unclear(const char *cell, struct error *error)
+{
+    const bool has_comma = strchr(cell, ',') != NULL;
+    error_set(
+        error, ERROR_INPUT,
+        "the mark in '%s' may separate thousands or decimals; for decimals pass --decimal %s, "
+        "and for thousands --formatted --decimal %s",
+        cell, has_comma ? "comma" : "point", has_comma ? "point" : "comma");
 }
 
 void notation_add(struct notation *notation, const struct piece *piece,
                   const struct findings *findings)
 {
-    if (!notation->decimal.mark && findings->decimal.mark) {
-        notation->decimal.mark = findings->decimal.mark;
+    if (!notation->marked_line && findings->first_marked.begin) {
+        notation->style.decimal.mark = findings->style.decimal.mark;
         notation->first_marked = text_excerpt(findings->first_marked);
         notation->marked_line = piece_line_of(piece, findings->first_marked.begin);
     }
-    notation->decimal.is_clear |= findings->decimal.is_clear;
+    notation->style.decimal.is_clear |= findings->style.decimal.is_clear;
     notation->rows += piece->pile.table.rows;
     for (size_t c = 0; c < notation->plan->layout->columns; c++) {
         const struct tally *tally = &findings->tallies[c];
         struct column_notation *column = &notation->columns[c];
-        notation->shapes[c] |= findings->shapes[c];
+        notation->style.shapes[c] |= findings->style.shapes[c];
+        if (notation->style.dresses && findings->style.dresses[c])
+            notation->style.dresses[c] = findings->style.dresses[c];
         column->words += tally->words;
         suffixes_add(&column->suffixes, tally->suffixes);
         if (tally->grouped.cell.begin && !column->grouped_line) {
@@ -66,7 +84,7 @@ static unsigned find_file_shapes(const struct notation *notation)
     unsigned shapes = 0;
     for (size_t c = 0; c < notation->plan->layout->columns; c++)
         if (notation->plan->fields[c].use == FIELD_KEPT && notation->columns[c].words == 0)
-            shapes |= notation->shapes[c];
+            shapes |= notation->style.shapes[c];
     return shapes;
 }
 
@@ -86,7 +104,7 @@ static struct fault blame_point(const struct notation *notation, size_t c, const
 {
     const struct column_notation *column = &notation->columns[c];
     struct error error;
-    describe_unclear(column->grouped, '.', &error);
+    describe_unclear(column->grouped, &error);
     return (struct fault){
         column->grouped_row,
         layout_describe_fault(notation->plan->layout, file, column->grouped_line, c, &error)};
@@ -95,10 +113,12 @@ static struct fault blame_point(const struct notation *notation, size_t c, const
 bool notation_settle(const struct notation *notation, struct reader *reader, const uint32_t *match,
                      struct error *error)
 {
-    if (notation->decimal.mark && !notation->decimal.is_clear) {
-        describe_unclear(notation->first_marked.text, notation->decimal.mark, error);
+    if (notation->marked_line && !notation->style.decimal.is_clear) {
+        describe_unclear(notation->first_marked.text, error);
         return reader_blame(reader, "line", notation->marked_line, error);
     }
+    const bool points_were_assumed =
+        notation->style.decimal.mark == '.' && !reader->options->decimal_mark;
     const unsigned file_shapes = find_file_shapes(notation);
     for (size_t c = 0; c < notation->plan->layout->columns; c++) {
         if (match[c] == NO_COLUMN)
@@ -109,8 +129,8 @@ bool notation_settle(const struct notation *notation, struct reader *reader, con
             column->words -= units;
             column->numbers += units;
         }
-        if (!column->fault.message &&
-            points_may_group(notation->shapes[c], file_shapes, notation->rows))
+        if (!column->fault.message && points_were_assumed &&
+            points_may_group(notation->style.shapes[c], file_shapes, notation->rows))
             column->fault = blame_point(notation, c, reader->file->name);
     }
     return true;
@@ -118,6 +138,7 @@ bool notation_settle(const struct notation *notation, struct reader *reader, con
 
 void notation_free(struct notation *notation)
 {
-    free(notation->shapes);
+    free(notation->style.shapes);
+    free(notation->style.dresses);
     free(notation->columns);
 }

@@ -7,8 +7,7 @@
 
 struct notation {
     const struct row_plan *plan;
-    struct decimal decimal;
-    uint8_t *shapes; /* for the plan */
+    struct style style;
 
     struct excerpt first_marked;
     size_t marked_line, rows;
@@ -16,6 +15,9 @@ struct notation {
 };
 
 void notation_begin(struct notation *notation, const struct row_plan *plan, enum purpose purpose);
+
+/* Whether a piece took another style than that of the pieces before, and must be parsed again. */
+bool notation_conflicts(const struct notation *notation, const struct style *style);
 
 /* Takes the pieces in order. */
 void notation_add(struct notation *notation, const struct piece *piece,

@@ -13,17 +13,29 @@ struct window {
     struct piece *pieces;
     size_t count;
     size_t line; /* at which it starts */
+
+    struct source *source;
+    size_t ahead;         /* bytes to read while the pieces are parsed */
+    struct error failure; /* of that */
 };
 
-static void parse_piece(void *context, size_t index, unsigned thread)
+static void parse_piece(const struct window *window, struct piece *piece)
 {
-    (void)thread;
-    const struct window *window = context;
-    struct piece *piece = &window->pieces[index];
     piece->stop = piece->text.end;
     piece->fault = NULL;
     window->parser->parse(window->parser->context, piece);
     piece->line_ends = text_count_line_ends((struct span){piece->text.begin, piece->stop});
+}
+
+/* Reading ahead takes longest, so it comes first. */
+static void do_task(void *context, size_t task, unsigned thread)
+{
+    (void)thread;
+    struct window *window = context;
+    if (task == 0)
+        source_read_ahead(window->source, window->ahead, &window->failure);
+    else
+        parse_piece(window, &window->pieces[task - 1]);
 }
 
 static void cut_pieces(struct window *window, struct span lines, bool is_final)
@@ -54,7 +66,7 @@ static bool join_pieces(struct window *window, struct reader *reader, const char
             continue;
         if (*start > piece->text.begin) {
             piece->text.begin = *start;
-            parse_piece(window, piece->index, 0);
+            parse_piece(window, piece);
         }
         piece->first_line = window->line;
         piece->first_row = row;
@@ -80,13 +92,20 @@ static bool read_windows(struct window *window, struct reader *reader, struct er
                             2 * threads * window->parser->least_size);
     for (size_t unfinished = 0; span_size(source->window) || !source->ended;) {
         struct span lines;
+        source_make_room(source, size);
         if (!source_lines(source, size, unfinished, &lines, error))
             return reader_blame(reader, "line", window->line, error);
         cut_pieces(window, lines, source_ends_with(source, lines));
-        pool_for(reader->pool, window->count, parse_piece, window);
+        /* Enough to make the next window whole, if all these lines are used. */
+        window->ahead = size - MIN((size_t)(source->window.end - lines.end) + unfinished, size);
+        pool_for(reader->pool, 1 + window->count, do_task, window);
         const char *start = lines.begin;
         if (!join_pieces(window, reader, &start, error))
             return false;
+        if (window->failure.kind) {
+            *error = window->failure;
+            return reader_blame(reader, "line", window->line, error);
+        }
         source_drop(source, (size_t)(start - lines.begin));
         unfinished = (size_t)(lines.end - start);
     }
@@ -98,7 +117,8 @@ bool pieces_read(struct reader *reader, const struct piece_parser *parser, size_
 {
     const size_t known = source_file_size(&reader->source);
     const size_t most = known ? clamp_size(known / PIECE_SIZE, 1, MOST_PIECES) : MOST_PIECES;
-    struct window window = {parser, alloc_zeroed(most, sizeof *window.pieces), .line = line};
+    struct window window = {parser, alloc_zeroed(most, sizeof *window.pieces), .line = line,
+                            .source = &reader->source};
     const bool ok = read_windows(&window, reader, error);
     for (size_t i = 0; i < most; i++)
         pile_free(&window.pieces[i].pile);

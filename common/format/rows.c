@@ -20,11 +20,12 @@ struct parse {
     char fast_mark;      /* with which a number needs no closer look */
     const char *counted; /* line ends have been counted up to here */
     size_t line_ends;
+    bool met_total;
 };
 
 static void choose_fast_mark(struct parse *parse)
 {
-    const struct decimal decimal = parse->findings->decimal;
+    const struct decimal decimal = parse->findings->style.decimal;
     /* A comma that ends a cell is never a decimal mark, though a quoted one may be. */
     const bool usable = decimal.is_clear && decimal.mark != parse->reader.separator;
     parse->fast_mark = (char)(usable ? decimal.mark : NO_MARK);
@@ -32,18 +33,19 @@ static void choose_fast_mark(struct parse *parse)
 
 static bool accept_mark(struct parse *parse, struct span cell, enum cell_kind kind)
 {
-    struct decimal *decimal = &parse->findings->decimal;
-    const char mark = kind == CELL_POINT || kind == CELL_POINT_UNCLEAR ? '.' : ',';
-    if (!decimal->mark) {
+    struct decimal *decimal = &parse->findings->style.decimal;
+    const char mark = cell_mark(kind);
+    if (!decimal->mark)
         decimal->mark = mark;
-        parse->findings->first_marked = cell;
-    }
     if (mark != decimal->mark)
         return false;
+    if (!parse->findings->first_marked.begin)
+        parse->findings->first_marked = cell;
     /* The semicolon is the separator of the countries that write 1,5. Elsewhere, points are judged
      * a column at a time. */
     decimal->is_clear |=
-        kind == CELL_POINT || kind == CELL_COMMA || (mark == '.' && parse->reader.separator != ';');
+        kind == CELL_POINT || kind == CELL_COMMA ||
+        (mark == '.' && parse->reader.separator != ';' && !parse->plan->options->formatted);
     choose_fast_mark(parse);
     return true;
 }
@@ -75,7 +77,7 @@ static struct sighting sight(struct parse *parse, struct span cell)
 
 static void note_shape(struct parse *parse, size_t column, struct span cell, double value)
 {
-    uint8_t *shapes = &parse->findings->shapes[column];
+    uint8_t *shapes = &parse->findings->style.shapes[column];
     if (*shapes & SHAPE_DECIMAL)
         return;
     const enum number_shape shape = number_shape(cell.begin, cell.end, value);
@@ -131,39 +133,71 @@ static bool check_label(struct parse *parse, struct span cell)
         return true;
     }
     parse->piece->fault = cell.begin;
-    return error_set(
-        &parse->piece->error, ERROR_INPUT,
-        "'%s' marks a row of totals; remove the row, or pass --keep-totals if it is data",
-        text_excerpt(cell).text);
+    parse->met_total = summary == SUMMARY_TOTAL;
+    return error_set(&parse->piece->error, ERROR_INPUT,
+                     "'%s' marks a row of totals; %s, or --totals keep if it is data",
+                     text_excerpt(cell).text,
+                     parse->met_total ? "pass --totals skip" : "remove it");
 }
 
-/* Whatever record_take_numbers() does not take. */
-static bool take_other(struct parse *parse, size_t column, double *value)
+/* Passes over the record if check_label() would take it for a total. */
+static bool skip_total(struct parse *parse)
+{
+    struct record_reader ahead = parse->reader;
+    bool is_total = false;
+    while (ahead.has_cell)
+        is_total |= cell_summary(record_cell(&ahead)) == SUMMARY_TOTAL && has_number_left(ahead);
+    if (!is_total || ahead.bad_quote)
+        return false;
+    if (parse->findings->totals++ == 0)
+        parse->findings->total_row = parse->reader.at;
+    parse->reader = ahead;
+    return true;
+}
+
+static bool accept_dress(struct parse *parse, size_t column, uint32_t dress)
+{
+    uint32_t *known = &parse->findings->style.dresses[column];
+    *known = *known ? *known : dress;
+    return *known == dress;
+}
+
+static void take_value(struct parse *parse, size_t column, struct span cell, double *value)
 {
     const struct field *field = &parse->plan->fields[column];
-    const enum field_use use = field->use;
-    const struct cell raw = record_take_cell(&parse->reader);
-    const struct span cell = text_trim(raw.text);
-    if (!parse->plan->options->keep_totals && !check_label(parse, cell))
-        return false;
-    if (use == FIELD_ID)
-        keep_id(&parse->piece->pile, &raw);
-    if (use == FIELD_ID || use == FIELD_IGNORED)
-        return true;
+    const struct style *style = &parse->findings->style;
     struct tally *tally = &parse->findings->tallies[column];
     enum cell_kind kind = cell_read(cell, value);
     if (field->may_be_dates && cell_is_date(kind, value))
         kind = CELL_WORD;
-    const bool accepted = accept_cell(parse, use, cell, kind);
+    const uint32_t dress =
+        style->dresses ? cell_undress(cell, style->decimal.mark, &kind, value) : DRESS_NONE;
+    const bool accepted =
+        accept_cell(parse, field->use, cell, kind) &&
+        (!style->dresses || kind == CELL_GAP || accept_dress(parse, column, dress));
     tally->gaps += kind == CELL_GAP;
     if (kind == CELL_WORD)
         count_word(tally, cell);
-    else if (accepted && kind != CELL_GAP)
+    else if (accepted && kind != CELL_GAP && dress == DRESS_NONE)
         note_shape(parse, column, cell, *value);
     if (!accepted && !tally->fault.cell.begin)
         tally->fault = sight(parse, cell);
     if (!accepted || kind == CELL_GAP)
         *value = accepted ? NAN : 0;
+}
+
+/* Whatever record_take_numbers() does not take. */
+static bool take_other(struct parse *parse, size_t column, double *value)
+{
+    const enum field_use use = parse->plan->fields[column].use;
+    const struct cell raw = record_take_cell(&parse->reader);
+    const struct span cell = raw.quoted ? text_trim(raw.text) : raw.text;
+    if (parse->plan->options->totals != TOTALS_KEEP && !check_label(parse, cell))
+        return false;
+    if (use == FIELD_ID)
+        keep_id(&parse->piece->pile, &raw);
+    else if (use != FIELD_IGNORED)
+        take_value(parse, column, cell, value);
     return true;
 }
 
@@ -227,10 +261,10 @@ static bool parse_record(struct parse *parse)
     for (const size_t count = plan->layout->columns; column < count && parse->reader.has_cell;) {
         const struct field field = fields[column];
         double *values = &row[field.place];
-        const size_t taken =
-            field.run ? record_take_numbers(&parse->reader, parse->fast_mark,
-                                            parse->findings->shapes + column, values, field.run)
-                      : 0;
+        const size_t taken = field.run ? record_take_numbers(&parse->reader, parse->fast_mark,
+                                                             parse->findings->style.shapes + column,
+                                                             values, field.run)
+                                       : 0;
         if (!taken && !take_other(parse, column, values))
             return false;
         column += MAX(taken, 1);
@@ -258,53 +292,90 @@ static void add_up(const struct table *table, struct column_sum *sums)
     }
 }
 
-/* Takes the records that start before `limit`. Returns the start of one that needs more text. */
-static const char *parse_up_to(const struct row_plan *plan, struct decimal decimal,
-                               struct piece *piece, struct findings *findings, const char *limit)
+static struct parse begin_piece(const struct row_plan *plan, const struct style *style,
+                                struct piece *piece, struct findings *findings)
 {
     const size_t columns = plan->layout->columns;
     findings_free(findings);
-    *findings = (struct findings){alloc_zeroed(columns, sizeof(struct tally)),
-                                  alloc_copy(plan->shapes, columns, 1), .decimal = decimal};
-    struct parse parse = {plan, piece, findings, .counted = piece->text.begin,
-                          .reader = {piece->text.begin, piece->end,
-                                     .separator = plan->layout->separator,
-                                     .named_width = plan->layout->has_row_names ? columns : 0}};
-    choose_fast_mark(&parse);
+    *findings = (struct findings){alloc_zeroed(columns, sizeof(struct tally)), .style = *style};
+    findings->style.shapes = alloc_copy(style->shapes, columns, sizeof *style->shapes);
+    if (style->dresses)
+        findings->style.dresses = alloc_copy(style->dresses, columns, sizeof *style->dresses);
 
     /* A whole row takes at least a byte for each column. */
     const size_t most_rows = span_size(piece->text) / columns + 1;
     pile_begin(&piece->pile, plan->kind);
     pile_reserve(&piece->pile, most_rows, most_rows * plan->kind.columns + 2);
     piece->fault = NULL;
-    for (; record_next(&parse.reader, limit); piece->pile.table.rows++) {
-        findings->last_row = parse.reader.at;
-        if (!parse_record(&parse))
-            return parse.reader.quote_is_open && !piece->is_final ? findings->last_row : NULL;
-    }
-    if (parse.reader.row_in_comment) {
-        piece->fault = parse.reader.row_in_comment;
-        error_set(&piece->error, ERROR_INPUT,
-                  "this may be a comment or a row; remove it, or put its first cell in quotes");
-        return NULL;
-    }
-    findings->bare_row = parse.reader.bare_row;
-    piece->stop =
-        parse.reader.at > piece->text.end ? text_next_line(parse.reader.at, piece->end) : limit;
-    add_up(&piece->pile.table, findings->sums);
-    return NULL;
+    struct parse parse = {plan, piece, findings, .counted = piece->text.begin,
+                          .reader = {piece->text.begin, piece->end,
+                                     .separator = plan->layout->separator,
+                                     .named_width = plan->layout->has_row_names ? columns : 0}};
+    choose_fast_mark(&parse);
+    return parse;
 }
 
-void rows_parse(const struct row_plan *plan, struct decimal decimal, struct piece *piece,
+/* Takes the records that start before `limit`. */
+static bool parse_records(struct parse *parse, const char *limit, bool skips_totals)
+{
+    while (record_next(&parse->reader, limit)) {
+        if (skips_totals && skip_total(parse))
+            continue;
+        parse->findings->last_row = parse->reader.at;
+        if (!parse_record(parse))
+            return false;
+        parse->piece->pile.table.rows++;
+    }
+    return true;
+}
+
+/* Whether the record that was refused might go on beyond the text. */
+static bool has_open_quote(struct parse *parse)
+{
+    while (parse->reader.has_cell)
+        record_take_cell(&parse->reader);
+    return parse->reader.quote_is_open;
+}
+
+static void end_piece(const struct parse *parse, const char *limit)
+{
+    struct piece *piece = parse->piece;
+    const struct record_reader *reader = &parse->reader;
+    if (reader->row_in_comment) {
+        piece->fault = reader->row_in_comment;
+        error_set(&piece->error, ERROR_INPUT,
+                  "this may be a comment or a row; remove it, or put its first cell in quotes");
+        return;
+    }
+    parse->findings->bare_row = reader->bare_row;
+    piece->stop = reader->at > piece->text.end ? text_next_line(reader->at, piece->end) : limit;
+    add_up(&piece->pile.table, parse->findings->sums);
+}
+
+/* A record that is not a row has been counted in part by the time that shows, so the piece is begun
+ * again: without a last record that needs more text, or with a look ahead for totals. */
+void rows_parse(const struct row_plan *plan, const struct style *style, struct piece *piece,
                 struct findings *findings)
 {
-    const char *unfinished = parse_up_to(plan, decimal, piece, findings, piece->text.end);
-    if (unfinished)
-        parse_up_to(plan, decimal, piece, findings, unfinished);
+    const char *limit = piece->text.end;
+    for (bool skips_totals = false;;) {
+        struct parse parse = begin_piece(plan, style, piece, findings);
+        if (parse_records(&parse, limit, skips_totals)) {
+            end_piece(&parse, limit);
+            return;
+        }
+        if (parse.met_total && plan->options->totals == TOTALS_SKIP && !skips_totals)
+            skips_totals = true;
+        else if (!piece->is_final && has_open_quote(&parse))
+            limit = findings->last_row;
+        else
+            return;
+    }
 }
 
 void findings_free(struct findings *findings)
 {
     free(findings->tallies);
-    free(findings->shapes);
+    free(findings->style.shapes);
+    free(findings->style.dresses);
 }

@@ -32,12 +32,18 @@ struct decimal {
     bool is_clear; /* some number shows that it does not separate thousands */
 };
 
+/* How the file's numbers have been written so far. */
+struct style {
+    struct decimal decimal;
+    uint8_t *shapes;   /* for each field, the set of those that it has had */
+    uint32_t *dresses; /* for each, the one that it must have, or 0; only for --formatted */
+};
+
 struct row_plan {
     const struct layout *layout;
     size_t first_line; /* of the layout's first record */
     const struct input_options *options;
     struct field *fields;
-    const uint8_t *shapes; /* for each field, the set of those that its numbers have had */
     struct pile_kind kind;
 };
 
@@ -50,7 +56,7 @@ struct tally {
     size_t gaps, words;
     struct suffixes suffixes; /* among the words */
     struct sighting fault;    /* the first cell that a numeric column may not have */
-    struct sighting grouped;  /* the first like 1.500, unless the plan's shapes had one */
+    struct sighting grouped;  /* the first like 1.500, unless the style had one */
 };
 
 struct column_sum {
@@ -60,19 +66,20 @@ struct column_sum {
 
 /* What a piece shows besides its rows. */
 struct findings {
-    struct tally *tallies; /* one for each of the file's columns */
-    uint8_t *shapes;       /* the plan's, and those that were met */
-    struct decimal decimal;
-    struct span first_marked; /* the cell that set the mark, if one did */
+    struct tally *tallies;    /* one for each of the file's columns */
+    struct style style;       /* up to the piece's end */
+    struct span first_marked; /* the first cell whose mark was looked at */
     const char *bare_row, *last_row;
     size_t averages;                        /* rows with such a label */
     const char *average_row;                /* the last of them */
+    size_t totals;                          /* rows that were passed over */
+    const char *total_row;                  /* the first of them */
     struct column_sum sums[SUMMED_COLUMNS]; /* of the first columns kept */
 };
 
-/* `decimal` is what the pieces before have shown. The findings are zeroed, or an earlier piece's.
+/* `style` is what the pieces before have shown. The findings are zeroed, or an earlier piece's.
  */
-void rows_parse(const struct row_plan *plan, struct decimal decimal, struct piece *piece,
+void rows_parse(const struct row_plan *plan, const struct style *style, struct piece *piece,
                 struct findings *findings);
 
 void findings_free(struct findings *findings);

@@ -171,24 +171,51 @@ static ssize_t produce(struct source *source, char *to, size_t size, struct erro
     return -1;
 }
 
+static void move_to_front(struct source *source, size_t capacity)
+{
+    const size_t held = span_size(source->window);
+    if (source->window.begin != source->buffer.bytes)
+        memmove(source->buffer.bytes, source->window.begin, held);
+    source->window.begin = region_reserve(&source->buffer, capacity, 1);
+    source->window.end = source->window.begin + held;
+}
+
+static bool extend(struct source *source, size_t most, struct error *error)
+{
+    const ssize_t got = produce(source, (char *)source->window.end, most, error);
+    source->window.end += MAX(got, 0);
+    source->ended = got == 0;
+    return got >= 0;
+}
+
 bool source_fill(struct source *source, size_t size, struct error *error)
 {
-    size_t held = span_size(source->window);
-    if (held >= size || source->ended)
-        return true;
-    memmove(source->buffer.bytes, source->window.begin, held);
-    ssize_t got = 0;
-    while (held < size && !source->ended && got >= 0) {
+    for (size_t held; (held = span_size(source->window)) < size && !source->ended;) {
         /* The buffer grows with what arrives, not with what a header promises. */
         const size_t most = MAX(source->buffer.capacity, MAX(2 * held, SOURCE_BLOCK));
         const size_t room = clamp_size(size, SOURCE_BLOCK, most);
-        char *bytes = region_reserve(&source->buffer, room, 1);
-        got = produce(source, bytes + held, room - held, error);
-        held += (size_t)MAX(got, 0);
-        source->ended = got == 0;
+        move_to_front(source, room);
+        if (!extend(source, room - held, error))
+            return false;
     }
-    source->window = (struct span){source->buffer.bytes, source->buffer.bytes + held};
-    return got >= 0;
+    return true;
+}
+
+void source_make_room(struct source *source, size_t size)
+{
+    if (source->inner && !source->ended)
+        move_to_front(source, 2 * size);
+}
+
+bool source_read_ahead(struct source *source, size_t size, struct error *error)
+{
+    const size_t room =
+        (size_t)(source->buffer.bytes + source->buffer.capacity - source->window.end);
+    const char *end = source->window.end + (source->inner ? MIN(size, room) : 0);
+    while (source->window.end < end && !source->ended)
+        if (!extend(source, (size_t)(end - source->window.end), error))
+            return false;
+    return true;
 }
 
 bool source_lines(struct source *source, size_t size, size_t least, struct span *lines,

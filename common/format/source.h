@@ -62,6 +62,12 @@ static inline void source_drop(struct source *source, size_t size)
 bool source_lines(struct source *source, size_t size, size_t least, struct span *lines,
                   struct error *error);
 
+/* Decompressing is work for one thread, which it can do while others parse. The first makes room to
+ * add `size` bytes to a window of that size, which may move. The second adds as many as there is
+ * room for, and moves nothing. Both leave a source alone unless it is stacked on another. */
+void source_make_room(struct source *source, size_t size);
+bool source_read_ahead(struct source *source, size_t size, struct error *error);
+
 /* Whether `lines` reaches the end of the input. */
 static inline bool source_ends_with(const struct source *source, struct span lines)
 {

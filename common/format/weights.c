@@ -28,7 +28,8 @@ bool weights_read(struct input *weights, const struct input_options *options, st
                   struct error *error)
 {
     const struct input_options own = {.decimal_mark = options->decimal_mark,
-                                      .keep_totals = true,
+                                      .totals = TOTALS_KEEP,
+                                      .formatted = options->formatted,
                                       .missing = MISSING_SKIP,
                                       .precision = PRECISION_DOUBLE,
                                       .memory = options->memory,

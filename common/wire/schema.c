@@ -24,7 +24,7 @@ bool schema_read_options(const Lloyd__Reading *reading, struct input_options *op
     if ((unsigned)reading->format > FORMAT_ONEDAL_CSR ||
         (unsigned)reading->header > HEADER_ABSENT ||
         (unsigned)reading->precision > PRECISION_DOUBLE ||
-        (unsigned)reading->missing > MISSING_MEAN ||
+        (unsigned)reading->missing > MISSING_MEAN || (unsigned)reading->totals > TOTALS_SKIP ||
         (unsigned)reading->decimal >= sizeof decimal_marks ||
         (reading->delimiter && !separator_is_usable((char)reading->delimiter)))
         return error_set(error, ERROR_INPUT, "that way of reading files is not known here");
@@ -34,7 +34,8 @@ bool schema_read_options(const Lloyd__Reading *reading, struct input_options *op
         .separator = (char)reading->delimiter,
         .decimal_mark = decimal_marks[reading->decimal],
         .header = (enum header_rule)reading->header,
-        .keep_totals = reading->keep_totals,
+        .totals = (enum totals_rule)reading->totals,
+        .formatted = reading->formatted,
         .columns = read_optional(arena, reading->columns),
         .exclude = read_optional(arena, reading->exclude),
         .id = read_optional(arena, reading->id),

@@ -36,14 +36,16 @@ struct input_options harness_options(const uint8_t *bytes)
 {
     static const char separators[] = {0, ',', ';', ' '}, marks[] = {0, 0, '.', ','};
     static const struct input_options choices[] = {
-        {.columns = NULL}, {.columns = "2,1"}, {.columns = "b,\"a\""}, {.exclude = "2-3"},
-        {.id = "1"},       {.weights = "#2"},  {.keep_totals = true},  {.encoding = "utf-16le"}};
+        {.columns = NULL}, {.columns = "2,1"}, {.columns = "b,\"a\""},  {.exclude = "2-3"},
+        {.id = "1"},       {.weights = "#2"},  {.totals = TOTALS_KEEP}, {.encoding = "utf-16le"}};
     struct input_options options = choices[bytes[1] % COUNT_OF(choices)];
     options.missing = (bytes[1] >> 3 & 3) % 3;
     options.precision = (bytes[1] >> 5 & 3) % 3;
     options.separator = separators[bytes[2] & 3];
     options.decimal_mark = marks[bytes[2] >> 2 & 3];
     options.header = (bytes[2] >> 4 & 3) % 3;
+    options.formatted = bytes[2] >> 6 & 1;
+    options.totals = bytes[2] >> 7 ? TOTALS_SKIP : options.totals;
     options.memory = MEMORY;
     return options;
 }

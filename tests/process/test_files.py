@@ -207,6 +207,13 @@ def test_dates_are_left_out_however_they_are_written(shared):
     assert labels_by_every_way(shared, parts)[:3] == (["x"], {"date": "date"}, [2])
 
 
+def test_an_export_needs_no_editing(shared):
+    parts = {"1.csv": 'id,x,y\r\n07,"$1,000.50",5%\r\n08,$0.50,7%\r\nTotal,"$1,001.00",\r\n'}
+    outcome = labels_by_every_way(shared, parts, "--formatted", "--totals", "skip")
+    assert outcome[2] == [500.5, 6]
+    assert [line[:2] for line in outcome[3].splitlines()] == ["id", "07", "08"]
+
+
 def test_attaching_gives_the_readers_warnings(shared):
     path = shared.workspace.write("a.csv", "Title\nx,y\n1,2\n")
     assert "title" in shared.ask("dataset", "attach", "rows", path)["warnings"][0]

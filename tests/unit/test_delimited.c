@@ -330,6 +330,72 @@ START_TEST(a_date_is_clustered_only_if_it_is_asked_for)
 }
 END_TEST
 
+static const struct {
+    const char *text, *outcome;
+} amounts[] =
+    {
+        {"a,b\n\"$1,234.50\",5%\n-$2,12.5 %\n($3),+1%\n $ -   ,0%\n",
+         "1234.5,5\n-2,12.5\n-3,1\n0,0\n"},
+        {"a;b\n1.234,50 €;1.500\n2,00 €;950\n3- €;1.234.567\n", "1234.5,1500\n2,950\n-3,1234567\n"},
+        {"a\tb\n1 234\t12,34,567\n5\u00A0000\t1e3\n−7\t1'000.5\n",
+         "1234,1234567\n5000,1000\n-7,1000.5\n"},
+        {"a,seat,b\n3kg,12A,CHF 5\n4.5 kg,14C,CHF 6\n", "3,5\n4.5,6\n"},
+},
+  bad_amounts[] = {
+      {"a,b\n$5,1\n€6,2\n", "line 3: column 1 (a): '€6' differs from the numbers above"},
+      {"a,b\n5kg,1\n500g,2\n", "'500g' differs"},
+      {"a,b\n50%,1\n0.5,2\n", "'0.5' differs"},
+      {"a,b\n0.5,1\n50%,2\n", "'50%' differs"},
+      {"a,b\n<5,1\n", "'<5' is no amount"},
+      {"a,b\n-(5),1\n", "is no amount"},
+      {"a\tb\n1,5%\t1\n", "'1,5%' is no amount with a decimal point"},
+      {"a\tb\n0,125\t1\n", "is no amount with a decimal point"},
+      {"a\tb\n1234,567%\t1\n", "is no amount with a decimal point"},
+      {"a;b\n$1.5;1\n", "is no amount with a decimal comma"},
+      {"a;b\n$1,500;1\n", "for thousands --formatted --decimal point"},
+      {"a,b\n1.500 €,1\n", "for thousands --formatted --decimal comma"},
+      {"a,b\n12furlongs,1\n", "remove any unit"},
+};
+
+static const struct input_options formatted = {.formatted = true};
+
+START_TEST(amounts_are_read_on_request)
+{
+    scratch_write_text("d.csv", amounts[_i].text);
+    scratch_assert_rows(scratch_read("d.csv", &formatted), amounts[_i].outcome);
+}
+END_TEST
+
+START_TEST(amounts_must_be_clear_and_alike)
+{
+    scratch_write_text("d.csv", bad_amounts[_i].text);
+    scratch_assert_refused_with("d.csv", &formatted, bad_amounts[_i].outcome);
+}
+END_TEST
+
+START_TEST(a_dress_holds_across_pieces)
+{
+    static const char *const pairs[][2] = {{"$10000", "£1"}, {"$10000", "1"}, {"10000.5", "$1"}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        write_long_file(pairs[i][0], MANY_ROWS - 2, pairs[i][1]);
+        scratch_assert_refused_with("d.csv", &formatted, "line 30000: column 1 (a)");
+    }
+}
+END_TEST
+
+START_TEST(totals_are_skipped_on_request)
+{
+    const struct input_options options = {.totals = TOTALS_SKIP};
+    scratch_write_text("d.csv",
+                       "id,n,a,b\n1,x,2.5,1000\n,Subtotal,$2.5,\n2,y,4.5,3000\nTotal,,7,4000\n");
+    const struct input *input = scratch_read("d.csv", &options);
+    scratch_assert_rows(input, PAIR);
+    ASSERT_CONTAINS(input->warnings.items[0], "2 rows of totals, from line 3");
+    write_long_file("Total,1\nx", MANY_ROWS / 2, "y");
+    assert_counts_rows(scratch_read("d.csv", &options));
+}
+END_TEST
+
 START_TEST(what_is_in_doubt_can_be_settled)
 {
     scratch_write_text("d.csv", "1,500\n3,250\n");
@@ -342,7 +408,7 @@ START_TEST(what_is_in_doubt_can_be_settled)
     scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.decimal_mark = '.'}),
                         "1.5,2\n950,3\n");
     scratch_write_text("d.csv", "sum 1 2\ntotal 3 4\n");
-    scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.keep_totals = true}),
+    scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.totals = TOTALS_KEEP}),
                         "1,2\n3,4\n");
     scratch_write_text("d.csv", "0,0\n0,2\n10,0\n10,2\n");
     ck_assert_uint_eq(scratch_read("d.csv", NULL)->warnings.count, 0);
@@ -382,6 +448,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, plain_numbers_raise_no_doubt, 0, COUNT_OF(plain_numbers));
     tcase_add_test(tests, points_and_units_are_judged_by_all_rows);
     tcase_add_test(tests, a_date_is_clustered_only_if_it_is_asked_for);
+    tcase_add_loop_test(tests, amounts_are_read_on_request, 0, COUNT_OF(amounts));
+    tcase_add_loop_test(tests, amounts_must_be_clear_and_alike, 0, COUNT_OF(bad_amounts));
+    tcase_add_test(tests, a_dress_holds_across_pieces);
+    tcase_add_test(tests, totals_are_skipped_on_request);
     tcase_add_test(tests, columns_are_named);
     tcase_add_test(tests, what_is_in_doubt_can_be_settled);
     tcase_add_test(tests, the_decimal_mark_holds_across_pieces);
