@@ -1,8 +1,9 @@
 add_library(format STATIC
-  array.c cell.c census.c columns.c delimited.c detect.c doubts.c dress.c gunzip.c input.c labels.c
-  layout.c libsvm.c load.c matrix.c meaning.c names.c notation.c npy.c npz.c number.cpp onedal.c
-  output.c paths.c pieces.c pile.c quote.c reader.c recode.c record.c region.c results.c rows.c
-  sample.c source.c sparse.c string_list.c text.c unpack.c vecs.c weights.c)
+  array.c cell.c census.c columns.c decoder.c delimited.c detect.c doubts.c dress.c findings.c
+  gunzip.c header.c input.c labels.c layout.c libsvm.c load.c matrix.c meaning.c names.c notation.c
+  npy.c npz.c number.cpp onedal.c output.c paths.c pieces.c pile.c quote.c reader.c recode.c
+  record.c region.c results.c roles.c rows.c sample.c source.c sparse.c string_list.c summary.c
+  text.c unpack.c vecs.c weights.c)
 target_link_libraries(format PUBLIC table PRIVATE PkgConfig::libarchive PkgConfig::zlib)
 
 # number.cpp needs no C++ runtime: std::to_chars alone is taken from the static library.

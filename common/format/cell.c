@@ -11,27 +11,7 @@
 
 static const char *const gaps[] = {"na", "n/a",  "#n/a", "null", "none", "?",
                                    "-",  "<na>", "\\n",  ".",    NULL};
-static const char *const totals[] = {"total",
-                                     "totals",
-                                     "grand total",
-                                     "subtotal",
-                                     "sub-total",
-                                     "sum",
-                                     "summe",
-                                     "gesamt",
-                                     "gesamtergebnis",
-                                     "gesamtsumme",
-                                     "total général",
-                                     "total general",
-                                     "total geral",
-                                     "totale complessivo",
-                                     "totale",
-                                     "totaal",
-                                     "合计",
-                                     "合計",
-                                     NULL};
-static const char *const averages[] = {"average",    "avg",     "mean", "median",
-                                       "mittelwert", "moyenne", NULL};
+
 static enum cell_kind classify_marked(struct span cell, enum cell_kind clear,
                                       enum cell_kind unclear, double value)
 {
@@ -83,9 +63,15 @@ enum cell_kind cell_read(struct span cell, double *value)
     if (stop && goes_on_with_digits((struct span){stop, cell.end}))
         return CELL_WORD;
     /* "1," is a number and a separator. */
-    if (number_parse_real(cell.begin, cell.end, ',', value) == cell.end && cell.end[-1] != ',')
+    if (text_is_digit(cell.end[-1]) &&
+        number_parse_real(cell.begin, cell.end, ',', value) == cell.end)
         return classify_marked(cell, CELL_COMMA, CELL_COMMA_UNCLEAR, *value);
     return text_is_one_of(cell, gaps) ? CELL_GAP : classify_text(cell);
+}
+
+bool cell_read_whole(struct span cell, uint64_t *number)
+{
+    return number_parse_whole(cell.begin, cell.end, number) == cell.end;
 }
 
 enum cell_kind cell_classify(struct span cell)
@@ -159,20 +145,4 @@ bool cell_is_failure(struct span cell)
         if (text_is_small_letter(*c) || text_is_blank(*c))
             return false;
     return span_size(cell) >= strlen("#REF!");
-}
-
-enum summary cell_summary(struct span cell)
-{
-    if (span_size(cell) < strlen("sum"))
-        return SUMMARY_NONE;
-    cell.end -= cell.end[-1] == ':';
-    /* This is asked of every cell of text, and most are told by their first byte. */
-    const int initial = (unsigned char)*cell.begin | ' ';
-    if ((initial == 'g' || initial == 's' || initial == 't' || !isascii(initial)) &&
-        text_is_one_of(cell, totals))
-        return SUMMARY_TOTAL;
-    if ((initial == 'a' || initial == 'm') && text_is_one_of(cell, averages))
-        return SUMMARY_AVERAGE;
-    return text_ends_with(cell, " Total") || text_ends_with(cell, " Ergebnis") ? SUMMARY_SUBTOTAL
-                                                                               : SUMMARY_NONE;
 }

@@ -45,6 +45,9 @@ enum cell_kind cell_classify(struct span cell);
 /* The same, with the value of a number that is not dressed. */
 enum cell_kind cell_read(struct span cell, double *value);
 
+/* Fails unless it has only digits. */
+bool cell_read_whole(struct span cell, uint64_t *number);
+
 /* Corrects what cell_read() gave for a number in dress, if that suits the decimal mark. Returns the
  * hash of its dress, or DRESS_NONE. */
 uint32_t cell_undress(struct span cell, char mark, enum cell_kind *kind, double *value);
@@ -57,13 +60,3 @@ bool cell_is_name(struct span cell);
 
 /* What a spreadsheet shows for a formula that failed, such as #N/A or #DIV/0!. */
 bool cell_is_failure(struct span cell);
-
-enum summary {
-    SUMMARY_NONE,
-    SUMMARY_TOTAL,
-    SUMMARY_SUBTOTAL, /* "North Total", which may also be a name */
-    SUMMARY_AVERAGE,  /* which may also be a grade */
-};
-
-/* Whether the cell could label a row that is worked out from other rows. */
-enum summary cell_summary(struct span cell);

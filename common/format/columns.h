@@ -54,10 +54,6 @@ bool columns_check_match(const struct columns *columns, const struct string_list
                          const uint32_t *match, size_t count, const char *first_file,
                          struct error *error);
 
-/* Gives the roles that follow from the names and the options. */
-bool columns_assign(struct columns *columns, const struct input_options *options,
-                    struct error *error);
-
 /* Whether a column is named like a date, and was not asked for. Its dates then count as words,
  * however they are written. */
 bool columns_may_be_dates(const struct columns *columns, size_t column);

@@ -6,6 +6,7 @@
 #include "common/format/doubts.h"
 #include "common/format/formats.h"
 #include "common/format/notation.h"
+#include "common/format/rows.h"
 
 #define SAMPLE_BYTES (SOURCE_BLOCK / 4)
 
@@ -139,7 +140,7 @@ static bool add_tallies(const struct sheet *sheet, const struct piece *piece)
 static void parse_piece(void *context, struct piece *piece)
 {
     struct sheet *sheet = context;
-    rows_parse(&sheet->plan, &sheet->notation.style, piece, &sheet->findings[piece->index]);
+    rows_parse(&sheet->plan, piece, &sheet->notation.style, &sheet->findings[piece->index]);
 }
 
 static bool join_piece(void *context, struct piece *piece, struct error *error)

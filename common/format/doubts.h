@@ -2,7 +2,7 @@
  * titles. Only the end of the file shows whether they are refused, reported or harmless. */
 #pragma once
 
-#include "common/format/rows.h"
+#include "common/format/findings.h"
 
 /* Set the plan, and leave the rest zeroed. Lines are 0 until there is one. */
 struct doubts {

@@ -25,14 +25,13 @@ static const char *const group_marks[] = {",",      ".",      " ",      "'",    
 
 /* The single bytes are the euro and pound signs of Windows-1252. */
 static const char *const ornaments[] = {
-    " ",    "+",    "-",      "−",      "–",      "%",    "‰",    "°",   "(",   ")",   "[",
-    "]",    "<",    ">",      "~",      "=",      "'",    "\"",   "$",   "€",   "£",   "¥",
+    "$",    "%",    " ",      "€",      "£",      "+",    "-",    "−",   "–",   "‰",   "°",
+    "(",    ")",    "[",      "]",      "<",      ">",    "~",    "=",   "'",   "\"",  "¥",
     "₹",    "₩",    "₽",    "₺",      "₪",      "¢",    "kr.",  "kr",  "Rs.", "Rs",  "Rp",
     "S/.",  "S/",   "KSh",    "₡",      "₲",      "₵",    "₭",    "₮",   "₼", "₾", "৳",
     "zł",   "Kč",   "฿",      "￥",     "￡",     "＄",   "％",   "₫",   "₴",   "₱",   "₦",
     "₸",    "₿",  "лв.",    "лв",     "руб.",   "руб",  "грн.", "грн", "원",  "元",  "円",
-    "\x80", "\xA3", "\u00A0", "\u202F", "\u2009", "\xA0", NULL,
-};
+    "\x80", "\xA3", "\u00A0", "\u202F", "\u2009", "\xA0", NULL};
 
 /* Ordinals, times, dates and streets end with these. */
 static const char *const not_units[] = {
@@ -40,6 +39,11 @@ static const char *const not_units[] = {
     "ave",   "avenue", "lane", "jan",    "feb",       "mar",     "apr",      "may",      "jun",
     "jul",   "aug",    "sep",  "oct",    "nov",       "dec",     "january",  "february", "march",
     "april", "june",   "july", "august", "september", "october", "november", "december", NULL};
+
+static int is_digit(int byte)
+{
+    return text_is_digit((char)byte);
+}
 
 static bool skip_one_of(struct span *text, const char *const *prefixes)
 {
@@ -61,7 +65,7 @@ static bool is_exactly_one_of(struct span cell, const char *const *words)
     return false;
 }
 
-static size_t skip_class(struct span *text, int (*is_member)(int))
+static inline size_t skip_class(struct span *text, int (*is_member)(int))
 {
     const char *start = text->begin;
     while (span_size(*text) && is_member((unsigned char)*text->begin))
@@ -84,11 +88,11 @@ static void skip_ornaments(struct span *text)
  * 31.12.2024 and lists such as 1,2,3 stop short. */
 static bool skip_grouped_digits(struct span *text)
 {
-    if (!skip_class(text, isdigit))
+    if (!skip_class(text, is_digit))
         return false;
     for (struct span rest = *text; skip_one_of(&rest, group_marks);) {
         const char mark = *text->begin;
-        const size_t digits = skip_class(&rest, isdigit);
+        const size_t digits = skip_class(&rest, is_digit);
         const bool is_group = digits == GROUP || (digits == 2 && mark == ',');
         if (is_group || (digits && (mark == '.' || mark == ',')))
             *text = rest;
@@ -114,7 +118,7 @@ static void skip_exponent(struct span *text)
 {
     struct span rest = *text;
     if (skip_one_of(&rest, (const char *const[]){"E+", "E-", "e+", "e-", "D+", "D-", NULL}) &&
-        skip_class(&rest, isdigit))
+        skip_class(&rest, is_digit))
         *text = rest;
 }
 
@@ -161,7 +165,7 @@ static bool ungroup(struct span digits, char decimal_mark, char **to)
     char group_mark = 0;
     for (size_t place = 0;; place++) {
         const char *group = digits.begin;
-        const size_t size = skip_class(&digits, isdigit);
+        const size_t size = skip_class(&digits, is_digit);
         *to = mempcpy(*to, group, size);
         if (span_size(digits) == 0 || *digits.begin == decimal_mark) {
             *to = mempcpy(*to, digits.begin, span_size(digits));

@@ -8,6 +8,7 @@
 #include "common/format/detect.h"
 #include "common/format/formats.h"
 #include "common/format/paths.h"
+#include "common/format/roles.h"
 #include "common/format/sparse.h"
 #include "common/format/weights.h"
 
@@ -181,7 +182,7 @@ static bool adopt_census(struct reader *reader, struct census *census, struct er
     struct columns *columns = &reader->census.columns;
     if (!check_rows(reader->input, reader->census.rows, error))
         return false;
-    if (columns->count && !columns_assign(columns, reader->options, error))
+    if (columns->count && !roles_assign(columns, reader->options, error))
         return error_prefix(error, "%s", reader->census.first_file);
     if (!conclude(reader, error))
         return false;

@@ -7,7 +7,7 @@
 /* --- Identifiers --- */
 
 /* Without a break before "id", only the word tells "userid" from "humid". */
-static bool is_thing_with_id(const char *name, size_t length)
+static bool is_thing_with_id(struct span word)
 {
     static const char *const things[] = {
         "account",   "case",     "client", "cust",    "customer", "device",      "doc",
@@ -15,20 +15,35 @@ static bool is_thing_with_id(const char *name, size_t length)
         "passenger", "patient",  "person", "player",  "product",  "record",      "row",
         "sample",    "session",  "store",  "student", "subject",  "transaction", "u",
         "user",      "uu",       NULL};
-    return text_is_one_of((struct span){name, name + length}, things);
+    return text_is_one_of(word, things);
 }
 
-bool name_is_identifier(const char *name, size_t column)
+/* "Customer No." and "account_number", but not "call_number". */
+static bool is_numbered_thing(struct span name)
 {
-    /* pandas saves its index without a name, and gives it these on a reset or a reading. */
-    if (column == 0 && (!*name || strcmp(name, "index") == 0 || strcmp(name, "level_0") == 0))
-        return true;
-    if (text_starts_with(span_of(name), "Unnamed: 0"))
+    static const char *const endings[] = {"no", "no.",  "nr",  "nr.", "number",
+                                          "#",  "code", "key", NULL};
+    for (const char *at = name.begin + 1; at < name.end; at++)
+        if (text_is_one_of((struct span){at + (strchr("_ .-", *at) != NULL), name.end}, endings))
+            return is_thing_with_id((struct span){name.begin, at});
+    return false;
+}
+
+/* pandas saves its index without a name, and gives it these on a reset or on reading it back. */
+bool name_is_index(const char *name, size_t column)
+{
+    return text_starts_with(span_of(name), "Unnamed: 0") ||
+           (column == 0 && (!*name || strcmp(name, "index") == 0 || strcmp(name, "level_0") == 0));
+}
+
+bool name_is_identifier(const char *name)
+{
+    if (is_numbered_thing(span_of(name)))
         return true;
     const size_t length = strlen(name);
     if (length < 2 || strcasecmp(name + length - 2, "id") != 0)
         return false;
-    if (length == 2 || is_thing_with_id(name, length - 2))
+    if (length == 2 || is_thing_with_id((struct span){name, name + length - 2}))
         return true;
     /* "user_id" and "userId", but not "paid" or "ACID". */
     const char before = name[length - 3];

@@ -10,8 +10,8 @@
 struct column_notation {
     size_t words;
     struct suffixes suffixes;
-    char grouped[sizeof "-999.999"]; /* the first number like that */
-    size_t grouped_row, grouped_line;
+    struct excerpt suspect;
+    size_t suspect_row, suspect_line;
 };
 
 void notation_begin(struct notation *notation, const struct row_plan *plan, enum purpose purpose)
@@ -42,10 +42,10 @@ bool notation_conflicts(const struct notation *notation, const struct style *sty
     return known->decimal.mark && style->decimal.mark && known->decimal.mark != style->decimal.mark;
 }
 
-static void describe_unclear(const char *cell, struct error *error)
+static bool refuse_unclear(const char *cell, struct error *error)
 {
     const bool has_comma = strchr(cell, ',') != NULL;
-    error_set(
+    return error_set(
         error, ERROR_INPUT,
         "the mark in '%s' may separate thousands or decimals; for decimals pass --decimal %s, "
         "and for thousands --formatted --decimal %s",
@@ -70,10 +70,10 @@ void notation_add(struct notation *notation, const struct piece *piece,
             notation->style.dresses[c] = findings->style.dresses[c];
         column->words += tally->words;
         suffixes_add(&column->suffixes, tally->suffixes);
-        if (tally->grouped.cell.begin && !column->grouped_line) {
-            memcpy(column->grouped, tally->grouped.cell.begin, span_size(tally->grouped.cell));
-            column->grouped_row = piece->first_row + tally->grouped.row;
-            column->grouped_line = piece->first_line + tally->grouped.line;
+        if (tally->suspect.cell.begin && !column->suspect_line) {
+            column->suspect = text_excerpt(tally->suspect.cell);
+            column->suspect_row = piece->first_row + tally->suspect.row;
+            column->suspect_line = piece->first_line + tally->suspect.line;
         }
     }
 }
@@ -93,45 +93,54 @@ static unsigned find_file_shapes(const struct notation *notation)
  * other numbers have none, gives no sign that it has decimals at all. */
 static bool points_may_group(unsigned column, unsigned file, size_t rows)
 {
-    if (column & SHAPE_DECIMAL || !(column & SHAPES_WITH_GROUP))
-        return false;
     return column & SHAPE_HUNDREDS || (column & SHAPE_ROUND && column & SHAPE_SMALL) ||
            (rows >= LEAST_ROUND_ROWS && file & SHAPES_WHOLE &&
             !(file & (SHAPE_DECIMAL | SHAPE_GROUPED)));
 }
 
-static struct fault blame_point(const struct notation *notation, size_t c, const char *file)
+static bool check_suspect(const struct notation *notation, size_t c, unsigned file_shapes,
+                          bool is_listed, struct error *error)
 {
-    const struct column_notation *column = &notation->columns[c];
-    struct error error;
-    describe_unclear(column->grouped, &error);
-    return (struct fault){
-        column->grouped_row,
-        layout_describe_fault(notation->plan->layout, file, column->grouped_line, c, &error)};
+    const struct row_plan *plan = notation->plan;
+    const unsigned shapes = notation->style.shapes[c];
+    const char *cell = notation->columns[c].suspect.text;
+    if (shapes & SHAPE_DECIMAL || !(shapes & SHAPES_SUSPECT))
+        return true;
+    if (*cell == '0')
+        return is_listed || plan->fields[c].use == FIELD_WEIGHT ||
+               error_set(error, ERROR_INPUT,
+                         "'%s' has leading zeros, like a code; pass the column to --id or "
+                         "--exclude, or list it in --columns",
+                         cell);
+    return notation->style.decimal.mark != '.' || plan->options->decimal_mark ||
+           !points_may_group(shapes, file_shapes, notation->rows) || refuse_unclear(cell, error);
 }
 
 bool notation_settle(const struct notation *notation, struct reader *reader, const uint32_t *match,
                      struct error *error)
 {
     if (notation->marked_line && !notation->style.decimal.is_clear) {
-        describe_unclear(notation->first_marked.text, error);
+        refuse_unclear(notation->first_marked.text, error);
         return reader_blame(reader, "line", notation->marked_line, error);
     }
-    const bool points_were_assumed =
-        notation->style.decimal.mark == '.' && !reader->options->decimal_mark;
+    const struct columns *columns = &reader->census.columns;
     const unsigned file_shapes = find_file_shapes(notation);
     for (size_t c = 0; c < notation->plan->layout->columns; c++) {
         if (match[c] == NO_COLUMN)
             continue;
-        struct column *column = &reader->census.columns.all[match[c]];
-        const size_t units = suffixes_count_units(notation->columns[c].suffixes);
-        if (2 * units > notation->columns[c].words) {
+        struct column *column = &columns->all[match[c]];
+        const struct column_notation *own = &notation->columns[c];
+        const size_t units = suffixes_count_units(own->suffixes);
+        if (2 * units > own->words) {
             column->words -= units;
             column->numbers += units;
         }
-        if (!column->fault.message && points_were_assumed &&
-            points_may_group(notation->style.shapes[c], file_shapes, notation->rows))
-            column->fault = blame_point(notation, c, reader->file->name);
+        struct error cause;
+        if (!column->fault.message &&
+            !check_suspect(notation, c, file_shapes, columns->are_listed, &cause))
+            column->fault = (struct fault){
+                own->suspect_row, layout_describe_fault(notation->plan->layout, reader->file->name,
+                                                        own->suspect_line, c, &cause)};
     }
     return true;
 }

@@ -1,9 +1,9 @@
 /* How a delimited file writes its numbers, where no single cell can tell: whether the mark in 1.500
- * separates thousands, and whether 12furlongs has a unit or is a code. The evidence adds up in the
- * same way however the file was cut into pieces. */
+ * separates thousands, and whether 12furlongs and 00123 are amounts or codes. The evidence adds up
+ * in the same way however the file was cut into pieces. */
 #pragma once
 
-#include "common/format/rows.h"
+#include "common/format/findings.h"
 
 struct notation {
     const struct row_plan *plan;

@@ -65,6 +65,8 @@ enum number_shape number_shape(const char *begin, const char *end, double value)
                            (begin[std::max<ptrdiff_t>(last - 3, 0)] == '.');
     if (has_point || std::fabs(value) >= 0x1p53 || value != double(int64_t(value)))
         return SHAPE_DECIMAL;
+    if (last >= 4 && *begin == '0' && is_digit(begin[1]))
+        return SHAPE_PADDED;
     static const enum number_shape by_size[] = {SHAPE_FILLER, SHAPE_SMALL, SHAPE_HUNDREDS};
     return by_size[int(value > 0) + int(value >= 100)];
 }

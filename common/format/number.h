@@ -19,14 +19,15 @@ const char *number_parse_whole(const char *at, const char *end, uint64_t *value)
 /* Whether a number's mark could separate thousands, as in 1.500. */
 bool number_may_be_grouped(const char *begin, const char *end, char mark);
 
-/* What the way a number is written says about the points in its column. */
+/* What the way a number is written says about its column. */
 enum number_shape {
-    SHAPE_DECIMAL = 1 << 0,  /* 1.5 or 0.125: they are decimal marks, whatever else there is */
+    SHAPE_DECIMAL = 1 << 0,  /* 1.5 or 0.125: these are measurements, whatever else there is */
     SHAPE_GROUPED = 1 << 1,  /* 1.234 */
     SHAPE_ROUND = 1 << 2,    /* 1.500 */
     SHAPE_HUNDREDS = 1 << 3, /* 950, or more */
     SHAPE_SMALL = 1 << 4,    /* 12 */
     SHAPE_FILLER = 1 << 5,   /* 0 or -999, which programs write in any column */
+    SHAPE_PADDED = 1 << 6,   /* 00123, with at least five digits */
 };
 
 enum number_shape number_shape(const char *begin, const char *end, double value);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/alloc.h"
+#include "common/format/roles.h"
 #include "common/format/sparse.h"
 #include "common/format/weights.h"
 
@@ -62,7 +63,7 @@ uint32_t *reader_begin_dense(struct reader *reader, enum value_type type,
     if (columns->count == 0) {
         columns_begin(columns, names, count);
         columns->are_placed = counting;
-        if (!counting && !columns_assign(columns, reader->options, error))
+        if (!counting && !roles_assign(columns, reader->options, error))
             return NULL;
     }
     uint32_t *match = columns_match(columns, names, count);

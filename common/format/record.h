@@ -76,7 +76,8 @@ static inline const char *record_scan(const char *at, const char *end, char stop
 }
 
 /* Most cells have no padding, and no quotes or line breaks within their quotes. */
-static inline struct cell record_take_cell(struct record_reader *reader)
+__attribute__((always_inline)) static inline struct cell
+record_take_cell(struct record_reader *reader)
 {
     const char *at = reader->at;
     if (at == reader->end || text_is_blank(*at))

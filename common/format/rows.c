@@ -1,27 +1,24 @@
 #include "common/format/rows.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-#include "common/base/alloc.h"
-#include "common/format/cell.h"
 #include "common/format/record.h"
+#include "common/format/summary.h"
 #include "common/format/weights.h"
 
 /* As a decimal mark this admits only whole numbers, since digits are taken first. */
 #define NO_MARK '0'
-#define GROUP_REACH 4096 /* bytes above a subtotal in which to look for its group */
 
 struct parse {
     const struct row_plan *plan;
     struct piece *piece;
     struct findings *findings;
     struct record_reader reader;
-    char fast_mark;      /* with which a number needs no closer look */
-    const char *counted; /* line ends have been counted up to here */
-    size_t line_ends;
+    char fast_mark; /* with which a number needs no closer look */
     bool met_total;
 };
+
+/* --- Cells --- */
 
 static void choose_fast_mark(struct parse *parse)
 {
@@ -31,159 +28,41 @@ static void choose_fast_mark(struct parse *parse)
     parse->fast_mark = (char)(usable ? decimal.mark : NO_MARK);
 }
 
-static bool accept_mark(struct parse *parse, struct span cell, enum cell_kind kind)
-{
-    struct decimal *decimal = &parse->findings->style.decimal;
-    const char mark = cell_mark(kind);
-    if (!decimal->mark)
-        decimal->mark = mark;
-    if (mark != decimal->mark)
-        return false;
-    if (!parse->findings->first_marked.begin)
-        parse->findings->first_marked = cell;
-    /* The semicolon is the separator of the countries that write 1,5. Elsewhere, points are judged
-     * a column at a time. */
-    decimal->is_clear |=
-        kind == CELL_POINT || kind == CELL_COMMA ||
-        (mark == '.' && parse->reader.separator != ';' && !parse->plan->options->formatted);
-    choose_fast_mark(parse);
-    return true;
-}
-
-static bool accept_cell(struct parse *parse, enum field_use use, struct span cell,
-                        enum cell_kind kind)
-{
-    switch (kind) {
-    case CELL_UNMARKED:
-        return true;
-    case CELL_GAP:
-        return use == FIELD_WEIGHT || parse->plan->options->missing != MISSING_REFUSE;
-    case CELL_WORD:
-    case CELL_DRESSED:
-    case CELL_INFINITE:
-        return false;
-    default:
-        return use == FIELD_COUNTED || accept_mark(parse, cell, kind);
-    }
-}
-
-/* Cells must be sighted in order. */
-static struct sighting sight(struct parse *parse, struct span cell)
-{
-    parse->line_ends += text_count_line_ends((struct span){parse->counted, cell.begin});
-    parse->counted = cell.begin;
-    return (struct sighting){cell, parse->piece->pile.table.rows, parse->line_ends};
-}
-
-static void note_shape(struct parse *parse, size_t column, struct span cell, double value)
-{
-    uint8_t *shapes = &parse->findings->style.shapes[column];
-    if (*shapes & SHAPE_DECIMAL)
-        return;
-    const enum number_shape shape = number_shape(cell.begin, cell.end, value);
-    if (shape & SHAPES_WITH_GROUP && !(*shapes & SHAPES_WITH_GROUP))
-        parse->findings->tallies[column].grouped = sight(parse, cell);
-    *shapes |= shape;
-}
-
-static void count_word(struct tally *tally, struct span cell)
-{
-    tally->words++;
-    if (dress_may_have_suffix(cell))
-        suffixes_add(&tally->suffixes, dress_find_suffix(cell));
-}
-
 static void keep_id(struct pile *pile, const struct cell *cell)
 {
     uint64_t *offsets = pile->table.ids.offsets + pile->table.rows;
     offsets[1] = offsets[0] + cell_copy(cell, pile_reserve_id(pile, span_size(cell->text)));
 }
 
-static bool has_number_left(struct record_reader reader)
-{
-    while (reader.has_cell)
-        if (cell_is_numeric(cell_classify(record_cell(&reader))))
-            return true;
-    return false;
-}
-
-/* Whether "North Total" comes after a cell "North". */
-static bool follows_its_group(const struct parse *parse, struct span label)
-{
-    const size_t size =
-        (size_t)((const char *)memrchr(label.begin, ' ', span_size(label)) - label.begin);
-    const char *row = parse->findings->last_row;
-    const char *at = row - MIN((size_t)(row - parse->piece->text.begin), GROUP_REACH);
-    for (; (at = memmem(at, (size_t)(row - at), label.begin, size)); at++)
-        if (at[size] == parse->reader.separator || at[size] == '"')
-            return true;
-    return false;
-}
-
-/* A label stands before its numbers. After them, the same word is a remark. */
 static bool check_label(struct parse *parse, struct span cell)
 {
-    const enum summary summary = cell_summary(cell);
-    if (summary == SUMMARY_NONE || !has_number_left(parse->reader) ||
-        (summary == SUMMARY_SUBTOTAL && !follows_its_group(parse, cell)))
+    struct findings *findings = parse->findings;
+    const enum summary summary = summary_of(cell);
+    if (summary == SUMMARY_NONE ||
+        !summary_labels_row(summary, cell, parse->reader,
+                            (struct span){parse->piece->text.begin, findings->last_row}))
         return true;
     if (summary == SUMMARY_AVERAGE) {
-        parse->findings->averages++;
-        parse->findings->average_row = parse->findings->last_row;
+        findings->averages++;
+        findings->average_row = findings->last_row;
         return true;
     }
     parse->piece->fault = cell.begin;
     parse->met_total = summary == SUMMARY_TOTAL;
     return error_set(&parse->piece->error, ERROR_INPUT,
-                     "'%s' marks a row of totals; %s, or --totals keep if it is data",
+                     "'%s' marks a row of totals; %s, or pass --totals keep if it is data",
                      text_excerpt(cell).text,
                      parse->met_total ? "pass --totals skip" : "remove it");
 }
 
-/* Passes over the record if check_label() would take it for a total. */
 static bool skip_total(struct parse *parse)
 {
-    struct record_reader ahead = parse->reader;
-    bool is_total = false;
-    while (ahead.has_cell)
-        is_total |= cell_summary(record_cell(&ahead)) == SUMMARY_TOTAL && has_number_left(ahead);
-    if (!is_total || ahead.bad_quote)
+    const char *row = parse->reader.at;
+    if (!summary_take_total(&parse->reader))
         return false;
     if (parse->findings->totals++ == 0)
-        parse->findings->total_row = parse->reader.at;
-    parse->reader = ahead;
+        parse->findings->total_row = row;
     return true;
-}
-
-static bool accept_dress(struct parse *parse, size_t column, uint32_t dress)
-{
-    uint32_t *known = &parse->findings->style.dresses[column];
-    *known = *known ? *known : dress;
-    return *known == dress;
-}
-
-static void take_value(struct parse *parse, size_t column, struct span cell, double *value)
-{
-    const struct field *field = &parse->plan->fields[column];
-    const struct style *style = &parse->findings->style;
-    struct tally *tally = &parse->findings->tallies[column];
-    enum cell_kind kind = cell_read(cell, value);
-    if (field->may_be_dates && cell_is_date(kind, value))
-        kind = CELL_WORD;
-    const uint32_t dress =
-        style->dresses ? cell_undress(cell, style->decimal.mark, &kind, value) : DRESS_NONE;
-    const bool accepted =
-        accept_cell(parse, field->use, cell, kind) &&
-        (!style->dresses || kind == CELL_GAP || accept_dress(parse, column, dress));
-    tally->gaps += kind == CELL_GAP;
-    if (kind == CELL_WORD)
-        count_word(tally, cell);
-    else if (accepted && kind != CELL_GAP && dress == DRESS_NONE)
-        note_shape(parse, column, cell, *value);
-    if (!accepted && !tally->fault.cell.begin)
-        tally->fault = sight(parse, cell);
-    if (!accepted || kind == CELL_GAP)
-        *value = accepted ? NAN : 0;
 }
 
 /* Whatever record_take_numbers() does not take. */
@@ -194,12 +73,16 @@ static bool take_other(struct parse *parse, size_t column, double *value)
     const struct span cell = raw.quoted ? text_trim(raw.text) : raw.text;
     if (parse->plan->options->totals != TOTALS_KEEP && !check_label(parse, cell))
         return false;
+    struct pile *pile = &parse->piece->pile;
     if (use == FIELD_ID)
-        keep_id(&parse->piece->pile, &raw);
+        keep_id(pile, &raw);
     else if (use != FIELD_IGNORED)
-        take_value(parse, column, cell, value);
+        *value = findings_take_cell(parse->findings, parse->plan, pile->table.rows, column, cell);
+    choose_fast_mark(parse);
     return true;
 }
+
+/* --- Records --- */
 
 static const char *hint_for_ragged(const struct parse *parse, size_t cells)
 {
@@ -273,6 +156,8 @@ static bool parse_record(struct parse *parse)
            (!table->weights || keep_weight(parse, row[table->columns]));
 }
 
+/* --- The piece --- */
+
 static void add_up(const struct table *table, struct column_sum *sums)
 {
     const size_t count = MIN(table->columns, SUMMED_COLUMNS);
@@ -296,18 +181,13 @@ static struct parse begin_piece(const struct row_plan *plan, const struct style 
                                 struct piece *piece, struct findings *findings)
 {
     const size_t columns = plan->layout->columns;
-    findings_free(findings);
-    *findings = (struct findings){alloc_zeroed(columns, sizeof(struct tally)), .style = *style};
-    findings->style.shapes = alloc_copy(style->shapes, columns, sizeof *style->shapes);
-    if (style->dresses)
-        findings->style.dresses = alloc_copy(style->dresses, columns, sizeof *style->dresses);
-
+    findings_begin(findings, plan, style, piece);
     /* A whole row takes at least a byte for each column. */
     const size_t most_rows = span_size(piece->text) / columns + 1;
     pile_begin(&piece->pile, plan->kind);
     pile_reserve(&piece->pile, most_rows, most_rows * plan->kind.columns + 2);
     piece->fault = NULL;
-    struct parse parse = {plan, piece, findings, .counted = piece->text.begin,
+    struct parse parse = {plan, piece, findings,
                           .reader = {piece->text.begin, piece->end,
                                      .separator = plan->layout->separator,
                                      .named_width = plan->layout->has_row_names ? columns : 0}};
@@ -333,7 +213,7 @@ static bool parse_records(struct parse *parse, const char *limit, bool skips_tot
 static bool has_open_quote(struct parse *parse)
 {
     while (parse->reader.has_cell)
-        record_take_cell(&parse->reader);
+        record_take_any_cell(&parse->reader);
     return parse->reader.quote_is_open;
 }
 
@@ -354,7 +234,7 @@ static void end_piece(const struct parse *parse, const char *limit)
 
 /* A record that is not a row has been counted in part by the time that shows, so the piece is begun
  * again: without a last record that needs more text, or with a look ahead for totals. */
-void rows_parse(const struct row_plan *plan, const struct style *style, struct piece *piece,
+void rows_parse(const struct row_plan *plan, struct piece *piece, const struct style *style,
                 struct findings *findings)
 {
     const char *limit = piece->text.end;
@@ -371,11 +251,4 @@ void rows_parse(const struct row_plan *plan, const struct style *style, struct p
         else
             return;
     }
-}
-
-void findings_free(struct findings *findings)
-{
-    free(findings->tallies);
-    free(findings->style.shapes);
-    free(findings->style.dresses);
 }

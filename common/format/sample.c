@@ -15,6 +15,27 @@ struct record_reader sample_reader(const struct sample *sample, size_t record)
     return reader_of((struct span){sample->records[record].begin, sample->end}, sample->separator);
 }
 
+struct cell sample_cell(const struct sample *sample, size_t record, size_t column)
+{
+    struct record_reader reader = sample_reader(sample, record);
+    while (column-- && reader.has_cell)
+        record_take_cell(&reader);
+    return record_take_cell(&reader);
+}
+
+bool sample_counts_rows(const struct sample *sample, size_t top, size_t column)
+{
+    uint64_t first = 0, number;
+    for (size_t i = top; i < sample->count; i++) {
+        if (!cell_read_whole(sample_cell(sample, i, column).text, &number))
+            return false;
+        first = i == top ? number : first;
+        if (first > 1 || number != first + i - top)
+            return false;
+    }
+    return true;
+}
+
 struct outline outline_record(struct record_reader *reader)
 {
     struct outline outline = {.begin = reader->at};

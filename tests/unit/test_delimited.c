@@ -62,6 +62,8 @@ static const char *const spellings_of_pair[] = {
     "a;Geburtsdatum;b\n2,5;31000,5;1000\n4,5;;3000\n",
     "orderDate,a,created_at,b,DOB\n20240131,2.5,1700000000,1000,1990-01-01\n20240201,4.5,"
     "1700000001,3000,33000\n",
+    "Customer No.,a,account_number,b,Order #\n00017,2.5,7,1000,1\n00018,4.5,8,3000,2\n",
+    "a,b\n0002.5,1000\n00004.5,3000\n",
     "date,due_date\n2.5,1000\n4.5,3000\n",
     "a,b\n2.500,1000\n4.500,3000\n",
     "Figures for 2024\na b\n2.5 1000\n4.5 3000\n",
@@ -153,6 +155,7 @@ static const struct {
     {"a,b\n0.5,950\n0.25,1.234\n", "line 3: column 2 (b): the mark in '1.234'"},
     {"\"a\",\"b\"\n\"1\",\"1.500\"\n\"2\",\"12\"\n", "line 2: column 2 (b): the mark in '1.500'"},
     {"age,pay\n30,1.500\n41,12.000\n52,2.250\n", "line 2: column 2 (pay): the mark in '1.500'"},
+    {"zip,a\n90210,1\n02134,2\n", "line 3: column 1 (zip): '02134' has leading zeros"},
     {"date,a\n45123,1\n7,2\n", "line 2: column 1 (date): '45123' may be a date"},
     {"a\tb\n1.500\t30\n950\t31\n", "line 2: column 1 (a): the mark in '1.500'"},
     {"x\r\n1\r\n\r\n2", "line 3: in a single column"},
@@ -307,6 +310,7 @@ static const struct {
     {"3,1.500\n4,12.125\n5,2.000\n", "3,1.5\n4,12.125\n5,2\n"},
     {"1.500,2.000\n3.000,4.250\n5.000,6.000\n", "1.5,2\n3,4.25\n5,6\n"},
     {"3,1.500\n4,0.250\n5,2.000\n", "3,1.5\n4,0.25\n5,2\n"},
+    {"07,0930\n", "7,930\n"},
     {"1.125\n5\n", "1.125\n5\n"},
     {"1.125\n950\n2.5\n", "1.125\n950\n2.5\n"},
     {"1.125\n950.0\n", "1.125\n950\n"},
@@ -407,6 +411,8 @@ START_TEST(what_is_in_doubt_can_be_settled)
     scratch_write_text("d.csv", "1.500,2\n950,3\n");
     scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.decimal_mark = '.'}),
                         "1.5,2\n950,3\n");
+    scratch_write_text("d.csv", "00012,2\n");
+    scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.columns = "1-2"}), "12,2\n");
     scratch_write_text("d.csv", "sum 1 2\ntotal 3 4\n");
     scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.totals = TOTALS_KEEP}),
                         "1,2\n3,4\n");

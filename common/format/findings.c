@@ -1,0 +1,109 @@
+#include "common/format/findings.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/format/cell.h"
+
+void findings_begin(struct findings *findings, const struct row_plan *plan,
+                    const struct style *style, const struct piece *piece)
+{
+    const size_t columns = plan->layout->columns;
+    findings_free(findings);
+    *findings = (struct findings){alloc_zeroed(columns, sizeof(struct tally)), *style,
+                                  .counted = piece->text.begin};
+    findings->style.shapes = alloc_copy(style->shapes, columns, sizeof *style->shapes);
+    if (style->dresses)
+        findings->style.dresses = alloc_copy(style->dresses, columns, sizeof *style->dresses);
+}
+
+static bool accept_mark(struct findings *findings, const struct row_plan *plan, struct span cell,
+                        enum cell_kind kind)
+{
+    struct decimal *decimal = &findings->style.decimal;
+    const char mark = cell_mark(kind);
+    if (!decimal->mark)
+        decimal->mark = mark;
+    if (mark != decimal->mark)
+        return false;
+    if (!findings->first_marked.begin)
+        findings->first_marked = cell;
+    /* The semicolon is the separator of the countries that write 1,5. Elsewhere, points are judged
+     * a column at a time. */
+    decimal->is_clear |=
+        kind == CELL_POINT || kind == CELL_COMMA ||
+        (mark == '.' && plan->layout->separator != ';' && !plan->options->formatted);
+    return true;
+}
+
+static bool accept_kind(struct findings *findings, const struct row_plan *plan, enum field_use use,
+                        struct span cell, enum cell_kind kind)
+{
+    if (kind == CELL_GAP)
+        return use == FIELD_WEIGHT || plan->options->missing != MISSING_REFUSE;
+    if (cell_has_mark(kind))
+        return use == FIELD_COUNTED || accept_mark(findings, plan, cell, kind);
+    return kind == CELL_UNMARKED;
+}
+
+static bool accept_dress(uint32_t *known, uint32_t dress)
+{
+    *known = *known ? *known : dress;
+    return *known == dress;
+}
+
+static struct sighting sight(struct findings *findings, size_t row, struct span cell)
+{
+    findings->line_ends += text_count_line_ends((struct span){findings->counted, cell.begin});
+    findings->counted = cell.begin;
+    return (struct sighting){cell, row, findings->line_ends};
+}
+
+static void note_shape(struct findings *findings, size_t row, size_t column, struct span cell,
+                       double value)
+{
+    uint8_t *shapes = &findings->style.shapes[column];
+    if (*shapes & SHAPE_DECIMAL)
+        return;
+    const enum number_shape shape = number_shape(cell.begin, cell.end, value);
+    if (shape & SHAPES_SUSPECT && !(*shapes & SHAPES_SUSPECT))
+        findings->tallies[column].suspect = sight(findings, row, cell);
+    *shapes |= shape;
+}
+
+double findings_take_cell(struct findings *findings, const struct row_plan *plan, size_t row,
+                          size_t column, struct span cell)
+{
+    const struct field *field = &plan->fields[column];
+    const struct style *style = &findings->style;
+    struct tally *tally = &findings->tallies[column];
+    double value;
+    enum cell_kind kind = cell_read(cell, &value);
+    if (field->may_be_dates && cell_is_date(kind, &value))
+        kind = CELL_WORD;
+    const uint32_t dress =
+        style->dresses ? cell_undress(cell, style->decimal.mark, &kind, &value) : DRESS_NONE;
+    tally->gaps += kind == CELL_GAP;
+    tally->words += kind == CELL_WORD;
+    if (kind == CELL_WORD && dress_may_have_suffix(cell))
+        suffixes_add(&tally->suffixes, dress_find_suffix(cell));
+    if (!accept_kind(findings, plan, field->use, cell, kind) ||
+        (style->dresses && kind != CELL_GAP && !accept_dress(&style->dresses[column], dress))) {
+        if (!tally->fault.cell.begin)
+            tally->fault = sight(findings, row, cell);
+        return 0;
+    }
+    if (kind == CELL_GAP)
+        return NAN;
+    if (dress == DRESS_NONE)
+        note_shape(findings, row, column, cell, value);
+    return value;
+}
+
+void findings_free(struct findings *findings)
+{
+    free(findings->tallies);
+    free(findings->style.shapes);
+    free(findings->style.dresses);
+}
