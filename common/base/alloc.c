@@ -83,6 +83,12 @@ void alloc_keep_freed(void)
     mallopt(M_MMAP_THRESHOLD, 32 * MIB);
     mallopt(M_TRIM_THRESHOLD, 256 * MIB);
     mallopt(M_TOP_PAD, 32 * MIB);
+    mallopt(M_ARENA_MAX, 1);
+    /* One request makes the heap grow by its padding, which can then come in huge pages. */
+    char *before = sbrk(0);
+    void *volatile request = malloc(MIB);
+    madvise(before, (size_t)((char *)sbrk(0) - before), MADV_HUGEPAGE);
+    free(request);
 }
 
 size_t memory_size(void)

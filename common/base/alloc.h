@@ -20,7 +20,8 @@ void *alloc_reserve(void *array, size_t *capacity, size_t count, size_t size);
 
 char *alloc_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
-/* For a short-lived process: keep freed memory for reuse, rather than fault it in again. */
+/* Call it before any thread starts. Faulting memory in costs more than most uses of it, so from
+ * then on what is freed is kept, for any thread to reuse. */
 void alloc_keep_freed(void);
 
 /* The machine's memory in bytes, or the cgroup's limit if that is less, as of the first call. */

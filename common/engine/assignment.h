@@ -41,6 +41,13 @@ bool assignment_pass(struct assignment *assignment, uint64_t *changed);
 /* The same, and calls `visit` for each block while its rows are still in the cache. */
 bool assignment_visit(struct assignment *assignment, block_fn *visit, void *context);
 
+/* During a visit: whether the thread's `moves` has each row's distance to its centre. */
+static inline bool assignment_knows_distances(const struct assignment *assignment)
+{
+    return assignment->is_due && !assignment->sums &&
+           assignment->search->strategy->measures_in_only_pass;
+}
+
 /* The sums of the clusters that rows have entered or left since the last call. */
 struct cluster_rows assignment_take_sums(struct assignment *assignment);
 

@@ -110,7 +110,7 @@ static size_t list_unsure(const struct leads *leads, const struct block *block,
 }
 
 static void reassign(struct search *search, const struct block *block, unsigned thread,
-                     const int32_t *labels, struct pairs *moves)
+                     int32_t *labels, struct pairs *moves)
 {
     const struct leads *leads = (struct leads *)search;
     pick_t *unsure = leads->unsure[thread].rows;
@@ -127,6 +127,11 @@ static void reassign(struct search *search, const struct block *block, unsigned 
             distance_prefetch(search->centres, block, unsure[i + 1], unsure[i + 2]);
         const struct ranking best = search->view->engine.kernel->rank(
             search_distances(search, block, thread, row), search->centres->padded_count);
+        if (search->aim == AIM_ONLY_PASS) {
+            labels[row] = (int32_t)best.position;
+            moves->distances[row] = best.least;
+            continue;
+        }
         leads->leads[block->first + row] =
             best.second * (1 - leads->rounding) - best.least * (1 + leads->rounding);
         if ((int32_t)best.position != labels[row])
@@ -176,7 +181,8 @@ static void free_leads(struct search *search)
 
 struct search *leads_new(const struct view *view)
 {
-    static const struct strategy strategy = {prepare, reassign, challenge, free_leads};
+    static const struct strategy strategy = {prepare, reassign, challenge, .free = free_leads,
+                                             .measures_in_only_pass = true};
     struct leads *leads = alloc_zeroed(1, sizeof *leads);
     leads->search = (struct search){.strategy = &strategy, .view = view};
     leads->rounding = 0x1p13 * (double)(view->columns + 4) * 0x1p-52;

@@ -42,11 +42,15 @@ static void add_to_spreads(const struct measuring *measuring, const struct block
     }
 }
 
+/* Doubles that are not negative are in the order of their bits, and NaN is above them all. */
 static bool are_safe(const struct block *block, const double *distances)
 {
-    int unsafe = 0;
+    uint32_t unsafe = 0;
+    const uint32_t limit = (uint32_t)(double_to_bits(SAFE_COST) >> 32);
     for (size_t r = 0; r < block->count; r++)
-        unsafe |= !(distances[r] * MAX(block_weight(block, r), 1) < SAFE_COST);
+        unsafe |= (uint32_t)(double_to_bits(distances[r]) >> 32) >= limit;
+    for (size_t r = 0; block->weights && r < block->count; r++)
+        unsafe |= !(distances[r] * block->weights[r] < SAFE_COST);
     return !unsafe;
 }
 
@@ -57,7 +61,8 @@ static void measure_block(void *context, const struct block *block, unsigned thr
     const int32_t *labels = assignment->labels + block->first;
     const size_t rows = block->count;
     double *distances = assignment->moves[thread].distances;
-    distance_of_pairs(assignment->centres, block, NULL, labels, rows, distances);
+    if (!assignment_knows_distances(assignment))
+        distance_of_pairs(assignment->centres, block, NULL, labels, rows, distances);
 
     struct measurement *own = &measuring->threads[thread];
     if (measuring->wishes.unsurveyed && !are_safe(block, distances)) {
@@ -149,6 +154,13 @@ static void label_block(void *context, size_t item, unsigned thread)
     double *distances = own.assignment->moves[thread].distances;
     if (own.distances)
         distance_of_pairs(own.assignment->centres, block, NULL, labels, block->count, distances);
+    if (!block->dense.kept && !own.distances) {
+        const size_t first = MAX(own.first, block->first_stored);
+        const size_t end = MIN(own.first + own.count, block->first_stored + block->count);
+        memcpy(own.labels + (first - own.first), labels + (first - block->first_stored),
+               (end - first) * sizeof *labels);
+        return;
+    }
     const struct block copy = *block; /* which no label can overwrite */
     for (size_t r = 0; r < copy.count; r++) {
         const size_t place = block_stored_row(&copy, r) - own.first;

@@ -28,7 +28,7 @@ void plain_challenge_row(const struct search *search, const struct block *block,
 }
 
 static void reassign(struct search *search, const struct block *block, unsigned thread,
-                     const int32_t *labels, struct pairs *moves)
+                     int32_t *labels, struct pairs *moves)
 {
     for (size_t row = 0; row < block->count; row++)
         plain_reassign_row(search, block, thread, (pick_t)row, labels, moves);

@@ -29,14 +29,16 @@ struct search;
 
 struct strategy {
     void (*prepare)(struct search *search);
-    /* Lists the rows whose nearest centre is not their label, with that centre. */
+    /* Lists the rows whose nearest centre is not their label, with that centre. In an only
+     * pass, where nobody counts the moves, it may set the labels instead. */
     void (*reassign)(struct search *search, const struct block *block, unsigned thread,
-                     const int32_t *labels, struct pairs *moves);
+                     int32_t *labels, struct pairs *moves);
     /* Lists the rows that a centre is strictly nearer to than their seed, with the distance: the
      * nearest such centre, or for trials each one. */
     void (*challenge)(struct search *search, const struct block *block, unsigned thread,
                       struct standing standing, struct pairs *hits);
     void (*free)(struct search *search);
+    bool measures_in_only_pass; /* and leaves each row's distance in the moves, by row */
 };
 
 /* The first member of each strategy's own state. */

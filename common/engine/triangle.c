@@ -332,7 +332,7 @@ void triangle_reassign(struct search *search, const struct block *block, unsigne
 }
 
 static void reassign(struct search *search, const struct block *block, unsigned thread,
-                     const int32_t *labels, struct pairs *moves)
+                     int32_t *labels, struct pairs *moves)
 {
     triangle_reassign(search, block, thread, NULL, block->count, labels, moves);
 }
@@ -346,7 +346,8 @@ static void free_triangle(struct search *search)
 
 struct search *triangle_new(const struct view *view, size_t memory)
 {
-    static const struct strategy strategy = {prepare, reassign, plain_challenge, free_triangle};
+    static const struct strategy strategy = {prepare, reassign, plain_challenge,
+                                             .free = free_triangle};
     struct triangle *triangle = alloc_zeroed(1, sizeof *triangle);
     triangle->search = (struct search){.strategy = &strategy, .view = view};
     triangle->memory = memory;

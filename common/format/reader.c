@@ -11,6 +11,8 @@
 #include "common/format/weights.h"
 
 #define DEFAULT_BATCH_BYTES (32 * MIB)
+/* Mapped rows take memory only for what is made from them, so their batches are larger. */
+#define MAPPED_DISCOUNT 8
 #define MEMORY_PERCENT 80
 
 bool reader_blame(struct reader *reader, const char *unit, size_t number, struct error *error)
@@ -273,7 +275,8 @@ bool reader_take_mapped(struct reader *reader, struct error *error)
         count_rows(reader, all.rows);
         return true;
     }
-    const size_t step = divide_up(batch_bytes(reader->stream), all.columns * value_size(all.type));
+    const size_t row_cost = divide_up(all.columns * value_size(all.type), MAPPED_DISCOUNT);
+    const size_t step = divide_up(batch_bytes(reader->stream), MAX(row_cost, sizeof(double)));
     const size_t page = (size_t)getpagesize();
     for (size_t first = 0; first < all.rows; first += step) {
         const struct table batch = table_slice(&all, first, MIN(step, all.rows - first));

@@ -142,7 +142,11 @@ struct span source_map(const struct source *source)
     const size_t size = source_file_size(source);
     const char *bytes =
         mmap(NULL, size, PROT_READ, MAP_PRIVATE, ((struct file *)source->state)->descriptor, 0);
-    return bytes == MAP_FAILED ? (struct span){0} : (struct span){bytes, bytes + size};
+    if (bytes == MAP_FAILED)
+        return (struct span){0};
+    /* What is not cached yet then comes in large pages, which take far less time to map. */
+    madvise((void *)bytes, size, MADV_HUGEPAGE);
+    return (struct span){bytes, bytes + size};
 }
 
 /* --- The window --- */

@@ -53,10 +53,18 @@ INLINE vf64 load_floats(const float *values)
     return _mm256_cvtps_pd(_mm_loadu_ps(values));
 }
 
+/* Masks for loading the first few lanes are cut from this. */
+static const int32_t window[] = {-1, -1, -1, -1, -1, -1, -1, -1,      -1,
+                                 -1, -1, -1, -1, -1, -1, -1, [31] = 0};
+
+INLINE void load_some_floats(const float *values, size_t count, float *floats)
+{
+    const __m256i mask = _mm256_loadu_si256((const __m256i *)(window + 16 - count));
+    _mm256_storeu_ps(floats, _mm256_maskload_ps(values, mask));
+}
+
 INLINE void load_some(enum value_type type, const void *values, size_t count, vf64 *lanes)
 {
-    static const int32_t window[] = {-1, -1, -1, -1, -1, -1, -1, -1,      -1,
-                                     -1, -1, -1, -1, -1, -1, -1, [31] = 0};
     if (type == VALUE_F32) {
         const __m128i *masks = (const __m128i *)(window + 16 - count);
         lanes[0] = _mm256_cvtps_pd(_mm_maskload_ps(values, _mm_loadu_si128(masks)));
@@ -81,12 +89,6 @@ INLINE vi16 pick_bytes(const uint8_t *table, const uint8_t *keys)
 {
     return (vi16)_mm256_cvtepu8_epi16(_mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)table),
                                                        _mm_loadu_si128((const __m128i *)keys)));
-}
-
-INLINE void store_i16(int16_t *out, const vf64 *whole)
-{
-    _mm_storeu_si128((__m128i *)out,
-                     _mm_packs_epi32(_mm256_cvtpd_epi32(whole[0]), _mm256_cvtpd_epi32(whole[1])));
 }
 
 INLINE void store_whole(int16_t *out, vf32 values)

@@ -53,6 +53,11 @@ INLINE vf64 load_floats(const float *values)
     return _mm512_cvtps_pd(_mm256_loadu_ps(values));
 }
 
+INLINE void load_some_floats(const float *values, size_t count, float *floats)
+{
+    _mm256_storeu_ps(floats, _mm256_maskz_loadu_ps((__mmask8)((1U << count) - 1), values));
+}
+
 INLINE void load_some(enum value_type type, const void *values, size_t count, vf64 *lanes)
 {
     const __mmask8 wanted = (__mmask8)((1U << count) - 1);
@@ -76,11 +81,6 @@ INLINE vi16 pick_bytes(const uint8_t *table, const uint8_t *keys)
     const __m256i twice = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table));
     return (vi16)_mm512_cvtepu8_epi16(
         _mm256_shuffle_epi8(twice, _mm256_loadu_si256((const __m256i *)keys)));
-}
-
-INLINE void store_i16(int16_t *out, const vf64 *whole)
-{
-    _mm_storeu_si128((__m128i *)out, _mm256_cvtsepi32_epi16(_mm512_cvtpd_epi32(whole[0])));
 }
 
 INLINE void store_whole(int16_t *out, vf32 values)

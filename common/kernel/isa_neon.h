@@ -97,15 +97,6 @@ INLINE vi16 pick_bytes(const uint8_t *table, const uint8_t *keys)
     return (vi16)vmovl_u8(vqtbl1_u8(vld1q_u8(table), vld1_u8(keys)));
 }
 
-INLINE void store_i16(int16_t *out, const vf64 *whole)
-{
-    int16x4_t halves[2];
-    UNROLLED_FOR (size_t h = 0; h < 2; h++, whole += 2)
-        halves[h] = vqmovn_s32(
-            vqmovn_high_s64(vqmovn_s64(vcvtq_s64_f64(whole[0])), vcvtq_s64_f64(whole[1])));
-    vst1q_s16(out, vcombine_s16(halves[0], halves[1]));
-}
-
 INLINE vf32 roots_of(vf32 squares)
 {
     return vsqrtq_f32(vmaxq_f32(squares, vdupq_n_f32(0)));

@@ -105,13 +105,6 @@ INLINE vi16 pick_bytes(const uint8_t *table, const uint8_t *keys)
     return picked;
 }
 
-INLINE void store_i16(int16_t *out, const vf64 *whole)
-{
-    /* Clamped, since converting a double that does not fit is undefined. */
-    for (int i = 0; i < KERNEL_LANES; i++)
-        out[i] = (int16_t)MAX(MIN(whole[i / F64_LANES][i % F64_LANES], INT16_MAX), INT16_MIN);
-}
-
 INLINE vf32 roots_of(vf32 squares)
 {
     for (int i = 0; i < I32_LANES; i++)

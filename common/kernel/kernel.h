@@ -59,6 +59,11 @@ struct dense_rows {
     const double *inverse_lengths; /* by stored row, to make unit rows */
 };
 
+static inline bool rows_are_plain_floats(struct dense_rows rows)
+{
+    return rows.type == VALUE_F32 && !rows.lens && !rows.inverse_lengths;
+}
+
 /* Rows rounded to int16. A word is two coordinates. */
 struct points {
     int16_t *values;
@@ -71,6 +76,16 @@ static inline struct points points_from(struct points points, size_t first)
     return (struct points){points.values + first * 2 * points.words, points.norms + first,
                            points.words};
 }
+
+/* A point is (row - origin) x scale, to within this and then its rounding. */
+#define SCALING_ERROR 0.004
+
+struct rounding {
+    const double *origin;
+    const float *float_origin; /* the same, for rows_are_plain_floats(); then so is the scale one */
+    double scale;
+    uint32_t limit; /* a point whose squared norm exceeds this gets the norm -1 */
+};
 
 /* Memory that will be wanted next, for a kernel to fetch little by little while it computes. */
 struct lookahead {
@@ -129,20 +144,45 @@ struct sketch_seed {
     float per_part; /* a sketch's error, for each part and unit of half its step */
 };
 
+#define SWEEP_CENTRES 4 /* are scored together */
+
 /* What a sweep finds, by row. Distances are as the tile's. */
 struct swept {
-    int32_t *slots;            /* of the nearest centre; any one, if there is a tie */
+    int32_t *slots;            /* of the nearest centre; any centre at all, if there is a tie */
     int16_t *nearest;          /* the distance to that */
     int16_t *second;           /* and to the nearest other */
     int16_t *groups;           /* by group, then row: the distance to the group's nearest centre */
-    size_t group_size, places; /* the first a multiple of 4, and the second of KERNEL_ROW_STEP */
+    size_t group_size, places; /* multiples of SWEEP_CENTRES and of KERNEL_ROW_STEP */
     int32_t *scratch;          /* for sweep_scratch() words */
+    struct lookahead lookahead;
 };
 
-static inline size_t sweep_scratch(size_t words)
+static inline size_t sweep_scratch(size_t words, size_t groups, size_t group_size)
 {
-    return (words + 3) * KERNEL_ROW_STEP;
+    return (2 * (words + 3) + groups + group_size) * KERNEL_ROW_STEP;
 }
+
+/* A byte is this many of a point's units, and stored with BYTE_OFFSET added. */
+#define BYTE_SHIFT 7
+#define BYTE_OFFSET 128
+#define BOTH_HALVES 0x10001 /* times an int16, puts it in a word twice over */
+
+/* Centres in bytes. A word has two of them, twice over, and a norm its int16 score for a row of
+ * stored zeros, twice over. bytes.c has the rest. */
+struct byte_centres {
+    struct points points;
+    int32_t unit;         /* of a score */
+    float longest, error; /* twice what a row's rounding error, and its length, may be worth */
+};
+
+#define SHADOW_STEP 8 /* a shadow has a multiple of so many coordinates */
+
+/* Directions to cast shadows on. The last is zeros, and gives a point's length in all others. */
+struct axes {
+    struct points directions;
+    size_t count;
+    float scale; /* of a product */
+};
 
 struct ranking {
     size_t position; /* the first with the least value */
@@ -152,7 +192,7 @@ struct ranking {
 struct kernel {
     const char *name;
 
-    /* --- Dense rows (rows.h, reference.h) --- */
+    /* --- Dense rows (rows.h, reference.h, rounding.h) --- */
 
     /* Copies the rows as doubles, a stride apart. */
     void (*widen)(struct dense_rows rows, double *out);
@@ -173,10 +213,8 @@ struct kernel {
      * row, it splits the two terms of each exact product. */
     void (*transfer)(struct dense_rows rows, const double *weights, const double *splitters,
                      unsigned limbs, const int32_t *to, const int32_t *from, int64_t *sums);
-    /* Rounds (row - origin) * scale to points. One whose squared norm exceeds `limit` gets the norm
-     * -1. Returns the largest squared rounding error among the others. */
-    double (*quantise)(struct dense_rows rows, const double *origin, double scale, double limit,
-                       struct points points);
+    /* Rounds rows to points. Returns the most that this has moved one that is within the limit. */
+    double (*quantise)(struct dense_rows rows, struct rounding rounding, struct points points);
     /* Adds up to 2^16 terms, exactly. It uses them up, and KERNEL_SPARE items after them. */
     void (*add_exactly)(double *terms, size_t count, struct exact *sum);
 
@@ -184,6 +222,7 @@ struct kernel {
 
     /* products[c] += factor * column[c], for `count` padded like a stride. */
     void (*add_scaled)(double *products, const double *column, double factor, size_t count);
+    double (*dot)(const double *a, const double *b, size_t count);
     /* Turns dot products into norm + norms[c] - 2 products[c]. Returns whether any of these is
      * below `trusted` times norm + norms[c]. */
     bool (*expand)(double *products, const double *norms, double norm, double trusted,
@@ -230,8 +269,17 @@ struct kernel {
                            struct panels panel, const int32_t *own_slots, const int16_t *reach,
                            int16_t *rest, struct candidate *candidates);
 
-    /* Every row against all of some centres, which are as for distance_above() (sweep.h). */
+    /* --- Strips of rows (sweep.h, shadows.h). These centres are as for distance_above(), and
+     * padded to a multiple of SWEEP_CENTRES with zeros that have the worst score. --- */
+
+    /* Every row against all of some centres. */
     void (*sweep)(struct points rows, struct points centres, size_t count, struct swept found);
+    /* The same in half the time, but all distances are only lower bounds. May be NULL. */
+    void (*sweep_bytes)(struct points rows, struct byte_centres centres, size_t count,
+                        struct swept found);
+    /* Rounds the shadows of `found.places` rows toward zero. It needs only that and the scratch. */
+    void (*cast_shadows)(struct points rows, struct axes axes, struct points shadows,
+                         struct swept found);
 
     /* --- Sketches (nibbles.h) --- */
 

@@ -21,6 +21,12 @@ INLINE unsigned less_f64(vf64 a, vf64 b)
     return (unsigned)(a[0] < b[0]) | (unsigned)(a[1] < b[1]) << 1;
 }
 
+INLINE void load_some_floats(const float *values, size_t count, float *floats)
+{
+    UNROLLED_FOR (size_t i = 0; i < KERNEL_LANES; i++)
+        floats[i] = i < count ? values[i] : 0;
+}
+
 INLINE void load_some(enum value_type type, const void *values, size_t count, vf64 *lanes)
 {
     UNROLLED_FOR (size_t i = 0; i < KERNEL_LANES; i += 2)

@@ -33,7 +33,7 @@ struct reader {
     struct dense_rows rows;
     struct lens lens;
     size_t value_bytes, row_bytes, stride, ahead;
-    bool unit, narrow;
+    bool unit, narrow, has_plain_floats;
     int vectors; /* of KERNEL_LANES, that are not all padding */
 };
 
@@ -61,6 +61,7 @@ INLINE struct reader reader_of(struct dense_rows rows, enum value_type type, enu
         .row_bytes = rows.columns * value_size(type),
         .unit = reading == AS_UNIT_ROWS || (has_lens && rows.inverse_lengths),
         .narrow = narrow,
+        .has_plain_floats = reading == AS_STORED && type == VALUE_F32,
         .vectors = narrow ? (LANE_VECTORS + 1) / 2 : LANE_VECTORS,
     };
     reader.stride = narrow ? KERNEL_LANES : round_up(reader.lens.columns, KERNEL_LANES);
@@ -135,6 +136,18 @@ INLINE void load_lanes(struct reader reader, struct cursor cursor, size_t j, vf6
     else
         UNROLLED_FOR (size_t v = 0; v < LANE_VECTORS; v++)
             lanes[v] = ((const vf64 *)values)[v];
+}
+
+/* The next KERNEL_LANES columns, not widened. */
+INLINE void load_plain_floats(struct reader reader, struct cursor cursor, size_t j, f32x8 *floats)
+{
+    const float *values = (const float *)cursor.row + j;
+    const size_t left = reader.lens.columns - j;
+    __builtin_prefetch(cursor.later + j * sizeof *values);
+    if (!reader.narrow && left >= KERNEL_LANES)
+        *floats = *(const f32x8 *)values;
+    else
+        load_some_floats(values, left, (float *)floats);
 }
 
 INLINE vi64 gaps_in(vf64 values)

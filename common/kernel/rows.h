@@ -120,39 +120,6 @@ static void transfer(struct dense_rows rows, const double *weights, const double
     WITH_READER(transfer_from, rows, weights, splitters, limbs, to, from, sums);
 }
 
-INLINE double quantise_from(struct reader reader, const double *origin, double scale, double limit,
-                            struct points points)
-{
-    const double rounder = 0x1.8p52;
-    double worst = 0;
-    for (size_t i = 0; i < reader.rows.count; i++) {
-        const struct cursor cursor = cursor_at(reader, i);
-        int16_t *point = points.values + i * 2 * points.words;
-        vf64 norms[LANE_VECTORS] = {0}, errors[LANE_VECTORS] = {0}, lanes[LANE_VECTORS];
-        for (size_t j = 0; j < reader.stride; j += KERNEL_LANES) {
-            read_lanes(reader, cursor, j, lanes);
-            UNROLLED_FOR (int v = 0; v < reader.vectors; v++) {
-                const vf64 scaled = (lanes[v] - ((const vf64 *)(origin + j))[v]) * scale;
-                lanes[v] = (scaled + rounder) - rounder;
-                norms[v] += lanes[v] * lanes[v];
-                errors[v] += (scaled - lanes[v]) * (scaled - lanes[v]);
-            }
-            store_i16(point + j, lanes);
-        }
-        const double norm = add_lanes(norms), error = add_lanes(errors);
-        const bool near = norm <= limit;
-        points.norms[i] = near ? (int32_t)norm : -1;
-        worst = near && error > worst ? error : worst;
-    }
-    return worst;
-}
-
-static double quantise(struct dense_rows rows, const double *origin, double scale, double limit,
-                       struct points points)
-{
-    return WITH_READER(quantise_from, rows, origin, scale, limit, points);
-}
-
 /* Takes the leading bits off every term, by adding and subtracting a power of two so large that
  * what comes off adds up with no rounding. Returns the largest of what is left. */
 INLINE double add_leading_bits(double *terms, size_t count, double power, struct exact *sum)

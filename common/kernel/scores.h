@@ -11,6 +11,15 @@ static void add_scaled(double *products, const double *column, double factor, si
     }
 }
 
+static double dot(const double *a, const double *b, size_t count)
+{
+    vf64 sums[LANE_VECTORS] = {0};
+    for (size_t c = 0; c < count; c += KERNEL_LANES)
+        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
+            sums[v] += ((const vf64 *)(a + c))[v] * ((const vf64 *)(b + c))[v];
+    return add_lanes(sums);
+}
+
 static bool expand(double *products, const double *norms, double norm, double trusted, size_t count)
 {
     unsigned doubtful = 0;

@@ -1,125 +1,146 @@
-/* The tile turned around, for when no bound can spare a row any centre. Part of variant.c; kernel.h
- * has the contract.
+/* Every row against every centre. Part of variant.c; kernel.h has the contracts.
  *
- * A strip of rows lies in the lanes and the centres are broadcast, so each row's best two are kept
- * up with no work across lanes. Transposing the strip is paid for once, and not for each centre. */
+ * Think of the scores as a table with a line for each group. Only the least of each line and of
+ * each column is kept, at two instructions a score. The best score is where the best line meets the
+ * best column, and the next best is in the next best line or the next best column. */
 #pragma once
 
-#include "common/base/numbers.h"
-#include "common/kernel/vectors.h"
+#include "common/kernel/strips.h"
 
-enum {
-    STRIP_VECTORS = 2,
-    STRIP_ROWS = STRIP_VECTORS * I32_LANES,
-    SWEEP_CENTRES = 4,
+/* All are in the scratch, with STRIP_VECTORS for each item. */
+struct minima {
+    vi32 *lines, *columns;
+    size_t line_count, column_count;
 };
 
-/* Four words of four rows at a time. It may take up to three words from beyond a row. */
-INLINE void transpose_strip(const int16_t *rows, size_t words, int32_t *strip)
+INLINE struct minima minima_for(struct swept found, size_t count)
 {
-    for (size_t r = 0; r < STRIP_ROWS; r += 4)
-        for (size_t w = 0; w < words; w += 4) {
-            i32x4 in[4], pairs[4];
-            UNROLLED_FOR (size_t i = 0; i < 4; i++)
-                in[i] = *(const i32x4 *)(rows + 2 * ((r + i) * words + w));
-            UNROLLED_FOR (size_t i = 0; i < 4; i += 2) {
-                pairs[i] = __builtin_shufflevector(in[i], in[i + 1], 0, 4, 1, 5);
-                pairs[i + 1] = __builtin_shufflevector(in[i], in[i + 1], 2, 6, 3, 7);
-            }
-            UNROLLED_FOR (size_t i = 0; i < 2; i++) {
-                int32_t *out = strip + (w + 2 * i) * STRIP_ROWS + r;
-                *(i32x4 *)out = __builtin_shufflevector(pairs[i], pairs[i + 2], 0, 1, 4, 5);
-                *(i32x4 *)(out + STRIP_ROWS) =
-                    __builtin_shufflevector(pairs[i], pairs[i + 2], 2, 3, 6, 7);
-            }
-        }
+    const size_t lines = divide_up(count, found.group_size);
+    return (struct minima){(vi32 *)found.scratch, (vi32 *)found.scratch + lines * STRIP_VECTORS,
+                           lines, MIN(found.group_size, round_up(count, SWEEP_CENTRES))};
 }
 
-/* Less the rows' norms. Slots past the last centre score too much to count. */
-INLINE void score_strip(const vi32 *strip, size_t words, struct points centres, size_t first,
-                        size_t count, vi32 scores[SWEEP_CENTRES][STRIP_VECTORS])
+INLINE vi32 *strip_after(struct minima minima)
 {
-    static const int32_t never = SCORE_EXCLUDED + POINT_RADIUS * POINT_RADIUS;
-    const int16_t *centre[SWEEP_CENTRES];
-    UNROLLED_FOR (size_t c = 0; c < SWEEP_CENTRES; c++) {
-        const bool exists = c < count;
-        centre[c] = centres.values + (first + (exists ? c : 0)) * 2 * centres.words;
-        UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++)
-            scores[c][v] = repeat_words(exists ? &centres.norms[first + c] : &never, 1);
-    }
-    size_t j = 0;
-    do {
-        UNROLLED_FOR (size_t c = 0; c < SWEEP_CENTRES; c++) {
-            const vi32 word = repeat_words(centre[c] + j, 1);
-            UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++)
-                scores[c][v] = multiply_add_pairs(scores[c][v], word, strip[v]);
+    return minima.columns + minima.column_count * STRIP_VECTORS;
+}
+
+INLINE vi32 min_in(enum lanes lanes, vi32 a, vi32 b)
+{
+    return lanes == OF_BYTES ? (vi32)min_i16((vi16)a, (vi16)b) : min_i32(a, b);
+}
+
+INLINE vi32 max_in(enum lanes lanes, vi32 a, vi32 b)
+{
+    return lanes == OF_BYTES ? (vi32)max_i16((vi16)a, (vi16)b) : max_i32(a, b);
+}
+
+INLINE vi32 less_in(enum lanes lanes, vi32 a, vi32 b)
+{
+    return lanes == OF_BYTES ? (vi32)((vi16)a < (vi16)b) : (vi32)(a < b);
+}
+
+INLINE vi32 worst_in(enum lanes lanes)
+{
+    return splat_i32(lanes == OF_BYTES ? INT16_MAX * BOTH_HALVES : SCORE_EXCLUDED);
+}
+
+INLINE void find_minima(enum lanes lanes, size_t words, struct points centres, size_t count,
+                        struct minima minima, struct lookahead *lookahead, size_t share)
+{
+    const vi32 none = worst_in(lanes);
+    for (size_t i = 0; i < minima.column_count * STRIP_VECTORS; i++)
+        minima.columns[i] = none;
+    for (size_t line = 0, slot = 0; line < minima.line_count; line++) {
+        vi32 least[STRIP_VECTORS] = {none, none}, *column = minima.columns;
+        for (const size_t end = MIN(slot + minima.column_count, count); slot < end;
+             slot += SWEEP_CENTRES) {
+            strip_scores_t scores;
+            score_strip(lanes, strip_after(minima), words, points_from(centres, slot), scores);
+            UNROLLED_FOR (size_t c = 0; c < SWEEP_CENTRES; c++)
+                UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++, column++) {
+                    *column = min_in(lanes, *column, scores[c][v]);
+                    least[v] = min_in(lanes, least[v], scores[c][v]);
+                }
+            if (words > SHORT_POINT_WORDS)
+                fetch_ahead(lookahead, share);
         }
-        strip += STRIP_VECTORS;
-        j += 2;
-    } while (j < 2 * words);
+        UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++)
+            minima.lines[line * STRIP_VECTORS + v] = least[v];
+    }
 }
 
 struct standings {
-    vi32 least, second, slot, least_in_group;
+    vi32 least, second, place;
 };
 
-/* A knockout among the four, whose winner then meets the best so far. A comparison is -1 where it
- * holds, which makes it a number to subtract. */
-INLINE void play_off(struct standings *held, vi32 a, vi32 b, vi32 c, vi32 d, vi32 first_slot)
+INLINE struct standings rank_minima(enum lanes lanes, const vi32 *minima, size_t count)
 {
-    const vi32 left = min_i32(a, b), right = min_i32(c, d), least = min_i32(left, right);
-    const vi32 second = min_i32(max_i32(left, right), min_i32(max_i32(a, b), max_i32(c, d)));
-    const vi32 on_right = right < left;
-    const vi32 slot = first_slot + ((on_right & (2 - (d < c))) - (~on_right & (b < a)));
-    held->slot = max_i32(held->slot, slot & (least < held->least));
-    held->second = min_i32(min_i32(held->second, second), max_i32(held->least, least));
-    held->least = min_i32(held->least, least);
-    held->least_in_group = min_i32(held->least_in_group, least);
+    struct standings held = {*minima, worst_in(lanes), splat_i32(0)};
+    vi32 place = splat_i32(0);
+    for (size_t i = 1; i < count; i++) {
+        const vi32 next = minima[i * STRIP_VECTORS];
+        place += lanes == OF_BYTES ? BOTH_HALVES : 1;
+        held.place = max_in(lanes, held.place, place & less_in(lanes, next, held.least));
+        held.second = min_in(lanes, held.second, max_in(lanes, held.least, next));
+        held.least = min_in(lanes, held.least, next);
+    }
+    return held;
 }
 
-INLINE void store_distances(int16_t *out, vi32 scores, vi32 norms)
+/* How one vector of rows' results are read off the lanes. */
+struct readout {
+    size_t row;
+    vi32 norms;   /* complete a score */
+    int32_t unit; /* of a score in bytes */
+    bool high;    /* the half of each lane that these rows have */
+};
+
+INLINE vi32 own_part(enum lanes lanes, vi32 both, struct readout rows)
 {
-    const vi32 squares = min_i32(scores + norms, splat_i32(4 * POINT_RADIUS * POINT_RADIUS));
-    store_whole(out, roots_of(__builtin_convertvector(squares, vf32)));
+    if (lanes == OF_WORDS)
+        return both;
+    return (vi32)((vu32)both << (rows.high ? 0 : 16)) >> 16;
 }
 
-INLINE void sweep_four(const vi32 *strip, size_t words, struct points centres, size_t first,
-                       size_t count, struct standings *held)
+INLINE void store_distances(enum lanes lanes, int16_t *out, vi32 scores, struct readout rows)
 {
-    vi32 scores[SWEEP_CENTRES][STRIP_VECTORS];
-    score_strip(strip, words, centres, first, count, scores);
-    UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++)
-        play_off(&held[v], scores[0][v], scores[1][v], scores[2][v], scores[3][v],
-                 splat_i32((int32_t)first));
+    if (lanes == OF_BYTES)
+        scores = own_part(lanes, scores, rows) * rows.unit;
+    const vi32 squares = min_i32(scores + rows.norms, splat_i32(4 * POINT_RADIUS * POINT_RADIUS));
+    store_whole(out + rows.row, roots_of(__builtin_convertvector(squares, vf32)));
+}
+
+/* Reports on vector v of the strip, whose lanes have one vector of rows or two. */
+INLINE void report(enum lanes lanes, struct minima minima, size_t v, const struct readout *readouts,
+                   size_t readout_count, size_t count, struct swept found)
+{
+    const struct standings line = rank_minima(lanes, minima.lines + v, minima.line_count);
+    const struct standings column = rank_minima(lanes, minima.columns + v, minima.column_count);
+    for (const struct readout *rows = readouts; rows < readouts + readout_count; rows++) {
+        const vi32 slots = own_part(lanes, line.place, *rows) * (int32_t)found.group_size +
+                           own_part(lanes, column.place, *rows);
+        *(vi32 *)(found.slots + rows->row) = min_i32(slots, splat_i32((int32_t)count - 1));
+        store_distances(lanes, found.nearest, line.least, *rows);
+        store_distances(lanes, found.second, min_in(lanes, line.second, column.second), *rows);
+        for (size_t group = 0; group < minima.line_count; group++)
+            store_distances(lanes, found.groups + group * found.places,
+                            minima.lines[group * STRIP_VECTORS + v], *rows);
+    }
 }
 
 INLINE void sweep_with(size_t words, struct points rows, struct points centres, size_t count,
                        struct swept found)
 {
-    const vi32 none = splat_i32(SCORE_EXCLUDED);
-    for (size_t row = 0; row < found.places; row += STRIP_ROWS) {
-        const vi32 *norms = (const vi32 *)(rows.norms + row), *strip = (const vi32 *)found.scratch;
-        transpose_strip(rows.values + row * 2 * words, words, found.scratch);
-        struct standings held[STRIP_VECTORS];
-        UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++)
-            held[v] = (struct standings){none, none, {0}, none};
-        int16_t *group = found.groups + row;
-        for (size_t slot = 0; slot < count; group += found.places) {
-            const size_t end = MIN(slot + found.group_size, count);
-            for (; slot + SWEEP_CENTRES <= end; slot += SWEEP_CENTRES)
-                sweep_four(strip, words, centres, slot, SWEEP_CENTRES, held);
-            if (slot < end)
-                sweep_four(strip, words, centres, slot, end - slot, held);
-            slot = end;
-            UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++) {
-                store_distances(group + v * I32_LANES, held[v].least_in_group, norms[v]);
-                held[v].least_in_group = none;
-            }
-        }
+    const struct minima minima = minima_for(found, count);
+    const size_t share = share_of(found.lookahead, found.places / STRIP_ROWS, count);
+    for (size_t first = 0; first < found.places; first += STRIP_ROWS) {
+        load_strip(rows, first, words, strip_after(minima));
+        find_minima(OF_WORDS, words, centres, count, minima, &found.lookahead, share);
         UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++) {
-            ((vi32 *)(found.slots + row))[v] = held[v].slot;
-            store_distances(found.nearest + row + v * I32_LANES, held[v].least, norms[v]);
-            store_distances(found.second + row + v * I32_LANES, held[v].second, norms[v]);
+            const size_t row = first + v * I32_LANES;
+            const struct readout readout = {row, .norms = *(const vi32 *)(rows.norms + row)};
+            report(OF_WORDS, minima, v, &readout, 1, count, found);
         }
     }
 }
@@ -133,3 +154,58 @@ static void sweep(struct points rows, struct points centres, size_t count, struc
     else
         sweep_with(rows.words, rows, centres, count, found);
 }
+
+#ifdef multiply_byte_pairs
+
+/* A word's two bytes, in the low half of its lane. */
+INLINE vu32 round_to_bytes(vi32 words, vi32 *errors)
+{
+    const vi16 bytes =
+        min_i16(((vi16)words + (1 << (BYTE_SHIFT - 1))) >> BYTE_SHIFT, splat_i16(INT8_MAX));
+    const vi32 error = (vi32)((vi16)words - bytes * (1 << BYTE_SHIFT));
+    *errors = multiply_add_pairs(*errors, error, error);
+    const vu32 stored = (vu32)(bytes + BYTE_OFFSET);
+    return (stored | stored >> 8) & 0xffff;
+}
+
+/* Takes off the rows' norms all that rounding to bytes may have added to their scores. */
+INLINE struct readout cautious_readout(struct points rows, size_t row, vi32 errors,
+                                       struct byte_centres centres, bool high)
+{
+    const vi32 norms = *(const vi32 *)(rows.norms + row);
+    const vf32 doubt = roots_of(__builtin_convertvector(errors, vf32)) * centres.longest +
+                       roots_of(__builtin_convertvector(norms, vf32)) * centres.error;
+    return (struct readout){row, norms - __builtin_convertvector(doubt, vi32) - 1, centres.unit,
+                            high};
+}
+
+/* Two strips share the lanes. An odd one at the end is paired with itself. */
+static void sweep_bytes(struct points rows, struct byte_centres centres, size_t count,
+                        struct swept found)
+{
+    const struct minima minima = minima_for(found, count);
+    const size_t share = share_of(found.lookahead, divide_up(found.places, 2 * STRIP_ROWS), count);
+    const size_t vectors = rows.words * STRIP_VECTORS;
+    vi32 *low = strip_after(minima), *high = low + round_up(rows.words, 4) * STRIP_VECTORS;
+    for (size_t first = 0; first < found.places; first += 2 * STRIP_ROWS) {
+        const size_t second = MIN(first + STRIP_ROWS, found.places - STRIP_ROWS);
+        load_strip(rows, first, rows.words, low);
+        load_strip(rows, second, rows.words, high);
+        struct readout readouts[STRIP_VECTORS][2];
+        for (size_t v = 0; v < STRIP_VECTORS; v++) {
+            vi32 errors[2] = {0};
+            for (size_t i = v; i < vectors; i += STRIP_VECTORS)
+                low[i] = (vi32)(round_to_bytes(low[i], &errors[0]) |
+                                round_to_bytes(high[i], &errors[1]) << 16);
+            readouts[v][0] =
+                cautious_readout(rows, first + v * I32_LANES, errors[0], centres, false);
+            readouts[v][1] =
+                cautious_readout(rows, second + v * I32_LANES, errors[1], centres, true);
+        }
+        find_minima(OF_BYTES, rows.words, centres.points, count, minima, &found.lookahead, share);
+        for (size_t v = 0; v < STRIP_VECTORS; v++)
+            report(OF_BYTES, minima, v, readouts[v], 2, count, found);
+    }
+}
+
+#endif

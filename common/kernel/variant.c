@@ -4,8 +4,10 @@
 #include "common/kernel/bounds.h"
 #include "common/kernel/nibbles.h"
 #include "common/kernel/reference.h"
+#include "common/kernel/rounding.h"
 #include "common/kernel/rows.h"
 #include "common/kernel/scores.h"
+#include "common/kernel/shadows.h"
 #include "common/kernel/sweep.h"
 #include "common/kernel/tile.h"
 
@@ -20,6 +22,7 @@ const struct kernel ISA_KERNEL = {
     .quantise = quantise,
     .add_exactly = add_exactly,
     .add_scaled = add_scaled,
+    .dot = dot,
     .expand = expand,
     .rank = rank,
     .select_less = select_less,
@@ -33,6 +36,10 @@ const struct kernel ISA_KERNEL = {
     .nearest_other = nearest_other,
     .within_reach = within_reach,
     .sweep = sweep,
+#ifdef multiply_byte_pairs
+    .sweep_bytes = sweep_bytes,
+#endif
+    .cast_shadows = cast_shadows,
     .sketch = sketch,
     .sketch_distances = sketch_distances,
 };

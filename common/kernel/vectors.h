@@ -6,31 +6,26 @@
  *   multiply_add_pairs       sum + the products of a's and b's int16 pairs
  *   multiply_add_bytes       sum + the products of a and b, and of c and d, four bytes to a lane;
  *                            a and c are below 16
- *   min_i32, max_i32, min_i32x4
- *   min_f64, max_f64         b if they are equal or a is NaN
- *   add_i16                  saturating
- *   min_i16, max_i16
- *   less_i32, less_f64       a bit for each lane where a < b
- *   less_i16                 the same for KERNEL_ROW_STEP values in memory
- *   add_neighbours           the sums of a's pairs of lanes, and then of b's
- *   fold_min, fold_add       four vectors to their four minima or sums
- *   load_floats              floats to doubles
- *   load_halves              KERNEL_LANES IEEE halves to floats
- *   load_some                up to KERNEL_LANES floats or doubles, and zeros after them
- *   repeat_words             1, 2 or 4 words from memory, over and over
- *   swap_lanes               exchanges int32 lanes that are 1 or 2 apart
- *   load_bytes               eight bytes to uint16
- *   pick_bytes               from a table of 16, by a byte for each int16 lane
- *   store_i16                KERNEL_LANES whole doubles to int16
- *   roots_of                 floats; 0 for a negative one
- *   store_whole              floats below 2^31 to int16, toward 0 and saturating
- *   square_roots             rounded down */
+ *   multiply_byte_pairs      optional: in each int16, the products of a's two unsigned bytes and
+ * b's two signed ones, whose sum must fit min_i32, max_i32, min_i32x4 min_f64, max_f64         b if
+ * they are equal or a is NaN add_i16                  saturating min_i16, max_i16 less_i32,
+ * less_f64       a bit for each lane where a < b less_i16                 the same for
+ * KERNEL_ROW_STEP values in memory add_neighbours           the sums of a's pairs of lanes, and
+ * then of b's fold_min, fold_add       four vectors to their four minima or sums load_floats floats
+ * to doubles load_halves              KERNEL_LANES IEEE halves to floats load_some up to
+ * KERNEL_LANES floats or doubles, and zeros after them load_some_floats         the same, left as
+ * floats repeat_words             1, 2 or 4 words from memory, over and over swap_lanes exchanges
+ * int32 lanes that are 1 or 2 apart load_bytes               eight bytes to uint16 pick_bytes from
+ * a table of 16, by a byte for each int16 lane roots_of                 floats; 0 for a negative
+ * one store_whole              floats below 2^31 to int16, toward 0 and saturating square_roots
+ * rounded down */
 #pragma once
 
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
 
+#include "common/base/numbers.h"
 #include "common/kernel/kernel.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -45,7 +40,10 @@ typedef int64_t vi64 VECTOR(VECTOR_BYTES);
 typedef int32_t vi32 VECTOR(VECTOR_BYTES);
 typedef uint32_t vu32 VECTOR(VECTOR_BYTES);
 typedef int16_t vi16 VECTOR(VECTOR_BYTES);
+typedef uint16_t vu16 VECTOR(VECTOR_BYTES);
 typedef int32_t i32x4 VECTOR(16);
+typedef uint32_t u32x4 VECTOR(16);
+typedef float f32x4 VECTOR(16);
 typedef uint16_t u16x8 VECTOR(16);
 
 enum {
@@ -120,6 +118,28 @@ INLINE vf64 fused_multiply_add(vf64 a, vf64 b, vf64 c)
 INLINE vi32 splat_i32(int32_t value)
 {
     return value - (vi32){0};
+}
+
+/* Rows of four words become columns. */
+INLINE void transpose_four(i32x4 *four)
+{
+    i32x4 pairs[4];
+    UNROLLED_FOR (size_t i = 0; i < 4; i += 2) {
+        pairs[i] = __builtin_shufflevector(four[i], four[i + 1], 0, 4, 1, 5);
+        pairs[i + 1] = __builtin_shufflevector(four[i], four[i + 1], 2, 6, 3, 7);
+    }
+    UNROLLED_FOR (size_t i = 0; i < 2; i++) {
+        four[2 * i] = __builtin_shufflevector(pairs[i], pairs[i + 2], 0, 1, 4, 5);
+        four[2 * i + 1] = __builtin_shufflevector(pairs[i], pairs[i + 2], 2, 3, 6, 7);
+    }
+}
+
+INLINE void fetch_ahead(struct lookahead *ahead, size_t bytes)
+{
+    const char *end = ahead->next + MIN(bytes, (size_t)(ahead->end - ahead->next));
+    for (const char *line = ahead->next; line < end; line += CACHE_LINE)
+        __builtin_prefetch(line, 0, 2);
+    ahead->next = end;
 }
 
 INLINE vi16 splat_i16(int16_t value)

@@ -46,6 +46,8 @@ INLINE vi16 add_i16(vi16 a, vi16 b)
     return (vi16)WIDE(adds_epi16)((wide_t)a, (wide_t)b);
 }
 
+#define multiply_byte_pairs(a, b) ((vu16)WIDE(maddubs_epi16)((wide_t)(a), (wide_t)(b)))
+
 /* Transposes as it combines, so that four reductions cost little more than one. */
 INLINE i32x4 fold(const vi32 *four, bool add)
 {

@@ -203,13 +203,17 @@ bool wire_read_ids(Lloyd__Table *wire, size_t limit, struct table *ids, struct e
     return valid || error_set(error, ERROR_FAILED, "an index is out of range");
 }
 
-Lloyd__DataCollection *wire_collection(struct arena *arena, Lloyd__Table *const *tables,
-                                       size_t count)
+struct buffer *wire_pack_collection(const struct table *tables, size_t count, struct error *error)
 {
-    Lloyd__DataCollection *collection = wire_new(arena, &lloyd__data_collection__descriptor);
-    collection->n_tables = count;
-    collection->tables = arena_adopt(arena, alloc_copy(tables, count, sizeof(Lloyd__Table *)));
-    return collection;
+    struct arena arena = {0};
+    Lloyd__DataCollection collection = LLOYD__DATA_COLLECTION__INIT;
+    collection.n_tables = count;
+    collection.tables = arena_alloc(&arena, count, sizeof(Lloyd__Table *));
+    for (size_t t = 0; t < count; t++)
+        collection.tables[t] = wire_table(&arena, &tables[t]);
+    struct buffer *packed = wire_fits(&collection, error) ? wire_pack(&collection) : NULL;
+    arena_free(&arena);
+    return packed;
 }
 
 Lloyd__Table *wire_item(const Lloyd__DataCollection *collection, size_t position)

@@ -54,9 +54,8 @@ bool wire_read_table(Lloyd__Table *wire, struct shape expected, struct table *ta
 /* Reads a column of at most `limit` INT32, each from 0 to below `limit`. */
 bool wire_read_ids(Lloyd__Table *wire, size_t limit, struct table *ids, struct error *error);
 
-/* The tables must be in the order of their positions. */
-Lloyd__DataCollection *wire_collection(struct arena *arena, Lloyd__Table *const *tables,
-                                       size_t count);
+/* A DataCollection of the tables, in order. NULL if it is too large for a message. */
+struct buffer *wire_pack_collection(const struct table *tables, size_t count, struct error *error);
 
 /* NULL if the collection, which may itself be NULL, has no such table. */
 Lloyd__Table *wire_item(const Lloyd__DataCollection *collection, size_t position);

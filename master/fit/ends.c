@@ -127,13 +127,7 @@ struct buffer *ends_pack_result(const struct lloyd *lloyd, const struct examples
         [RESULT(SAMPLE_LABELS)] =
             table_over(VALUE_I32, examples->count, 1, examples->labels.values),
     };
-    struct arena arena = {0};
-    Lloyd__Table *wires[COUNT_OF(tables)];
-    for (size_t t = 0; t < COUNT_OF(tables); t++)
-        wires[t] = wire_table(&arena, &tables[t]);
-    const Lloyd__DataCollection *collection = wire_collection(&arena, wires, COUNT_OF(wires));
-    struct buffer *packed = wire_fits(collection, error) ? wire_pack(collection) : NULL;
-    arena_free(&arena);
+    struct buffer *packed = wire_pack_collection(tables, COUNT_OF(tables), error);
     for (size_t t = 0; t < COUNT_OF(tables); t++)
         table_free(&tables[t]);
     return packed;

@@ -173,28 +173,20 @@ static bool finish(struct fit *fit, struct round *round, struct buffer **answer,
     return *answer != NULL;
 }
 
-static bool pack_answer(struct round *round, const struct table *first, const struct table *second,
-                        struct buffer **answer, struct error *error)
-{
-    Lloyd__Table *tables[] = {wire_table(&round->arena, first), wire_table(&round->arena, second)};
-    const Lloyd__DataCollection *collection = wire_collection(&round->arena, tables, 2);
-    *answer = wire_fits(collection, error) ? wire_pack(collection) : NULL;
-    return *answer != NULL;
-}
-
 static bool after_labels(const struct fit *fit, struct round *round, struct buffer **answer,
                          struct error *error)
 {
     const size_t count = fit->labels.count;
     struct shape shape = dense_shape(VALUE_I32, count, 1);
     shape.has_ids = fit->labels.distances && round->shape.has_ids;
-    struct table labels, distances;
-    return round_result(round, fit->labels_part, LLOYD__FETCH_LABELS__RESULT__LABELS, shape,
-                        &labels, error) &&
-           round_result(round, fit->labels_part, LLOYD__FETCH_LABELS__RESULT__DISTANCES,
-                        dense_shape(VALUE_F64, fit->labels.distances ? count : 0, 1), &distances,
-                        error) &&
-           pack_answer(round, &labels, &distances, answer, error);
+    struct table tables[2];
+    if (round_result(round, fit->labels_part, LLOYD__FETCH_LABELS__RESULT__LABELS, shape,
+                     &tables[LLOYD__LABELS__RESULT__LABELS], error) &&
+        round_result(round, fit->labels_part, LLOYD__FETCH_LABELS__RESULT__DISTANCES,
+                     dense_shape(VALUE_F64, fit->labels.distances ? count : 0, 1),
+                     &tables[LLOYD__LABELS__RESULT__DISTANCES], error))
+        *answer = wire_pack_collection(tables, COUNT_OF(tables), error);
+    return *answer != NULL;
 }
 
 static bool advance_stage(struct fit *fit, struct round *round, struct error *error)
@@ -368,8 +360,9 @@ void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDo
         done->warnings[done->n_warnings++] =
             arena_adopt(arena, alloc_printf("%zu of the %" PRIu64 " clusters remain: %s", k,
                                             fit->request.k, why_fewer_clusters(fit)));
-    if (why_cut_short(fit))
-        done->warnings[done->n_warnings++] = why_cut_short(fit);
+    char *cut_short = why_cut_short(fit);
+    if (cut_short)
+        done->warnings[done->n_warnings++] = cut_short;
     if (empty && !fit->request.predict)
         done->warnings[done->n_warnings++] = arena_adopt(
             arena,

@@ -216,7 +216,8 @@ static bool after_lloyd(struct refine *refine, struct round *round, struct error
     const double cost = exact_round(&lloyd->cost);
     refine->centres = table_copy(&lloyd->centres);
     if (refine->state == REFINE_WEIGHING) {
-        refine->start = table_copy(&refine->centres);
+        if (refine->start_may_be_best)
+            refine->start = table_copy(&refine->centres);
         refine->start_cost = cost;
         refine->state = REFINE_DRAWING;
         return cost == 0 || round_ask(round, STEP(CORESET));

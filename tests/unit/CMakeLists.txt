@@ -31,6 +31,7 @@ unit_suite(properties sim tested_kernels)
 unit_suite(wire sim channel)
 unit_suite(seeding engine)
 unit_suite(margins sim tested_kernels)
+unit_suite(sweeper sim tested_kernels)
 unit_suite(failover sim)
 unit_suite(master sim)
 

@@ -159,11 +159,15 @@ START_TEST(passes_follow_wandering_centres)
 }
 END_TEST
 
-START_TEST(thousands_of_centres_give_the_plain_labels)
+START_TEST(one_pass_over_many_centres_gives_the_plain_labels)
 {
     dice_t dice = (dice_t)_i << 32;
-    const struct scene scene = {
-        .rank = 2, .columns = 2 + 2 * (size_t)_i, .rows = 200, .k = 4200, .scale = 1};
+    static const struct scene scenes[] = {
+        {.rank = 2, .columns = 3, .rows = 200, .k = 4200, .scale = 1},
+        {.rank = 5, .columns = 30, .rows = 2000, .k = 60, .scale = 1},
+        {.rank = 33, .columns = 33, .rows = 1000, .k = 90, .scale = 1},
+    };
+    const struct scene scene = scenes[_i % COUNT_OF(scenes)];
     double *points = any_coordinates(&dice, (scene.rows + scene.k) * scene.rank, 0);
     struct table all = table_of(&scene, points, scene.rows + scene.k);
     const struct table rows = table_slice(&all, 0, scene.rows),
@@ -217,6 +221,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, passes_follow_wandering_centres, 0, SQUARED_SEEDS + 30);
-    tcase_add_loop_test(tests, thousands_of_centres_give_the_plain_labels, 0, 4);
+    tcase_add_loop_test(tests, one_pass_over_many_centres_gives_the_plain_labels, 0, 12);
     tcase_add_loop_test(tests, seeds_take_every_row_that_they_should, 0, 60);
 }

@@ -22,15 +22,17 @@ void contest_init(struct contest *contest, const struct view *view)
         .contested = alloc_array(listed, sizeof *contest->contested),
         .leaders = alloc_array(block_rows, sizeof *contest->leaders),
         .least = alloc_cleared(block_rows, sizeof *contest->least),
+        .spare = alloc_cleared(block_rows, sizeof *contest->spare),
         .swept = {alloc_array(block_rows, sizeof(int32_t)),
                   alloc_array(block_rows, sizeof(int16_t)),
-                  alloc_array(block_rows, sizeof(int16_t)),
-                  .scratch =
-                      alloc_array(sweep_scratch(divide_up(view->columns, 2)), sizeof(int32_t))},
+                  alloc_array(block_rows, sizeof(int16_t))},
         .picks = alloc_array(listed, sizeof *contest->picks),
         .candidates = alloc_array(listed * PANEL_LANES, sizeof *contest->candidates),
+        .every_row = alloc_array(block_rows, sizeof *contest->every_row),
         .no_slots = alloc_array(block_rows, sizeof *contest->no_slots),
     };
+    for (size_t row = 0; row < block_rows; row++)
+        contest->every_row[row] = (pick_t)row;
     memset(contest->no_slots, NO_SLOT, block_rows * sizeof *contest->no_slots);
     duels_init(&contest->duels, block_rows);
 }
@@ -41,12 +43,14 @@ void contest_free(struct contest *contest)
     free(contest->contested);
     free(contest->leaders);
     free(contest->least);
+    free(contest->spare);
     free(contest->swept.slots);
     free(contest->swept.nearest);
     free(contest->swept.second);
     free(contest->swept.scratch);
     free(contest->picks);
     free(contest->candidates);
+    free(contest->every_row);
     free(contest->no_slots);
     free(contest->lower);
     duels_free(&contest->duels);
@@ -60,9 +64,9 @@ void contest_begin(struct contest *contest, const struct roster *roster,
     contest->block = block;
     contest->kernel = centres->view->engine.kernel;
     contest->thread = thread;
-    contest->references = 0;
+    contest->references = contest->tile_steps = 0;
     contest->rounded = lattice_block(roster->lattice, block, thread);
-    const double error = sqrt(contest->rounded->squared_error) + roster->error;
+    const double error = contest->rounded->error + roster->error;
     contest->margin = (int16_t)ceil(2 * error + MARGIN_SPARE);
 }
 
@@ -83,14 +87,10 @@ int16_t *contest_no_bounds(struct contest *contest)
                   bound_count(contest) * sizeof *contest->lower);
 }
 
-void contest_sweep(struct contest *contest)
+void contest_set_reach(const struct contest *contest, const int16_t *upper)
 {
-    const struct roster *roster = contest->roster;
-    contest->swept.groups = contest->bounds.lower;
-    contest->swept.group_size = roster->group_panels * roster->panels.width;
-    contest->swept.places = contest->bounds.places;
-    contest->kernel->sweep(contest->rounded->points, roster->doubled, roster->count,
-                           contest->swept);
+    contest->kernel->add_bounds(upper, NULL, contest->margin, block_places(contest->block),
+                                contest->reach);
 }
 
 void contest_leave_only(struct contest *contest, size_t count)
@@ -108,6 +108,12 @@ void contest_new_pass(struct contest *contest)
     contest->gap_credit = MOST_GAP_CREDIT;
 }
 
+/* What it costs to measure a row against a group. */
+static size_t steps_for_group(const struct roster *roster)
+{
+    return TILE_OVERHEAD + roster->group_panels * roster->panels.steps;
+}
+
 /* Takes off the list of picks the rows that the gap to the group rules out. */
 static size_t apply_gaps(struct contest *contest, size_t group, size_t count)
 {
@@ -121,9 +127,7 @@ static size_t apply_gaps(struct contest *contest, size_t group, size_t count)
     }
     const size_t kept = contest->kernel->select_less(lower, reach, contest->block->count, picks);
 
-    const struct roster *roster = contest->roster;
-    const size_t saved =
-        (count - kept) * (TILE_OVERHEAD + roster->group_panels * roster->panels.steps);
+    const size_t saved = (count - kept) * steps_for_group(contest->roster);
     contest->gap_credit += (int64_t)saved - (int64_t)(count * GAP_TEST_COST);
     contest->gap_credit = MIN(contest->gap_credit, MOST_GAP_CREDIT);
     return kept;
@@ -145,6 +149,7 @@ static size_t scan(struct contest *contest)
             count = apply_gaps(contest, group, count);
         if (count == 0)
             continue;
+        contest->tile_steps += count * steps_for_group(contest->roster);
         kernel->nearest_other(contest->rounded->points, contest->picks, count,
                               roster_group(contest->roster, group), bounds.own_slots, lower,
                               &lookahead);
@@ -221,6 +226,7 @@ static void contest_group(struct contest *contest, size_t group, size_t conteste
     const size_t count = pick_contested(contest, lower, contested);
     for (size_t i = 0; i < count; i++)
         lower[picks[i]] = BOUND_UNKNOWN;
+    contest->tile_steps += count * steps_for_group(contest->roster);
     const struct panels panels = roster_group(contest->roster, group);
     for (size_t p = 0; count && p < panels.count; p++)
         enter_candidates(contest, contest->kernel->within_reach(

@@ -63,17 +63,19 @@ struct contest {
 
     /* Results: */
     size_t references; /* distances that it has computed since contest_begin() */
+    size_t tile_steps; /* likewise: each is a word of a row against a panel */
     pick_t *contested;
     struct leader *leaders; /* by row */
 
     /* Scratch, which the caller may use between contests: */
-    int16_t *least;
-    struct swept swept; /* what contest_sweep() found */
+    int16_t *least, *spare; /* by row */
+    struct swept swept;     /* what the sweeper found */
     pick_t *picks;
     struct candidate *candidates; /* room for a panel for each row */
-    int32_t *no_slots;            /* NO_SLOT for each row */
+    pick_t *every_row;
+    int32_t *no_slots; /* NO_SLOT for each row */
     int16_t *lower;
-    size_t lower_capacity;
+    size_t lower_capacity, sweep_capacity;
     struct duels duels;
 } __attribute__((aligned(64)));
 
@@ -90,8 +92,8 @@ void contest_new_pass(struct contest *contest);
 int16_t *contest_scratch_bounds(struct contest *contest);
 int16_t *contest_no_bounds(struct contest *contest);
 
-/* Measures every row against every centre, and sets the lower bounds to cover them all. */
-void contest_sweep(struct contest *contest);
+/* Lets a centre win a row if it is within the margin of `upper`. */
+void contest_set_reach(const struct contest *contest, const int16_t *upper);
 
 /* Leaves out every row but the first `count` of `contested`. */
 void contest_leave_only(struct contest *contest, size_t count);

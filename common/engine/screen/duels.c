@@ -107,7 +107,7 @@ static void judge_by_remainders(struct contest *contest)
                               roster->doubled, coarse);
     contest->kernel->products(contest->rounded->points, duels.entrants, duels.count,
                               roster->remainders, fine);
-    const double row_error = sqrt(contest->rounded->squared_error);
+    const double row_error = contest->rounded->error;
     const double fixed =
         2.0 * POINT_RADIUS * lattice_worst_error(roster->lattice) / REMAINDER_SCALE + SCORE_SPARE;
     for (size_t i = 0; i < duels.count; i++) {

@@ -1,5 +1,6 @@
 #include "common/engine/screen/lattice.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,7 +110,7 @@ static double place_ball(const struct view *view, double *origin)
 
 double lattice_worst_error(const struct lattice *lattice)
 {
-    return sqrt((double)lattice->view->columns) / 2;
+    return sqrt((double)lattice->view->columns) / 2 + SCALING_ERROR;
 }
 
 static void round_block(const struct lattice *lattice, const struct block *block,
@@ -119,8 +120,9 @@ static void round_block(const struct lattice *lattice, const struct block *block
     const struct points points = rounded->points;
     const size_t rows = block->count, length = 2 * points.words;
     const double limit = lattice->radius - lattice_worst_error(lattice);
-    rounded->squared_error = view->engine.kernel->quantise(
-        block_rows(block, NULL, rows), lattice->origin, lattice->scale, limit * limit, points);
+    const struct rounding rounding = {lattice->origin, lattice->float_origin, lattice->scale,
+                                      (uint32_t)(limit * limit)};
+    rounded->error = view->engine.kernel->quantise(block_rows(block, NULL, rows), rounding, points);
     rounded->rounded = lattice->stored;
     memset(points_from(points, rows).values, 0,
            (block_places(block) - rows) * length * sizeof *points.values);
@@ -141,6 +143,23 @@ static void round_block(const struct lattice *lattice, const struct block *block
     }
 }
 
+static void move_to_floats(struct lattice *lattice)
+{
+    const size_t stride = lattice->view->stride;
+    lattice->float_origin = alloc_array(stride, sizeof *lattice->float_origin);
+    for (size_t j = 0; j < stride; j++)
+        lattice->origin[j] = lattice->float_origin[j] = (float)lattice->origin[j];
+    lattice->scale = (float)MAX(MIN(lattice->scale, FLT_MAX), FLT_TRUE_MIN);
+}
+
+static bool has_plain_floats(const struct view *view)
+{
+    for (size_t b = 0; b < view->block_count; b++)
+        if (rows_are_plain_floats(view->blocks[b].dense))
+            return true;
+    return false;
+}
+
 static size_t block_count(const struct lattice *lattice)
 {
     return lattice->stored ? lattice->view->block_count : lattice->view->threads;
@@ -154,6 +173,8 @@ void lattice_init(struct lattice *lattice, const struct view *view, size_t memor
     const double scale =
         (lattice->radius - 2 * lattice_worst_error(lattice)) / place_ball(view, lattice->origin);
     lattice->scale = scale > 0 ? MIN(scale, LARGEST_SCALE) : 1;
+    if (has_plain_floats(view))
+        move_to_floats(lattice);
 
     const size_t length = 2 * lattice->words, row_bytes = (lattice->words + 1) * sizeof(int32_t);
     lattice->stored = view->places * row_bytes <= memory;
@@ -181,6 +202,7 @@ void lattice_free(struct lattice *lattice)
     free(lattice->points.values);
     free(lattice->points.norms);
     free(lattice->origin);
+    free(lattice->float_origin);
 }
 
 const struct lattice_block *lattice_block(const struct lattice *lattice, const struct block *block,
@@ -194,11 +216,16 @@ const struct lattice_block *lattice_block(const struct lattice *lattice, const s
 
 struct lookahead lattice_after(const struct lattice *lattice, const struct block *block)
 {
-    const size_t next = block->index + 1;
-    if (!lattice->stored || next == lattice->view->block_count)
+    const size_t index = block->index + 1;
+    if (index == lattice->view->block_count)
         return (struct lookahead){0};
-    const struct points points = lattice->blocks[next].points;
-    return (struct lookahead){
-        (const char *)points.values,
-        (const char *)points_from(points, lattice->view->blocks[next].count).values};
+    const struct block *next = &lattice->view->blocks[index];
+    if (lattice->is_complete) {
+        const struct points points = lattice->blocks[index].points;
+        return (struct lookahead){(const char *)points.values,
+                                  (const char *)points_from(points, next->count).values};
+    }
+    const struct dense_rows rows = next->dense;
+    const size_t bytes = rows.kept ? 0 : next->count * rows.columns * value_size(rows.type);
+    return (struct lookahead){rows.values, (const char *)rows.values + bytes};
 }

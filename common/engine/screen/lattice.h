@@ -12,16 +12,18 @@ struct lattice_block {
     pick_t *far_rows;
     size_t far_count;
     bool rounded;
-    double squared_error; /* the largest among its near rows */
+    double error; /* the most that rounding has moved a near row */
 };
 
 struct lattice {
     const struct view *view;
     double *origin;
+    float *float_origin; /* the same, if the rows are floats */
     double scale;
     double radius; /* before rounding, every near row is within this, in lattice units */
     size_t words;
-    bool stored; /* else blocks are rounded as they are needed, in a scratch for each thread */
+    bool stored;      /* else blocks are rounded as they are needed, in a scratch for each thread */
+    bool is_complete; /* every block is stored and rounded; its owner sets this */
     size_t bytes;
     struct points points;
     struct lattice_block *blocks;
@@ -36,7 +38,7 @@ void lattice_free(struct lattice *lattice);
 const struct lattice_block *lattice_block(const struct lattice *lattice, const struct block *block,
                                           unsigned thread);
 
-/* The points of the next block, which the same thread is likely to take. */
+/* The next block, which the same thread is likely to take: its points, or the rows to round. */
 struct lookahead lattice_after(const struct lattice *lattice, const struct block *block);
 
 /* The most that rounding can move a point. */

@@ -27,6 +27,11 @@ void passes_forget(struct screen *screen)
     screen->history = NULL;
 }
 
+static bool starts_afresh(const struct screen *screen)
+{
+    return screen->search.aim != AIM_NEXT_PASS || !screen->lower;
+}
+
 /* Spends the memory that the points have left: first on groups, then on the history. Returns the
  * rest. */
 static size_t start_passes(struct screen *screen)
@@ -35,8 +40,10 @@ static size_t start_passes(struct screen *screen)
     const size_t group_bytes = view->places * sizeof *screen->lower;
     const size_t affordable =
         screen->search.aim == AIM_ONLY_PASS ? 0 : screen->memory_left / group_bytes;
-    const struct roster_plan plan = {affordable ? MIN(affordable, MOST_GROUPS) : SCRATCH_GROUPS,
-                                     .arranged = affordable > 0, .for_bounds = affordable > 0};
+    const struct roster_plan plan = {
+        affordable ? MIN(affordable, MOST_GROUPS)
+                   : sweeper_groups(&screen->lattice, screen->search.centres->count),
+        .arranged = affordable > 0, .for_bounds = true};
     roster_free(screen->roster);
     const struct roster *roster = screen->roster =
         roster_new(&screen->lattice, screen->search.centres, plan);
@@ -62,6 +69,8 @@ void passes_prepare(struct screen *screen)
     if (screen->history)
         history_record(screen->history, screen->roster);
     relief_prepare(screen->relief, search->centres);
+    if (starts_afresh(screen))
+        screen->sweeper = sweeper_new(screen->roster, false);
 }
 
 static void reassign_plainly(const struct screen *screen, struct contest *contest, pick_t row,
@@ -114,18 +123,27 @@ static void take_leaders(const struct screen *screen, struct contest *contest, s
     }
 }
 
-/* With new bounds, the moves that were listed are not from the labels.
- */
-static void list_moves_from_labels(const struct contest *contest, const int32_t *labels,
-                                   struct pairs *moves)
+static void set_labels(const struct contest *contest, int32_t *labels, struct pairs *moves)
 {
     const struct roster_entry *entries = contest->roster->entries;
     const int32_t *slots = contest->bounds.own_slots;
     const size_t rows = contest->block->count;
+    moves->count = 0;
+    if (contest->roster->is_arranged)
+        for (size_t row = 0; row < rows; row++)
+            labels[row] = entries[slots[row]].id;
+    else
+        memcpy(labels, slots, rows * sizeof *labels);
+}
+
+/* With new bounds, the moves that were listed are not from the labels. */
+static void list_moves_from_labels(const struct contest *contest, const int32_t *labels,
+                                   struct pairs *moves)
+{
+    const size_t rows = contest->block->count;
     int32_t *nearest = (int32_t *)contest->candidates;
     int16_t *marks = contest->least;
-    for (size_t row = 0; row < rows; row++)
-        nearest[row] = entries[slots[row]].id;
+    set_labels(contest, nearest, moves);
     for (size_t row = 0; row < rows; row++)
         marks[row] = (int16_t)(nearest[row] != labels[row]);
     const struct pairs listed = *moves;
@@ -152,7 +170,7 @@ static struct bounds bounds_of(const struct screen *screen, struct contest *cont
 }
 
 void passes_reassign(struct search *search, const struct block *block, unsigned thread,
-                     const int32_t *labels, struct pairs *moves)
+                     int32_t *labels, struct pairs *moves)
 {
     const struct screen *screen = (struct screen *)search;
     if (relief_take_block(screen->relief, block, thread, labels, moves))
@@ -161,8 +179,8 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
     struct contest *contest = &screen->contests[thread];
     contest_begin(contest, roster, search->centres, block, thread);
     contest->bounds = bounds_of(screen, contest);
-    const bool afresh = search->aim != AIM_NEXT_PASS || !screen->lower;
-    const size_t unsure = afresh ? upkeep_make(contest, screen->lower != NULL)
+    const bool afresh = starts_afresh(screen);
+    const size_t unsure = afresh ? upkeep_make(contest, screen->sweeper, screen->lower != NULL)
                                  : upkeep_follow(contest, screen->history);
 
     reassign_far_rows(screen, contest, labels, moves);
@@ -174,6 +192,10 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
     if (unsure)
         take_leaders(screen, contest, contest_run(contest), labels, moves);
     if (afresh)
+        sweeper_judge(screen->sweeper, contest);
+    if (search->aim == AIM_ONLY_PASS)
+        set_labels(contest, labels, moves);
+    else if (afresh)
         list_moves_from_labels(contest, labels, moves);
     relief_judge(screen->relief, block, contest->references);
 }

@@ -34,10 +34,20 @@ static size_t choose_width(size_t columns, size_t count, struct roster_plan plan
     return PANEL_LANES;
 }
 
-static struct points points_new(size_t count, size_t words)
+struct points points_new(size_t count, size_t words, int32_t spare_norm)
 {
-    return (struct points){alloc_cleared(count * 2 * words + KERNEL_SPARE, sizeof(int16_t)),
-                           alloc_cleared(count, sizeof(int32_t)), words};
+    const size_t padded = round_up(count, SWEEP_CENTRES);
+    const struct points points = {alloc_cleared(padded * 2 * words + KERNEL_SPARE, sizeof(int16_t)),
+                                  alloc_array(padded, sizeof(int32_t)), words};
+    for (size_t i = 0; i < padded; i++)
+        points.norms[i] = spare_norm;
+    return points;
+}
+
+void points_free(struct points points)
+{
+    free(points.values);
+    free(points.norms);
 }
 
 static struct panels panels_new(size_t centres, size_t width, size_t words)
@@ -63,19 +73,20 @@ struct roster *roster_new(const struct lattice *lattice, const struct centres *c
     struct roster *roster = alloc_zeroed(1, sizeof *roster);
     roster->lattice = lattice;
     roster->count = count;
+    roster->is_arranged = plan.arranged;
     roster->entries = alloc_array(count, sizeof *roster->entries);
     roster->slots = alloc_array(count, sizeof *roster->slots);
-    roster->points = points_new(count, lattice->words);
-    roster->doubled = points_new(count, padded_words);
+    roster->points = points_new(count, lattice->words, 0);
+    roster->doubled = points_new(count, padded_words, SCORE_EXCLUDED);
     if (count > 1 && columns >= LEAST_REMAINDER_COLUMNS && columns <= MOST_REMAINDER_COLUMNS)
-        roster->remainders = points_new(count, padded_words);
+        roster->remainders = points_new(count, padded_words, 0);
     roster->drifts = alloc_array(count, sizeof *roster->drifts);
     roster->panels = panels_new(count, choose_width(columns, count, plan), lattice->words);
     roster->group_panels = divide_up(roster->panels.count, plan.most_groups);
     roster->groups = divide_up(roster->panels.count, roster->group_panels);
     roster->group_drifts = alloc_array(roster->groups, sizeof *roster->group_drifts);
 
-    const size_t group_size = roster->group_panels * roster->panels.width;
+    const size_t group_size = roster_group_size(roster);
     int32_t *order = grouping_order(centres, plan.arranged ? group_size : count);
     for (size_t slot = 0; slot < count; slot++) {
         roster->entries[slot] =
@@ -90,11 +101,9 @@ void roster_free(struct roster *roster)
 {
     if (!roster)
         return;
-    const struct points all[] = {roster->points, roster->doubled, roster->remainders};
-    for (size_t i = 0; i < COUNT_OF(all); i++) {
-        free(all[i].values);
-        free(all[i].norms);
-    }
+    points_free(roster->points);
+    points_free(roster->doubled);
+    points_free(roster->remainders);
     free(roster->entries);
     free(roster->slots);
     free(roster->drifts);
@@ -124,12 +133,14 @@ static void round_centre(const struct following *following, size_t slot, unsigne
     entry->far = scale < lattice->scale;
     entry->length = sqrt(norm) * scale;
     entry->norm = entry->length * entry->length;
-    entry->squared_error = kernel->quantise(row, zeros, scale, INFINITY, point);
+    entry->error =
+        kernel->quantise(row, (struct rounding){zeros, .scale = scale, INT32_MAX}, point);
     if (!roster->remainders.values)
         return;
     for (size_t j = 0; j < stride; j++)
         offset[j] = offset[j] * scale - point.values[j];
-    kernel->quantise(row, zeros, REMAINDER_SCALE, 0, points_from(roster->remainders, slot));
+    kernel->quantise(row, (struct rounding){zeros, .scale = REMAINDER_SCALE},
+                     points_from(roster->remainders, slot));
 }
 
 static void place_centre(struct roster *roster, size_t slot)
@@ -174,17 +185,16 @@ void roster_follow(struct roster *roster, const struct centres *centres)
     free(following.scratch);
     roster->has_followed = true;
 
-    double squared_error = 0;
+    roster->error = 0;
     roster->any_far = false;
     memset(roster->group_drifts, 0, roster->groups * sizeof *roster->group_drifts);
     for (size_t slot = 0; slot < roster->count; slot++) {
         const struct roster_entry *entry = &roster->entries[slot];
         int16_t *group_drift = &roster->group_drifts[entry->group];
         *group_drift = (int16_t)MAX(roster->drifts[slot], *group_drift);
-        squared_error = MAX(entry->squared_error, squared_error);
+        roster->error = MAX(entry->error, roster->error);
         roster->any_far |= entry->far;
         if (entry->far)
             roster->drifts[slot] = BOUND_UNKNOWN;
     }
-    roster->error = sqrt(squared_error);
 }

@@ -21,7 +21,7 @@ struct roster_entry {
     int32_t id;
     int32_t group;
     bool far;
-    double squared_error;
+    double error;        /* of its rounding */
     double norm, length; /* of the centre before it was rounded: squared, and not */
 };
 
@@ -36,6 +36,7 @@ struct roster {
     int16_t *drifts;          /* in the last roster_follow(), rounded up; unknown if it is far */
     double error;             /* the most that rounding has moved a centre */
     bool any_far, has_followed;
+    bool is_arranged; /* else each slot is its centre's id */
 
     struct panels panels; /* all of them */
     size_t groups, group_panels;
@@ -45,7 +46,7 @@ struct roster {
 struct roster_plan {
     size_t most_groups;
     bool arranged;   /* nearby centres share a group */
-    bool for_bounds; /* bounds will be kept from pass to pass, so small groups may pay */
+    bool for_bounds; /* bounds will rule out most groups, so small ones may pay */
 };
 
 /* Call roster_follow() next. */
@@ -55,6 +56,10 @@ void roster_free(struct roster *roster);
 
 /* Takes in the centres that have moved, or the first time all of them. */
 void roster_follow(struct roster *roster, const struct centres *centres);
+
+/* Zeros, padded for the sweep. Each has the norm that those in the padding should keep. */
+struct points points_new(size_t count, size_t words, int32_t spare_norm);
+void points_free(struct points points);
 
 /* The distance between two points, rounded up. */
 static inline int points_apart(const int16_t *a, const int16_t *b, size_t length)
@@ -76,6 +81,11 @@ static inline struct panels panels_slice(struct panels panels, size_t first, siz
     panels.first_slot += (int32_t)(first * panels.width);
     panels.count = MIN(count, panels.count - first);
     return panels;
+}
+
+static inline size_t roster_group_size(const struct roster *roster)
+{
+    return roster->group_panels * roster->panels.width;
 }
 
 static inline struct panels roster_group(const struct roster *roster, size_t group)

@@ -36,11 +36,15 @@ static void prepare(struct search *search)
     struct screen *screen = (struct screen *)search;
     if (!screen->lattice.view || (screen->for_one_pass && search->aim != AIM_ONLY_PASS))
         make_lattice(screen);
+    else
+        screen->lattice.is_complete = screen->lattice.stored;
     if (search->aim == AIM_FIRST_PASS || search->aim == AIM_ONLY_PASS ||
         search->aim == AIM_FIRST_SEEDS) {
         passes_forget(screen);
         seeds_forget(screen);
     }
+    sweeper_free(screen->sweeper);
+    screen->sweeper = NULL;
     if (aims_at_seeds(search))
         seeds_prepare(screen);
     else
@@ -53,6 +57,7 @@ static void free_screen(struct search *search)
     for (unsigned t = 0; t < search->view->threads; t++)
         contest_free(&screen->contests[t]);
     free(screen->contests);
+    sweeper_free(screen->sweeper);
     roster_free(screen->roster);
     lattice_free(&screen->lattice);
     free(screen->upper);
@@ -63,7 +68,7 @@ static void free_screen(struct search *search)
 struct search *screen_new(const struct view *view)
 {
     static const struct strategy strategy = {prepare, passes_reassign, seeds_challenge,
-                                             free_screen};
+                                             .free = free_screen};
     struct screen *screen = alloc_zeroed(1, sizeof *screen);
     screen->search = (struct search){.strategy = &strategy, .view = view};
     screen->upper = alloc_array(view->places, sizeof *screen->upper);

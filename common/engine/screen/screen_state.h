@@ -6,10 +6,8 @@
 #include "common/engine/screen/history.h"
 #include "common/engine/screen/relief.h"
 #include "common/engine/screen/sketch.h"
+#include "common/engine/screen/sweeper.h"
 #include "common/engine/search.h"
-
-/* Enough to keep a block's scratch bounds in the cache, when none are kept between passes. */
-#define SCRATCH_GROUPS 32
 
 struct screen {
     struct search search;
@@ -17,6 +15,7 @@ struct screen {
     bool for_one_pass;
     size_t memory_left; /* after the points */
     struct roster *roster;
+    struct sweeper *sweeper;  /* for the roster, unless bounds or a scan will do */
     struct contest *contests; /* for each thread */
     int16_t *upper;           /* for each row */
 
@@ -39,7 +38,7 @@ struct screen {
 void passes_forget(struct screen *screen);
 void passes_prepare(struct screen *screen);
 void passes_reassign(struct search *search, const struct block *block, unsigned thread,
-                     const int32_t *labels, struct pairs *moves);
+                     int32_t *labels, struct pairs *moves);
 
 void seeds_forget(struct screen *screen);
 void seeds_prepare(struct screen *screen);

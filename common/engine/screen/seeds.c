@@ -15,7 +15,8 @@
 /* For several seeds, a sweep is quicker unless they are many or wide. */
 #define LEAST_SEEDS_FOR_GAPS 256
 #define LEAST_COLUMNS_FOR_GAPS 48
-/* With no more than this, measuring a row the plain way is as quick as a contest. */
+/* With no more than this, measuring one row in so many the plain way beats a contest. */
+#define FEW_UNSURE 16
 #define FEW_SEED_VALUES 1024
 /* The sketch costs about as much as this many passes, so it is made after them. */
 #define SEEDS_FOR_SKETCH 12
@@ -90,9 +91,10 @@ void seeds_prepare(struct screen *screen)
                                        search->view->columns >= LEAST_COLUMNS_FOR_GAPS;
     const bool with_gaps = search->aim == AIM_MORE_SEEDS && gaps_pay &&
                            screen->seed_count * ROWS_FOR_GAPS <= search->view->rows;
+    const size_t groups = sweeper_groups(&screen->lattice, search->centres->count);
     roster_free(screen->roster);
     screen->roster = roster_new(&screen->lattice, search->centres,
-                                (struct roster_plan){SCRATCH_GROUPS, .arranged = with_gaps});
+                                (struct roster_plan){groups, .arranged = with_gaps});
     roster_follow(screen->roster, search->centres);
     free(screen->gaps);
     screen->gaps = NULL;
@@ -100,8 +102,11 @@ void seeds_prepare(struct screen *screen)
         measure_gaps(screen);
     if (single && screen->sketch)
         sketch_aim(screen->sketch, screen->roster->points);
-    if (search->aim != AIM_TRIALS)
-        remember_seeds(screen);
+    if (search->aim == AIM_TRIALS)
+        return;
+    if (screen->roster->count > 1)
+        screen->sweeper = sweeper_new(screen->roster, with_gaps);
+    remember_seeds(screen);
 }
 
 static void leave_out_far_rows(const struct contest *contest)
@@ -112,8 +117,7 @@ static void leave_out_far_rows(const struct contest *contest)
 
 static void set_reach(const struct contest *contest, const int16_t *upper)
 {
-    contest->kernel->add_bounds(upper, NULL, contest->margin, block_places(contest->block),
-                                contest->reach);
+    contest_set_reach(contest, upper);
     leave_out_far_rows(contest);
 }
 
@@ -181,28 +185,27 @@ static void list_for_trials(const struct screen *screen, struct contest *contest
 
 /* Lists the rows that only one new seed could take. Returns how many have several, or a far one,
  * and leaves only those in the contest. */
-static size_t list_by_sweep(struct contest *contest, struct pairs *hits)
+static size_t list_by_sweep(const struct sweeper *sweeper, struct contest *contest,
+                            struct pairs *hits)
 {
     const struct kernel *kernel = contest->kernel;
-    const struct roster *roster = contest->roster;
     const struct swept swept = contest->swept;
     const size_t rows = contest->block->count;
-    const int16_t *reach = contest->reach, margin = contest->margin;
-    int16_t *marks = contest->least;
-    contest_sweep(contest);
-    for (size_t row = 0; roster->any_far && row < rows; row++)
-        if (roster->entries[swept.slots[row]].far)
-            swept.second[row] = swept.nearest[row];
+    int16_t *reach = contest->reach, *marks = contest->least, *rivalry = contest->spare;
+    sweeper_sweep(sweeper, contest, rivalry);
+    kernel->add_bounds(rivalry, NULL, contest->margin, contest->bounds.places, rivalry);
     for (size_t row = 0; row < rows; row++)
-        marks[row] = (int16_t)((swept.nearest[row] < reach[row]) &
-                               (swept.second[row] - swept.nearest[row] > margin));
+        marks[row] =
+            (int16_t)((swept.nearest[row] < reach[row]) & (swept.second[row] >= rivalry[row]));
     const struct pairs listed = *hits;
     const size_t count = hits->count = select_marked(kernel, marks, rows, listed.rows);
     for (size_t i = 0; i < count; i++)
-        listed.centres[i] = roster->entries[swept.slots[listed.rows[i]]].id;
+        listed.centres[i] = contest->roster->entries[swept.slots[listed.rows[i]]].id;
 
-    for (size_t row = 0; row < rows; row++)
+    for (size_t row = 0; row < rows; row++) {
         marks[row] = (int16_t)((swept.nearest[row] < reach[row]) & !marks[row]);
+        reach[row] = (int16_t)MIN(rivalry[row], reach[row]);
+    }
     const size_t unsure = select_marked(kernel, marks, rows, contest->contested);
     contest_leave_only(contest, unsure);
     return unsure;
@@ -212,21 +215,23 @@ static size_t list_by_sweep(struct contest *contest, struct pairs *hits)
 static size_t list_for_many_seeds(const struct screen *screen, struct contest *contest,
                                   int16_t *upper, const int32_t *seeds, struct pairs *hits)
 {
+    const bool by_gaps = sweeper_prefers_gaps(screen->sweeper, contest);
     contest->bounds =
         (struct bounds){contest->no_slots,
                         upper,
-                        (screen->gaps ? contest_no_bounds : contest_scratch_bounds)(contest),
+                        (by_gaps ? contest_no_bounds : contest_scratch_bounds)(contest),
                         block_places(contest->block),
-                        .gaps = screen->gaps,
+                        .gaps = by_gaps ? screen->gaps : NULL,
                         .gap_count = screen->gap_count,
                         .gap_keys = seeds};
     set_reach(contest, upper);
-    if (!screen->gaps) {
-        const size_t unsure = list_by_sweep(contest, hits);
-        if (unsure == 0 || screen->roster->count * screen->search.view->stride <= FEW_SEED_VALUES)
-            return unsure;
-    }
-    const size_t count = contest_run(contest);
+    const size_t unsure =
+        by_gaps ? contest->block->count : list_by_sweep(screen->sweeper, contest, hits);
+    if (!by_gaps && unsure <= contest->block->count / FEW_UNSURE &&
+        screen->roster->count * screen->search.view->stride <= FEW_SEED_VALUES)
+        return unsure;
+    const size_t count = unsure ? contest_run(contest) : 0;
+    sweeper_judge(screen->sweeper, contest);
     size_t doubtful = 0;
     for (size_t i = 0; i < count; i++) {
         const pick_t row = contest->contested[i];

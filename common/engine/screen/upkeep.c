@@ -2,17 +2,6 @@
 
 #include <string.h>
 
-/* With so many centres and so few columns, keeping a row's best two costs a sweep more than the
- * scan spends on looking at the best group again. */
-#define LEAST_CENTRES_FOR_SCAN 4096
-#define MOST_COLUMNS_FOR_SCAN 16
-
-static void set_reach(const struct contest *contest)
-{
-    contest->kernel->add_bounds(contest->bounds.upper, NULL, contest->margin,
-                                contest->bounds.places, contest->reach);
-}
-
 /* Very short points are measured anew for less than it takes to pick out those that need it. */
 static bool measures_every_row(const struct roster *roster)
 {
@@ -33,7 +22,7 @@ static size_t follow_drift(const struct contest *contest, const struct history *
         kernel->look_up(roster->drifts, bounds.own_slots, bounds.places, contest->least);
         kernel->add_bounds(bounds.upper, contest->least, 0, bounds.places, bounds.upper);
     }
-    set_reach(contest);
+    contest_set_reach(contest, contest->bounds.upper);
 
     memcpy(contest->least, contest->reach, bounds.places * sizeof *contest->least);
     for (size_t group = 0; group < roster->groups; group++) {
@@ -67,59 +56,29 @@ size_t upkeep_follow(struct contest *contest, const struct history *history)
         contest->kernel->distance_above(contest->rounded->points, contest->contested, unsure,
                                         roster->doubled, contest->bounds.own_slots,
                                         contest->bounds.upper);
-    set_reach(contest);
+    contest_set_reach(contest, contest->bounds.upper);
     return unsure;
 }
 
-/* Gives every row the first centre, and leaves the rest to the contest. */
-static size_t make_from_first(struct contest *contest)
+size_t upkeep_make(struct contest *contest, const struct sweeper *sweeper, bool are_kept)
 {
-    const struct bounds bounds = contest->bounds;
     const struct roster *roster = contest->roster;
-    const size_t rows = contest->block->count;
-    memset(bounds.own_slots, 0, bounds.places * sizeof *bounds.own_slots);
-    memset(bounds.lower, 0, roster->groups * bounds.places * sizeof *bounds.lower);
-    contest->kernel->add_bounds(bounds.lower, NULL, BOUND_UNKNOWN, bounds.places, bounds.upper);
-    contest->kernel->select_less(bounds.lower, bounds.upper, rows, contest->contested);
-    contest->kernel->distance_above(contest->rounded->points, contest->contested, rows,
-                                    roster->doubled, NULL, bounds.upper);
-    set_reach(contest);
-    return rows;
-}
-
-static size_t make_by_sweep(struct contest *contest, bool are_kept)
-{
     const struct bounds bounds = contest->bounds;
-    const struct swept swept = contest->swept;
-    const struct roster_entry *entries = contest->roster->entries;
     const size_t rows = contest->block->count;
-    contest_sweep(contest);
-    contest->kernel->add_bounds(swept.nearest, NULL, 1, bounds.places, bounds.upper);
-    for (size_t row = 0; contest->roster->any_far && row < rows; row++)
-        if (entries[swept.slots[row]].far)
-            bounds.upper[row] = BOUND_UNKNOWN;
-    set_reach(contest);
-    const size_t unsure =
-        contest->kernel->select_less(swept.second, contest->reach, rows, contest->contested);
+    if (bounds.stamps)
+        memset(bounds.stamps, bounds.now, roster->groups * bounds.places);
+    sweeper_sweep(sweeper, contest, bounds.upper);
+    contest_set_reach(contest, bounds.upper);
+    const size_t unsure = contest->kernel->select_less(contest->swept.second, contest->reach, rows,
+                                                       contest->contested);
     if (!are_kept) {
         contest_leave_only(contest, unsure);
         return unsure;
     }
+    const struct swept swept = contest->swept;
     memcpy(bounds.own_slots, swept.slots, bounds.places * sizeof *swept.slots);
     for (size_t row = 0; row < rows; row++)
-        bounds.lower[(size_t)entries[swept.slots[row]].group * bounds.places + row] =
+        bounds.lower[(size_t)roster->entries[swept.slots[row]].group * bounds.places + row] =
             swept.second[row];
     return unsure;
-}
-
-size_t upkeep_make(struct contest *contest, bool are_kept)
-{
-    const struct roster *roster = contest->roster;
-    const struct bounds bounds = contest->bounds;
-    if (bounds.stamps)
-        memset(bounds.stamps, bounds.now, roster->groups * bounds.places);
-    const bool scans = roster->count >= LEAST_CENTRES_FOR_SCAN &&
-                       roster->lattice->view->columns <= MOST_COLUMNS_FOR_SCAN &&
-                       !roster->entries[0].far;
-    return scans ? make_from_first(contest) : make_by_sweep(contest, are_kept);
 }

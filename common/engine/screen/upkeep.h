@@ -6,10 +6,11 @@
 
 #include "common/engine/screen/contest.h"
 #include "common/engine/screen/history.h"
+#include "common/engine/screen/sweeper.h"
 
 /* From nothing: each row takes some centre for its own. Unless the bounds `are_kept`, they
  * must be the sweep's own arrays. */
-size_t upkeep_make(struct contest *contest, bool are_kept);
+size_t upkeep_make(struct contest *contest, const struct sweeper *sweeper, bool are_kept);
 
 /* From those of the pass before. The history may be NULL. */
 size_t upkeep_follow(struct contest *contest, const struct history *history);

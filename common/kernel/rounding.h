@@ -1,0 +1,102 @@
+/* Rounding dense rows to points. Part of variant.c; kernel.h has the contract.
+ *
+ * Once a value is near the origin, a float has digits enough, and a vector holds twice as many. */
+#pragma once
+
+#include "common/kernel/reader.h"
+
+typedef uint32_t u32x8 VECTOR(32);
+
+/* Adding this leaves a small float's nearest whole number in the sum's low bits. */
+#define ROUNDER 0x1.8p23F
+
+#define LOW_HALF_OF(eight) __builtin_shufflevector(eight, eight, 0, 1, 2, 3)
+#define HIGH_HALF_OF(eight) __builtin_shufflevector(eight, eight, 4, 5, 6, 7)
+
+/* Sums of squares, in four lanes. The rough norm tells whether the exact one has wrapped around. */
+struct rounded_row {
+    i32x4 norm, rough_norm, error;
+};
+
+INLINE void read_scaled(struct reader reader, struct cursor cursor, size_t j,
+                        struct rounding rounding, f32x8 *scaled)
+{
+    if (reader.has_plain_floats) {
+        load_plain_floats(reader, cursor, j, scaled);
+        *scaled = (*scaled - *(const f32x8 *)(rounding.float_origin + j)) * (float)rounding.scale;
+        return;
+    }
+    typedef float half_vector VECTOR(VECTOR_BYTES / 2);
+    vf64 lanes[LANE_VECTORS];
+    half_vector parts[LANE_VECTORS] = {0};
+    read_lanes(reader, cursor, j, lanes);
+    UNROLLED_FOR (int v = 0; v < reader.vectors; v++)
+        parts[v] = __builtin_convertvector(
+            (lanes[v] - ((const vf64 *)(rounding.origin + j))[v]) * rounding.scale, half_vector);
+#if VECTOR_BYTES == 32
+    *scaled = __builtin_shufflevector(parts[0], parts[1], 0, 1, 2, 3, 4, 5, 6, 7);
+#else
+    memcpy(scaled, parts, sizeof *scaled);
+#endif
+}
+
+INLINE struct rounded_row round_row(struct reader reader, size_t i, struct rounding rounding,
+                                    int16_t *point)
+{
+    const struct cursor cursor = cursor_at(reader, i);
+    f32x8 rough = {0}, error = {0}, scaled;
+    u32x8 norm = {0};
+    for (size_t j = 0; j < reader.stride; j += KERNEL_LANES) {
+        read_scaled(reader, cursor, j, rounding, &scaled);
+        const f32x8 shifted = scaled + ROUNDER, rounded = shifted - ROUNDER;
+        const u32x8 whole = (u32x8)shifted - (u32x8)(ROUNDER - (f32x8){0});
+        *(u16x8 *)(point + j) = __builtin_convertvector(whole, u16x8);
+        norm += whole * whole;
+        rough += rounded * rounded;
+        error += (scaled - rounded) * (scaled - rounded);
+    }
+#define FOUR_LANES(sums)                                                                           \
+    (reader.narrow ? LOW_HALF_OF(sums) : LOW_HALF_OF(sums) + HIGH_HALF_OF(sums))
+    return (struct rounded_row){(i32x4)FOUR_LANES(norm), (i32x4)FOUR_LANES(rough),
+                                (i32x4)FOUR_LANES(error)};
+#undef FOUR_LANES
+}
+
+/* Four rows at a time, which share the work of adding across lanes. */
+INLINE float quantise_from(struct reader reader, struct rounding rounding, struct points points)
+{
+    const size_t count = reader.rows.count;
+    f32x4 worst = {0};
+    for (size_t first = 0; first < count; first += 4) {
+        i32x4 norms[4], rough[4], errors[4];
+        UNROLLED_FOR (size_t r = 0; r < 4; r++) {
+            const size_t i = MIN(first + r, count - 1);
+            const struct rounded_row row =
+                round_row(reader, i, rounding, points_from(points, i).values);
+            norms[r] = row.norm;
+            rough[r] = row.rough_norm;
+            errors[r] = row.error;
+        }
+#define TOTALS(type, four)                                                                         \
+    (transpose_four(four), ((type)four[0] + (type)four[1]) + ((type)four[2] + (type)four[3]))
+        const u32x4 norm = TOTALS(u32x4, norms);
+        const i32x4 near = (TOTALS(f32x4, rough) < 0x1p30F) & (norm <= rounding.limit);
+        const i32x4 error = (i32x4)TOTALS(f32x4, errors) & near;
+#undef TOTALS
+        /* Floats that are not negative are in the order of their bits. */
+        worst = (f32x4)-min_i32x4(-error, -(i32x4)worst);
+        const i32x4 marked = (i32x4)norm | ~near;
+        if (first + 4 <= count)
+            *(i32x4 *)(points.norms + first) = marked;
+        else
+            memcpy(points.norms + first, &marked, (count - first) * sizeof *points.norms);
+    }
+    return MAX(MAX(worst[0], worst[1]), MAX(worst[2], worst[3]));
+}
+
+static double quantise(struct dense_rows rows, struct rounding rounding, struct points points)
+{
+    const double summed = WITH_READER(quantise_from, rows, rounding, points);
+    const size_t additions = points.words + 16;
+    return sqrt(summed * (1 + (double)additions * 0x1p-23)) + SCALING_ERROR;
+}
