@@ -220,9 +220,13 @@ static bool run_attach(struct call *call, struct error *error)
         request.reading->weights_file = wire_text(path);
     }
     struct input data = {0};
-    const bool ok = call_dial(call, error) &&
-                    report(call, client_attach_dataset(call->client, &request, &call->arena, error),
-                           &data, error);
+    const Lloyd__DatasetInfo *info =
+        call_dial(call, error) ? client_attach_dataset(call->client, &request, &call->arena, error)
+                               : NULL;
+    const bool ok = report(call, info, &data, error);
+    if (ok && info->shards_short && !call->json)
+        print_line("\nEach row is stored. The dataset can be fitted now, while its other replicas "
+                   "are made.");
     reading_warn(&data);
     input_free(&data);
     return ok;

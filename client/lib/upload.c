@@ -40,6 +40,7 @@ static enum outcome stream_rows(struct client *client, const Lloyd__DatasetCreat
         }
     }
     reply_free(&reply);
+    cutter_free(&cutter);
     return outcome;
 }
 

@@ -104,6 +104,15 @@ static void put_row(struct table *table, size_t position, struct row row)
         memcpy((void *)place.indices, row.indices, row.count * sizeof *row.indices);
 }
 
+static void put_rows(struct table *table, size_t first, const struct table *rows)
+{
+    if (table_is_sparse(table))
+        for (size_t r = 0; r < rows->rows; r++)
+            put_row(table, first + r, table_row(rows, r));
+    else /* they lie as one long row does */
+        put_row(table, first, (struct row){table_stored(rows), rows->values, NULL});
+}
+
 static struct table new_like(const struct table *like, size_t rows, size_t stored)
 {
     return table_is_sparse(like) ? table_new_sparse(like->type, rows, like->columns, stored)
@@ -124,8 +133,7 @@ struct table table_from_rows(const struct table *like, const struct row *rows, s
 struct table table_copy(const struct table *table)
 {
     struct table copy = new_like(table, table->rows, table_stored(table));
-    for (size_t r = 0; r < table->rows; r++)
-        put_row(&copy, r, table_row(table, r));
+    put_rows(&copy, 0, table);
     table_copy_annexes(&copy, table);
     return copy;
 }
@@ -208,8 +216,7 @@ void table_append(struct table *table, const struct table *rows)
         table->indices = alloc_resize(table->indices, stored, sizeof *table->indices);
         table->offsets = alloc_resize(table->offsets, table->rows + 1, sizeof *table->offsets);
     }
-    for (size_t r = 0; r < rows->rows; r++)
-        put_row(table, first + r, table_row(rows, r));
+    put_rows(table, first, rows);
     put_annexes(table, first, rows);
 }
 

@@ -291,9 +291,13 @@ static bool take_shards(struct master *master, struct dataset *dataset, struct e
 {
     const struct attach *attach = dataset->attach;
     uint64_t next = 0, end = 0;
-    for (size_t f = 0; f < attach->file_count && next == end; f++) {
-        struct share *share = &attach->shares[attach->files[f].witness];
-        end += attach->sources[f]->rows;
+    for (size_t f = 0; f < attach->file_count && next == end;) {
+        const size_t witness = attach->files[f].witness;
+        struct share *share = &attach->shares[witness];
+        /* A shard may span files, until another worker's rows come between. */
+        while (f < attach->file_count &&
+               (attach->files[f].witness == witness || attach->sources[f]->rows == 0))
+            end += attach->sources[f++]->rows;
         while (next < end && share->shards_taken < share->imported->n_shards) {
             const Lloyd__Shard *shard = share->imported->shards[share->shards_taken++];
             if (shard->offset != next || shard->rows == 0 || shard->rows > end - next)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/numbers.h"
+#include "common/table/cutter.h"
 
 struct sighting {
     const Lloyd__Probed__File *file;
@@ -71,6 +72,16 @@ static bool check(struct sightings sightings, const Lloyd__AttachDataset *reques
            error_set(error, ERROR_FAILED, "a worker listed files that were not asked for");
 }
 
+/* Neighbouring files can share a shard, so a worker gets this much of them at a time. */
+static uint64_t bytes_in_a_run(struct sightings sightings, size_t witness_count)
+{
+    uint64_t total = 0;
+    for (const struct sighting *next = sightings.begin; next < sightings.end; next++)
+        if (next == sightings.begin || compare_files(next - 1, next) != 0)
+            total += next->file->size;
+    return MIN(SHARD_BYTES, total / witness_count);
+}
+
 struct listed_file *sightings_share_out(const Lloyd__AttachDataset *request,
                                         const struct witness *witnesses, size_t witness_count,
                                         size_t *count, struct arena *arena, struct error *error)
@@ -81,14 +92,22 @@ struct listed_file *sightings_share_out(const Lloyd__AttachDataset *request,
     struct listed_file *files =
         arena_alloc(arena, (size_t)(sightings.end - sightings.begin), sizeof *files);
     uint64_t *bytes_given = arena_alloc(arena, witness_count, sizeof *bytes_given);
+    const uint64_t run_bytes = bytes_in_a_run(sightings, witness_count);
+    uint64_t in_run = 0;
     *count = 0;
     for (const struct sighting *next = sightings.begin; next < sightings.end;) {
-        const struct sighting *idlest = next;
-        for (; next < sightings.end && compare_files(idlest, next) == 0; next++)
+        const struct sighting *idlest = next, *neighbour = NULL;
+        for (; next < sightings.end && compare_files(idlest, next) == 0; next++) {
             if (bytes_given[next->witness] < bytes_given[idlest->witness])
                 idlest = next;
-        bytes_given[idlest->witness] += idlest->file->size;
-        files[(*count)++] = (struct listed_file){idlest->name, idlest->witness};
+            if (*count && next->witness == files[*count - 1].witness &&
+                in_run + next->file->size <= run_bytes)
+                neighbour = next;
+        }
+        const struct sighting *reader = neighbour ? neighbour : idlest;
+        in_run = (neighbour ? in_run : 0) + reader->file->size;
+        bytes_given[reader->witness] += reader->file->size;
+        files[(*count)++] = (struct listed_file){reader->name, reader->witness};
     }
     return files;
 }

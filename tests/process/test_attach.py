@@ -160,3 +160,12 @@ def test_a_lost_workers_files_are_not_left_out(daemons, allowed):
     daemons.stop_worker("ash", signal.SIGKILL)
     daemons.wait_for_worker("ash", "lost")
     daemons.assert_refuses("dataset", "attach", "rows", allowed, status=1, words=["ash is lost"])
+
+
+@pytest.mark.parametrize("way", ["add", "attach"])
+@pytest.mark.parametrize("suffix", LAYOUTS.values())
+def test_small_files_share_shards(daemons, allowed, suffix, way):
+    for number, part in enumerate(np.array_split(ROWS, 40)):
+        daemons.workspace.write(f"allowed/{number}{suffix}", part)
+    assert 2 <= daemons.ask("dataset", way, "rows", allowed)["shards"] <= 4
+    assert daemons.fit("rows").bytes() == daemons.clean_fit(allowed)
