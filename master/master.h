@@ -18,6 +18,7 @@ struct master_options {
     struct store *store;  /* borrowed */
     uint64_t cluster;     /* random: its id, if the store is new */
     size_t memory;        /* to refuse jobs that cannot fit */
+    size_t thrift;        /* if not 0, nothing is spent on speed that takes a worker beyond this */
     unsigned patience;    /* seconds that a job waits for a missing shard */
     struct engine engine; /* whose pool is borrowed */
 };

@@ -12,9 +12,6 @@
 #include "common/net/daemon.h"
 #include "worker/worker.h"
 
-/* The rest is for shards being read, messages, and whatever else runs there. */
-#define DEFAULT_PERCENT_OF_MEMORY 80
-
 struct arguments {
     const char *state, *name, *metrics;
     struct channel_options master;
@@ -62,11 +59,10 @@ static bool serve(const struct worker_options *options, const struct arguments *
 
 static bool run(const struct arguments *arguments, struct error *error)
 {
-    const size_t default_memory = memory_size() / 100 * DEFAULT_PERCENT_OF_MEMORY;
     struct worker_options options = {.name = arguments->name,
                                      .id = daemon_random_id(),
                                      .memory =
-                                         arguments->memory ? arguments->memory : default_memory,
+                                         arguments->memory ? arguments->memory : memory_for_work(),
                                      .engine.kernel = kernel_choose(error)};
     if (!options.engine.kernel || !daemon_begin(arguments->state, error))
         return false;

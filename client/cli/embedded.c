@@ -56,6 +56,14 @@ static void lend_rows(struct embedded *embedded, const struct table *parts, size
     free(shard_rows);
 }
 
+/* What each worker may take, of what the parsed rows have left. Mapped ones can be paged out. */
+static size_t budget(const struct embedded_options *options)
+{
+    const size_t in_use = memory_in_use(), all = memory_for_work();
+    const size_t share = all > in_use ? (all - in_use) / options->workers : 0;
+    return MAX(options->memory ? options->memory : share, 1);
+}
+
 static bool open_cores(struct embedded *embedded, const struct table *parts, size_t part_count,
                        const struct embedded_options *options, struct error *error)
 {
@@ -74,6 +82,7 @@ static bool open_cores(struct embedded *embedded, const struct table *parts, siz
     embedded->master = master_open(
         &(struct master_options){.store = embedded->store,
                                  .memory = memory,
+                                 .thrift = budget(options),
                                  .patience = MASTER_DEFAULT_PATIENCE,
                                  .engine = {.kernel = kernel, .pool = embedded->pools[0]}},
         error);
@@ -86,7 +95,7 @@ static bool open_cores(struct embedded *embedded, const struct table *parts, siz
             .name = embedded->names[w],
             .id = w + 1,
             .memory = memory,
-            .engine = {.kernel = kernel, .pool = embedded->pools[w], .memory = options->memory},
+            .engine = {.kernel = kernel, .pool = embedded->pools[w]},
             .vault = embedded->vaults[w],
         };
         embedded->workers[w] = worker_open(&worker, error);

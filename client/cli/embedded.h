@@ -17,7 +17,7 @@ struct embedded;
 struct embedded_options {
     uint64_t workers;
     uint64_t threads; /* per worker; 0 shares out the processors */
-    size_t memory;    /* bytes per worker for what only buys speed; 0 for the default */
+    size_t memory;    /* per worker; a job that needs more runs without what only buys speed */
 };
 
 /* The workers borrow `parts`, tables of one type, layout and width, until embedded_stop(). */

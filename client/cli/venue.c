@@ -17,7 +17,7 @@ void venue_declare(struct venue *venue, struct call *call)
         {"threads", 0, "N", .whole = &embedded->threads, .least = 1, .most = POOL_MAX_THREADS,
          .help = "threads for each (default: share out the processors)"},
         {"memory", 0, "SIZE", .size = &embedded->memory, .least = 1,
-         .help = "what each may use to gain speed, such as 512M or 4G"},
+         .help = "each one's budget besides the rows, such as 512M; less only costs time"},
     };
     call_declare_master(call);
     call_declare(call, options, COUNT_OF(options));

@@ -16,6 +16,8 @@
 #include "common/base/numbers.h"
 
 #define HUGE_PAGE (2 * MIB)
+/* The rest is for shards being read, messages, and whatever else runs there. */
+#define PERCENT_FOR_WORK 80
 
 static void *or_exit(void *memory, size_t count, size_t size)
 {
@@ -99,4 +101,23 @@ size_t memory_size(void)
         known = (size_t)fmin(machine, cgroup_memory(""));
     }
     return known;
+}
+
+size_t memory_for_work(void)
+{
+    return memory_size() / 100 * PERCENT_FOR_WORK;
+}
+
+size_t memory_in_use(void)
+{
+    static const char key[] = "RssAnon:";
+    FILE *status = fopen("/proc/self/status", "re");
+    if (!status)
+        return 0;
+    size_t bytes = 0;
+    for (char line[KIB]; !bytes && fgets(line, sizeof line, status);)
+        if (strncmp(line, key, strlen(key)) == 0)
+            bytes = strtoull(line + strlen(key), NULL, 10) * KIB;
+    fclose(status);
+    return bytes;
 }

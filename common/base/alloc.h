@@ -26,3 +26,9 @@ void alloc_keep_freed(void);
 
 /* The machine's memory in bytes, or the cgroup's limit if that is less, as of the first call. */
 size_t memory_size(void);
+
+/* The most of that which rows and jobs take by default. */
+size_t memory_for_work(void);
+
+/* What this process holds, without its mapped files; 0 if that is not known. */
+size_t memory_in_use(void);

@@ -13,7 +13,6 @@
 #define DEFAULT_BATCH_BYTES (32 * MIB)
 /* Mapped rows take memory only for what is made from them, so their batches are larger. */
 #define MAPPED_DISCOUNT 8
-#define MEMORY_PERCENT 80
 
 bool reader_blame(struct reader *reader, const char *unit, size_t number, struct error *error)
 {
@@ -30,8 +29,7 @@ void reader_warn(struct reader *reader, char *warning)
 bool reader_check_memory(const struct reader *reader, size_t count, size_t size,
                          struct error *error)
 {
-    const size_t memory =
-        reader->options->memory ? reader->options->memory : memory_size() / 100 * MEMORY_PERCENT;
+    const size_t memory = reader->options->memory ? reader->options->memory : memory_for_work();
     return count <= (memory - MIN(reader->bytes_kept, memory)) / MAX(size, 1) ||
            error_set(error, ERROR_INPUT,
                      "too large to load into %zu MiB of memory; a .npy file of floats is read in "

@@ -157,13 +157,15 @@ bool plan_is_worth_waiting(const struct master *master, enum prospect prospect,
 }
 
 /* For speed it takes only three quarters of what is left, so that small jobs can still start. */
-void plan_reserve(struct plan *plan)
+void plan_reserve(struct plan *plan, const struct master *master)
 {
+    const uint64_t most = master->options.thrift ? master->options.thrift : UINT64_MAX;
     for (size_t p = 0; p < plan->part_count; p++) {
         struct assignee *assignee = &plan->assignees[p];
         struct node *node = assignee->node;
         node->reserved += assignee->needed;
-        const uint64_t left = node->record.memory - MIN(node->reserved, node->record.memory);
+        const uint64_t budget = MIN(node->record.memory, most);
+        const uint64_t left = budget - MIN(node->reserved, budget);
         assignee->for_speed = clamp_size(left / 4 * 3, 1, assignee->for_speed);
         node->reserved += assignee->for_speed;
     }

@@ -35,7 +35,7 @@ enum prospect plan_make(struct plan *plan, const struct master *master,
 bool plan_is_worth_waiting(const struct master *master, enum prospect prospect,
                            unsigned *waited_ticks, struct error *obstacle);
 
-void plan_reserve(struct plan *plan);
+void plan_reserve(struct plan *plan, const struct master *master);
 
 /* Gives back the memory, if it was `reserved`. */
 void plan_free(struct plan *plan, bool reserved);

@@ -28,7 +28,7 @@ void run_drop_plan(struct master *master, struct run *run)
 static void adopt_plan(struct master *master, struct run *run, struct plan *plan)
 {
     run->plan = *plan;
-    plan_reserve(&run->plan);
+    plan_reserve(&run->plan, master);
     round_replan(&run->round, run->plan.shards, run->dataset->shard_count, run->plan.part_count);
     run->plan.shards = NULL;
     run->waited_ticks = 0;

@@ -102,8 +102,11 @@ static void start_host(struct world *world, size_t place)
     const struct engine engine = world->plan.engine;
     struct error error;
     if (place == MASTER) {
-        const struct master_options options = {world->store, CLUSTER_ID, memory_size(),
-                                               MASTER_DEFAULT_PATIENCE, engine};
+        const struct master_options options = {.store = world->store,
+                                               .cluster = CLUSTER_ID,
+                                               .memory = memory_size(),
+                                               .patience = MASTER_DEFAULT_PATIENCE,
+                                               .engine = engine};
         host->core = master_core(master_open(&options, &error));
     } else {
         const struct worker_options options = {"simulated", 1 + place, memory_size(), engine,
