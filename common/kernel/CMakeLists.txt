@@ -1,11 +1,11 @@
 add_library(kernel STATIC kernel.c)
 target_link_libraries(kernel PUBLIC base exact)
 
-# Instrumented, the inlined loops take many minutes to compile at -O3.
+# Line numbers only: tracking variables through the inlined loops takes longer than compiling them.
 if(LLOYD_SANITIZE)
-  set(optimisation -O1 -g1)
+  set(optimisation -O1 -g1 -DKERNEL_COMPACT)
 else()
-  set(optimisation -O3)
+  set(optimisation -O3 -g1)
 endif()
 
 # Compiles the kernel's sources over isa_NAME.h. Only these objects get the processor's flags, so

@@ -46,8 +46,8 @@ INLINE double reference_distance(struct reader reader, struct cursor cursor, enu
     return kind == FOLD_LARGEST ? largest_lane(sums) : add_lanes(sums);
 }
 
-INLINE void distances_from(struct reader reader, enum fold kind, const double *centres,
-                           const int32_t *ids, double *out)
+SPECIALISED void distances_from(struct reader reader, enum fold kind, const double *centres,
+                                const int32_t *ids, double *out)
 {
     for (size_t i = 0; i < reader.rows.count; i++)
         out[i] = reference_distance(reader, cursor_at(reader, i), kind,
@@ -99,9 +99,9 @@ INLINE vf64 across(const double *row, size_t columns, size_t first, enum fold ki
     return join(kind, join(kind, lanes[0], lanes[2]), join(kind, lanes[1], lanes[3]));
 }
 
-INLINE void across_group(struct dense_rows rows, size_t first, enum fold kind,
-                         struct centre_group group, const int32_t *own_slots, double *out,
-                         double *least)
+SPECIALISED void across_group(struct dense_rows rows, size_t first, enum fold kind,
+                              struct centre_group group, const int32_t *own_slots, double *out,
+                              double *least)
 {
     const size_t stride = round_up(rows.columns, KERNEL_LANES);
     const vi64 infinity = (vi64)splat_f64(INFINITY);

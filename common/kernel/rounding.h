@@ -63,7 +63,8 @@ INLINE struct rounded_row round_row(struct reader reader, size_t i, struct round
 }
 
 /* Four rows at a time, which share the work of adding across lanes. */
-INLINE float quantise_from(struct reader reader, struct rounding rounding, struct points points)
+SPECIALISED float quantise_from(struct reader reader, struct rounding rounding,
+                                struct points points)
 {
     const size_t count = reader.rows.count;
     f32x4 worst = {0};

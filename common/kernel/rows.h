@@ -5,7 +5,7 @@
 
 #define SURVEY_BYTES 4096
 
-INLINE void widen_from(struct reader reader, double *out)
+SPECIALISED void widen_from(struct reader reader, double *out)
 {
     for (size_t i = 0; i < reader.rows.count; i++)
         for (size_t j = 0; j < reader.stride; j += KERNEL_LANES, out += KERNEL_LANES)
@@ -18,7 +18,7 @@ static void widen(struct dense_rows rows, double *out)
 }
 
 /* Goes down a few rows at a time, with their columns' extremes in registers. */
-INLINE bool survey_from(struct reader reader, double limit, struct extremes extremes)
+SPECIALISED bool survey_from(struct reader reader, double limit, struct extremes extremes)
 {
     const size_t few = reader.ahead = MAX(SURVEY_BYTES / reader.row_bytes, 4);
     vi64 within = ~(vi64){0};
@@ -67,8 +67,9 @@ INLINE vi64 take_limb(vf64 *rest, vf64 splitter)
 }
 
 /* `weight` and `losing` may be NULL. */
-INLINE void transfer_row(struct reader reader, struct cursor cursor, const vf64 *weight,
-                         const double *splitters, size_t limbs, int64_t *gaining, int64_t *losing)
+SPECIALISED void transfer_row(struct reader reader, struct cursor cursor, const vf64 *weight,
+                              const double *splitters, size_t limbs, int64_t *gaining,
+                              int64_t *losing)
 {
     for (size_t j = 0; j < reader.stride; j += KERNEL_LANES) {
         vf64 rest[LANE_VECTORS], errors[LANE_VECTORS] = {0};
@@ -94,8 +95,8 @@ INLINE void transfer_row(struct reader reader, struct cursor cursor, const vf64 
     }
 }
 
-INLINE void transfer_from(struct reader reader, const double *weights, const double *splitters,
-                          size_t limbs, const int32_t *to, const int32_t *from, int64_t *sums)
+SPECIALISED void transfer_from(struct reader reader, const double *weights, const double *splitters,
+                               size_t limbs, const int32_t *to, const int32_t *from, int64_t *sums)
 {
     const size_t cells = limbs * reader.stride;
     const pick_t *picks = reader.rows.picks;

@@ -129,8 +129,8 @@ INLINE void report(enum lanes lanes, struct minima minima, size_t v, const struc
     }
 }
 
-INLINE void sweep_with(size_t words, struct points rows, struct points centres, size_t count,
-                       struct swept found)
+SPECIALISED void sweep_with(size_t words, struct points rows, struct points centres, size_t count,
+                            struct swept found)
 {
     const struct minima minima = minima_for(found, count);
     const size_t share = share_of(found.lookahead, found.places / STRIP_ROWS, count);

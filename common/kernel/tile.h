@@ -126,9 +126,9 @@ INLINE i32x4 four_products(const int16_t *const *rows, const int16_t *const *lat
     return fold_add(sums);
 }
 
-INLINE void distance_above_for(struct points rows, const pick_t *picks, size_t count,
-                               struct points centres, const int32_t *slots, size_t ahead,
-                               int16_t *out)
+SPECIALISED void distance_above_for(struct points rows, const pick_t *picks, size_t count,
+                                    struct points centres, const int32_t *slots, size_t ahead,
+                                    int16_t *out)
 {
     for (const pick_t *end = picks + count; picks < end; picks += RUN) {
         const size_t run = MIN(RUN, (size_t)(end - picks));
@@ -184,8 +184,8 @@ INLINE void short_run(size_t words, const vi16 *rows, const vi16 *centres, size_
     }
 }
 
-INLINE void short_distances_of(size_t words, const int16_t *rows, size_t count,
-                               const int16_t *centres, const int32_t *slots, int16_t *out)
+SPECIALISED void short_distances_of(size_t words, const int16_t *rows, size_t count,
+                                    const int16_t *centres, const int32_t *slots, int16_t *out)
 {
     if (!slots) {
         const vi16 centre = (vi16)repeat_words(centres, words);
@@ -235,8 +235,8 @@ INLINE bool owns_any(struct panels panels, const pick_t *picks, const int32_t *o
     return any;
 }
 
-INLINE void fold_panels(size_t span, struct panels panels, const pick_t *picks,
-                        const int16_t *const *points, const int32_t *own_slots, vi32 *least)
+SPECIALISED void fold_panels(size_t span, struct panels panels, const pick_t *picks,
+                             const int16_t *const *points, const int32_t *own_slots, vi32 *least)
 {
     UNROLLED_FOR (int r = 0; r < TILE_ROWS; r++)
         least[r] = splat_i32(SCORE_EXCLUDED);
@@ -250,9 +250,9 @@ INLINE void fold_panels(size_t span, struct panels panels, const pick_t *picks,
 }
 
 /* Each pick's least score, less its norm. */
-INLINE void least_scores(size_t span, struct panels panels, bool single, struct points rows,
-                         const pick_t *picks, size_t count, const int32_t *own_slots, int32_t *out,
-                         struct lookahead *lookahead)
+SPECIALISED void least_scores(size_t span, struct panels panels, bool single, struct points rows,
+                              const pick_t *picks, size_t count, const int32_t *own_slots,
+                              int32_t *out, struct lookahead *lookahead)
 {
     const size_t share = CACHE_LINE * (panels.steps * TILE_ROWS / STEPS_PER_LINE);
     struct lookahead ahead = *lookahead;
@@ -321,9 +321,10 @@ INLINE vi32 list_below(size_t span, vi32 *scores, int32_t limit, struct candidat
     return least_in_panel(scores);
 }
 
-INLINE size_t within_reach_in(size_t span, struct panels panel, struct points rows,
-                              const pick_t *picks, size_t count, const int32_t *own_slots,
-                              const int16_t *reach, int32_t *rest, struct candidate *candidates)
+SPECIALISED size_t within_reach_in(size_t span, struct panels panel, struct points rows,
+                                   const pick_t *picks, size_t count, const int32_t *own_slots,
+                                   const int16_t *reach, int32_t *rest,
+                                   struct candidate *candidates)
 {
     struct candidate *next = candidates;
     for (size_t first = 0; first < count; first += TILE_ROWS, picks += TILE_ROWS) {

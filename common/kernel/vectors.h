@@ -29,8 +29,17 @@
 #include "common/kernel/kernel.h"
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED_FOR _Pragma("GCC unroll 16") for
 #define ROLLED_FOR _Pragma("GCC unroll 1") for
+
+/* A SPECIALISED loop is compiled again for each call's constants. Under a sanitizer or an emulator,
+ * so many copies take minutes to compile and gain nothing. */
+#ifdef KERNEL_COMPACT
+#define SPECIALISED static __attribute__((noinline))
+#define UNROLLED_FOR for
+#else
+#define SPECIALISED INLINE
+#define UNROLLED_FOR _Pragma("GCC unroll 16") for
+#endif
 
 /* Unaligned and aliasing, so that a cast pointer is a load or a store. */
 #define VECTOR(bytes) __attribute__((vector_size(bytes), aligned(1), may_alias))
