@@ -50,6 +50,18 @@ def cluster(daemons):
 
 
 @pytest.fixture
+def allowed(daemons):
+    """Starts `daemons` with two workers, which may attach the files in this folder."""
+    folder = daemons.workspace.folder / "allowed"
+    folder.mkdir()
+    daemons.start_master()
+    for name in ("ash", "birch"):
+        daemons.start_worker(name, "--allow-path", folder)
+    daemons.wait_for_workers()
+    return folder
+
+
+@pytest.fixture
 def gate(daemons):
     """Starts `daemons` with two workers, whose orders pass through this."""
     with closing(Gate(daemons.workers_socket)) as gate:

@@ -14,18 +14,6 @@ from samples import LAYOUTS, ROWS
 PARTS = dict(zip(["part1", "part2", "part10"], np.split(ROWS, [700, 1900]), strict=True))
 
 
-@pytest.fixture
-def allowed(daemons):
-    """A folder that the cluster's two workers share."""
-    folder = daemons.workspace.folder / "allowed"
-    folder.mkdir()
-    daemons.start_master()
-    for name in ("ash", "birch"):
-        daemons.start_worker(name, "--allow-path", folder)
-    daemons.wait_for_workers()
-    return folder
-
-
 @pytest.mark.parametrize("suffix", LAYOUTS.values())
 def test_a_shared_directory_is_read_once_in_natural_order(daemons, allowed, suffix):
     for name, part in PARTS.items():

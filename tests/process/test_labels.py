@@ -30,15 +30,8 @@ def write_people(path):
 
 
 @pytest.fixture
-def people(daemons):
-    """A file that two workers may attach."""
-    folder = daemons.workspace.folder / "allowed"
-    folder.mkdir()
-    daemons.start_master()
-    for name in ("ash", "birch"):
-        daemons.start_worker(name, "--allow-path", folder)
-    daemons.wait_for_workers()
-    return write_people(folder / "people.csv")
+def people(allowed):
+    return write_people(allowed / "people.csv")
 
 
 def outputs(lloyd, *arguments, model=True):
