@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "client/cli/commands.h"
-#include "client/cli/signals.h"
-#include "client/cli/terminal.h"
+#include "client/cli/call/signals.h"
+#include "client/cli/commands/commands.h"
+#include "client/cli/text/terminal.h"
 #include "common/base/log.h"
 #include "common/base/numbers.h"
 
