@@ -29,13 +29,10 @@ static bool has_digit(struct span cell)
     return span_size(cell) > 0;
 }
 
-/* No currency starts with a letter and two small ones. */
 static enum cell_kind classify_text(struct span cell)
 {
-    const bool is_plain = span_size(cell) > 2 && text_is_letter(cell.begin[0]) &&
-                          text_is_small_letter(cell.begin[1]) &&
-                          text_is_small_letter(cell.begin[2]);
-    return !is_plain && has_digit(cell) && dress_covers_number(cell) ? CELL_DRESSED : CELL_WORD;
+    return !cell_is_plain_word(cell) && has_digit(cell) && dress_covers_number(cell) ? CELL_DRESSED
+                                                                                     : CELL_WORD;
 }
 
 /* As a date, a time or a telephone number does after its first digits. */

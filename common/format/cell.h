@@ -40,6 +40,17 @@ static inline bool cell_is_date(enum cell_kind kind, const double *value)
     return (kind == CELL_UNMARKED || cell_has_mark(kind)) && *value >= LEAST_DATE;
 }
 
+/* Most text is told by its first bytes. Nothing else starts with a letter and two small ones but
+ * "inf", "nan", "null" and "none". */
+static inline bool cell_is_plain_word(struct span cell)
+{
+    if (span_size(cell) < 3)
+        return false;
+    const char initial = (char)(cell.begin[0] | ' ');
+    return text_is_small_letter(initial) && initial != 'i' && initial != 'n' &&
+           text_is_small_letter(cell.begin[1]) && text_is_small_letter(cell.begin[2]);
+}
+
 enum cell_kind cell_classify(struct span cell);
 
 /* The same, with the value of a number that is not dressed. */

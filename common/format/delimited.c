@@ -116,13 +116,15 @@ static bool check_faults(const struct sheet *sheet, struct error *error)
 /* Returns whether a column had its first fault. */
 static bool add_tallies(const struct sheet *sheet, const struct piece *piece)
 {
+    static const struct tally all_numbers;
+    const struct tally *tallies = sheet->findings[piece->index].tallies;
     bool faulted = false;
     /* A row that was refused is counted in part. */
     const size_t rows = piece->pile.table.rows + (piece->fault != NULL);
     for (size_t c = 0; c < sheet->layout.columns; c++) {
         if (sheet->match[c] == NO_COLUMN)
             continue;
-        const struct tally *tally = &sheet->findings[piece->index].tallies[c];
+        const struct tally *tally = tallies ? &tallies[c] : &all_numbers;
         struct column *column = &columns_of(sheet)->all[sheet->match[c]];
         column->numbers += rows - tally->gaps - tally->words;
         column->words += tally->words;

@@ -4,15 +4,13 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/format/cell.h"
 
 void findings_begin(struct findings *findings, const struct row_plan *plan,
                     const struct style *style, const struct piece *piece)
 {
     const size_t columns = plan->layout->columns;
     findings_free(findings);
-    *findings = (struct findings){alloc_zeroed(columns, sizeof(struct tally)), *style,
-                                  .counted = piece->text.begin};
+    *findings = (struct findings){.style = *style, .counted = piece->text.begin};
     findings->style.shapes = alloc_copy(style->shapes, columns, sizeof *style->shapes);
     if (style->dresses)
         findings->style.dresses = alloc_copy(style->dresses, columns, sizeof *style->dresses);
@@ -77,6 +75,8 @@ double findings_take_cell(struct findings *findings, const struct row_plan *plan
 {
     const struct field *field = &plan->fields[column];
     const struct style *style = &findings->style;
+    if (!findings->tallies)
+        findings->tallies = alloc_zeroed(plan->layout->columns, sizeof *findings->tallies);
     struct tally *tally = &findings->tallies[column];
     double value;
     enum cell_kind kind = cell_read(cell, &value);

@@ -1,6 +1,7 @@
 /* The plan by which the pieces of delimited text are read, and what each shows besides its rows. */
 #pragma once
 
+#include "common/format/cell.h"
 #include "common/format/dress.h"
 #include "common/format/layout.h"
 #include "common/format/number.h"
@@ -66,7 +67,7 @@ struct column_sum {
 
 /* What a piece shows besides its rows. */
 struct findings {
-    struct tally *tallies;    /* one for each of the file's columns */
+    struct tally *tallies;    /* one for each of the file's columns, or NULL if all are zero */
     struct style style;       /* up to the piece's end */
     struct span first_marked; /* the first cell whose mark was looked at */
     const char *bare_row, *last_row;
@@ -88,5 +89,15 @@ void findings_begin(struct findings *findings, const struct row_plan *plan,
  * fault. */
 double findings_take_cell(struct findings *findings, const struct row_plan *plan, size_t row,
                           size_t column, struct span cell);
+
+/* Tries a quick way to do the same, for a column that has shown text. */
+static inline bool findings_count_word(struct findings *findings, size_t column, struct span cell)
+{
+    if (!findings->tallies || !findings->tallies[column].fault.cell.begin ||
+        !cell_is_plain_word(cell))
+        return false;
+    findings->tallies[column].words++;
+    return true;
+}
 
 void findings_free(struct findings *findings);

@@ -62,7 +62,7 @@ void notation_add(struct notation *notation, const struct piece *piece,
     }
     notation->style.decimal.is_clear |= findings->style.decimal.is_clear;
     notation->rows += piece->pile.table.rows;
-    for (size_t c = 0; c < notation->plan->layout->columns; c++) {
+    for (size_t c = 0; findings->tallies && c < notation->plan->layout->columns; c++) {
         const struct tally *tally = &findings->tallies[c];
         struct column_notation *column = &notation->columns[c];
         notation->style.shapes[c] |= findings->style.shapes[c];

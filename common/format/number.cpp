@@ -12,6 +12,11 @@ namespace
 
 constexpr ptrdiff_t GROUP = 4; /* a mark and three digits */
 
+inline bool rarely(bool condition)
+{
+    return __builtin_expect(condition, false);
+}
+
 inline bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
@@ -76,23 +81,23 @@ enum number_shape number_shape(const char *begin, const char *end, double value)
                                          size_t most)
 {
     const char *at = *position;
-    size_t count = 0;
-    for (double value; count < most;) {
+    double *to = values;
+    for (double value; to < values + most; shapes++) {
         const char *next = parse_real(at, end, decimal_mark, &value);
-        if (!next || next == end || !std::isfinite(value))
+        if (rarely(!next || next == end || !std::isfinite(value)))
             break;
-        const bool more = *next == separator;
-        if (!more && *next != '\n' && *next != '\r')
+        if (rarely(!(*shapes & SHAPE_DECIMAL)) && !(*shapes & number_shape(at, next, value)))
             break;
-        if (!(shapes[count] & SHAPE_DECIMAL) && !(shapes[count] & number_shape(at, next, value)))
+        const bool is_last = *next != separator;
+        if (rarely(is_last) && *next != '\n' && *next != '\r')
             break;
-        values[count++] = value;
+        *to++ = value;
         at = next + 1;
-        if (!more)
+        if (rarely(is_last))
             break;
     }
-    *position = at - (count > 0);
-    return count;
+    *position = at - (to > values);
+    return size_t(to - values);
 }
 
 const char *number_parse_whole(const char *at, const char *end, uint64_t *value)

@@ -56,13 +56,6 @@ void pile_reserve(struct pile *pile, size_t rows, size_t stored)
         table->weights = reserve(pile, &pile->weights, rows, sizeof *table->weights);
 }
 
-char *pile_reserve_id(struct pile *pile, size_t size)
-{
-    const size_t used = pile->table.ids.offsets[pile->table.rows];
-    pile->table.ids.bytes = region_reserve(&pile->id_bytes, used + size, 1);
-    return pile->table.ids.bytes + used;
-}
-
 void pile_begin(struct pile *pile, struct pile_kind kind)
 {
     pile->kind = kind;

@@ -26,7 +26,14 @@ void pile_begin(struct pile *pile, struct pile_kind kind);
 void pile_reserve(struct pile *pile, size_t rows, size_t stored);
 
 /* Returns where the next row's id, of at most `size` bytes, goes. */
-char *pile_reserve_id(struct pile *pile, size_t size);
+static inline char *pile_reserve_id(struct pile *pile, size_t size)
+{
+    const size_t used = pile->table.ids.offsets[pile->table.rows];
+    if (used + size >= pile->id_bytes.capacity)
+        region_reserve(&pile->id_bytes, used + size, 1);
+    pile->table.ids.bytes = pile->id_bytes.bytes;
+    return pile->table.ids.bytes + used;
+}
 
 /* Copies tables of the pile's kind. They may have another type if the pile's is float or double. */
 void pile_append(struct pile *pile, const struct table *tables, size_t count, struct pool *pool);

@@ -75,25 +75,12 @@ struct span record_cell(struct record_reader *reader)
     return text_trim(record_take_cell(reader).text);
 }
 
-size_t cell_copy(const struct cell *cell, char *to)
-{
-    size_t size = span_size(cell->text);
-    if (!cell->has_inner_quotes) {
-        memcpy(to, cell->text.begin, size);
-        return size;
-    }
-    size = 0;
-    for (const char *c = cell->text.begin; c < cell->text.end; c += 1 + (*c == '"'))
-        to[size++] = *c;
-    return size;
-}
-
 char *record_take_name(struct record_reader *reader)
 {
     struct cell cell = record_take_cell(reader);
     cell.text = text_trim(cell.text);
     char *name = alloc_zeroed(span_size(cell.text) + 1, 1);
-    cell_copy(&cell, name);
+    cell_copy(cell, name);
     return name;
 }
 
@@ -147,7 +134,9 @@ bool record_next(struct record_reader *reader, const char *limit)
             reader->at++;
             continue;
         }
-        if (*reader->at > '#' && *reader->at != reader->separator)
+        const bool opens_text =
+            *reader->at == '"' && reader->at + 1 < limit && reader->at[1] != '"';
+        if (opens_text || ((unsigned char)*reader->at > '#' && *reader->at != reader->separator))
             return reader->has_cell = true;
         const char *line = reader->at, *first = text_skip_blanks(line, reader->end), *bare_end;
         if (ends_line(reader, first)) {

@@ -10,8 +10,6 @@
 #include "common/format/number.h"
 #include "common/format/text.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first byte is the lowest");
-
 #define SEPARATOR_BLANKS ' ' /* runs of spaces and tabs */
 
 struct record_reader {
@@ -45,7 +43,17 @@ struct cell record_take_any_cell(struct record_reader *reader);
 struct span record_cell(struct record_reader *reader);
 
 /* Writes at most as many bytes as the text has, with no terminator, and returns how many. */
-size_t cell_copy(const struct cell *cell, char *to);
+static inline size_t cell_copy(struct cell cell, char *to)
+{
+    if (!cell.has_inner_quotes) {
+        memcpy(to, cell.text.begin, span_size(cell.text));
+        return span_size(cell.text);
+    }
+    size_t size = 0;
+    for (const char *c = cell.text.begin; c < cell.text.end; c += 1 + (*c == '"'))
+        to[size++] = *c;
+    return size;
+}
 
 /* The next cell as a string without outer blanks, for the caller to free. */
 char *record_take_name(struct record_reader *reader);
@@ -53,26 +61,16 @@ char *record_take_name(struct record_reader *reader);
 /* Moves on from the end of a cell. */
 static inline void record_end_cell(struct record_reader *reader, const char *at)
 {
-    const bool blanks = reader->separator == SEPARATOR_BLANKS;
-    at = blanks ? text_skip_blanks(at, reader->end) : at;
-    reader->has_cell = at < reader->end && !text_is_line_end(*at);
-    reader->at = at + (reader->has_cell && !blanks);
-}
-
-/* Finds the first byte that may end a cell: `stop`, or a control byte up to CR. It goes eight bytes
- * at a time, and gives up with NULL near the end of the text. */
-static inline const char *record_scan(const char *at, const char *end, char stop)
-{
-    const uint64_t ones = UINT64_MAX / 0xFF;
-    for (uint64_t bytes; end - at > (ptrdiff_t)sizeof bytes; at += sizeof bytes) {
-        memcpy(&bytes, at, sizeof bytes);
-        const uint64_t others = bytes ^ ones * (uint8_t)stop;
-        const uint64_t found =
-            (((others - ones) & ~others) | ((bytes - ones * ('\r' + 1)) & ~bytes)) & ones << 7;
-        if (found)
-            return at + __builtin_ctzll(found) / 8;
+    if (reader->separator == SEPARATOR_BLANKS) {
+        reader->at = text_skip_blanks(at, reader->end);
+        reader->has_cell = reader->at < reader->end && !text_is_line_end(*reader->at);
+    } else if (at < reader->end && *at == reader->separator) {
+        reader->at = at + 1;
+        reader->has_cell = true;
+    } else {
+        reader->at = at;
+        reader->has_cell = false;
     }
-    return NULL;
 }
 
 /* Most cells have no padding, and no quotes or line breaks within their quotes. */
@@ -80,15 +78,21 @@ __attribute__((always_inline)) static inline struct cell
 record_take_cell(struct record_reader *reader)
 {
     const char *at = reader->at;
-    if (at == reader->end || text_is_blank(*at))
-        return record_take_any_cell(reader);
-    const bool quoted = *at == '"';
-    const char *end = record_scan(at + quoted, reader->end, quoted ? *at : reader->separator);
-    if (!end || (quoted ? *end != '"' : end > at && text_is_blank(end[-1])) ||
-        (end[quoted] != reader->separator && !text_is_line_end(end[quoted])))
-        return record_take_any_cell(reader);
-    record_end_cell(reader, end + quoted);
-    return (struct cell){{at + quoted, end}, .quoted = quoted};
+    if (at < reader->end && *at == '"') {
+        const char *end = text_scan(at + 1, reader->end, '"');
+        if (end && *end == '"' && (end[1] == reader->separator || text_is_line_end(end[1]))) {
+            record_end_cell(reader, end + 1);
+            return (struct cell){{at + 1, end}, .quoted = true};
+        }
+    } else {
+        const char *end = text_scan(at, reader->end, reader->separator);
+        if (end && (*end == reader->separator || text_is_line_end(*end)) &&
+            (end == at || (*at != ' ' && end[-1] != ' '))) {
+            record_end_cell(reader, end);
+            return (struct cell){.text = {at, end}};
+        }
+    }
+    return record_take_any_cell(reader);
 }
 
 /* The fast path: takes up to `most` cells, while they are finite numbers with nothing around them,

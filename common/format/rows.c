@@ -28,10 +28,10 @@ static void choose_fast_mark(struct parse *parse)
     parse->fast_mark = (char)(usable ? decimal.mark : NO_MARK);
 }
 
-static void keep_id(struct pile *pile, const struct cell *cell)
+static void keep_id(struct pile *pile, struct cell cell)
 {
     uint64_t *offsets = pile->table.ids.offsets + pile->table.rows;
-    offsets[1] = offsets[0] + cell_copy(cell, pile_reserve_id(pile, span_size(cell->text)));
+    offsets[1] = offsets[0] + cell_copy(cell, pile_reserve_id(pile, span_size(cell.text)));
 }
 
 static bool check_label(struct parse *parse, struct span cell)
@@ -75,9 +75,11 @@ static bool take_other(struct parse *parse, size_t column, double *value)
         return false;
     struct pile *pile = &parse->piece->pile;
     if (use == FIELD_ID)
-        keep_id(pile, &raw);
-    else if (use != FIELD_IGNORED)
-        *value = findings_take_cell(parse->findings, parse->plan, pile->table.rows, column, cell);
+        keep_id(pile, raw);
+    if (use == FIELD_ID || use == FIELD_IGNORED ||
+        (use == FIELD_COUNTED && findings_count_word(parse->findings, column, cell)))
+        return true;
+    *value = findings_take_cell(parse->findings, parse->plan, pile->table.rows, column, cell);
     choose_fast_mark(parse);
     return true;
 }

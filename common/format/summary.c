@@ -1,12 +1,11 @@
 #include "common/format/summary.h"
 
-#include <ctype.h>
-
 #include "common/base/numbers.h"
 #include "common/format/cell.h"
 
 #define GROUP_REACH 4096 /* bytes above a subtotal in which to look for its group */
 
+/* summary_of() must know the first byte of each word in these lists. */
 static const char *const totals[] = {"total",
                                      "totals",
                                      "grand total",
@@ -28,17 +27,12 @@ static const char *const totals[] = {"total",
                                      NULL};
 static const char *const averages[] = {"average",    "avg",     "mean", "median",
                                        "mittelwert", "moyenne", NULL};
-enum summary summary_of(struct span cell)
+enum summary summary_look_up(struct span cell)
 {
-    if (span_size(cell) < strlen("sum"))
-        return SUMMARY_NONE;
-    cell.end -= cell.end[-1] == ':';
-    /* This is asked of every cell of text, and most are told by their first byte. */
-    const int initial = (unsigned char)*cell.begin | ' ';
-    if ((initial == 'g' || initial == 's' || initial == 't' || !isascii(initial)) &&
-        text_is_one_of(cell, totals))
+    cell.end -= text_ends_with(cell, ":");
+    if (text_is_one_of(cell, totals))
         return SUMMARY_TOTAL;
-    if ((initial == 'a' || initial == 'm') && text_is_one_of(cell, averages))
+    if (text_is_one_of(cell, averages))
         return SUMMARY_AVERAGE;
     return text_ends_with(cell, " Total") || text_ends_with(cell, " Ergebnis") ? SUMMARY_SUBTOTAL
                                                                                : SUMMARY_NONE;

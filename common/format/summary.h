@@ -10,8 +10,22 @@ enum summary {
     SUMMARY_AVERAGE,  /* which may also be a grade */
 };
 
-/* What the cell's words alone could mean. */
-enum summary summary_of(struct span cell);
+enum summary summary_look_up(struct span cell);
+
+/* What the cell's words alone could mean. This is asked of every cell of text, and most are told by
+ * their ends. */
+static inline enum summary summary_of(struct span cell)
+{
+    if (span_size(cell) < strlen("sum"))
+        return SUMMARY_NONE;
+    const int first = (unsigned char)*cell.begin | ' ';
+    const char last = cell.end[-1];
+    const bool may_be_word = first == 'a' || first == 'g' || first == 'm' || first == 's' ||
+                             first == 't' || first == (unsigned char)*"合";
+    if (!may_be_word && last != 'l' && last != 's' && last != ':')
+        return SUMMARY_NONE;
+    return summary_look_up(cell);
+}
 
 /* Whether its place bears that out, given the `rest` of its record and the text `above` that. */
 bool summary_labels_row(enum summary summary, struct span cell, struct record_reader rest,

@@ -1,6 +1,7 @@
 /* Spans of text, and the lines in them. Text is bytes, and a line ends with LF, CR or both. */
 #pragma once
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -76,6 +77,24 @@ static inline struct span text_trim(struct span text)
     while (span_size(text) && text_is_blank(text.end[-1]))
         text.end--;
     return text;
+}
+
+/* Finds the first `stop`, or control byte up to CR, eight bytes at a time. Gives up with NULL near
+ * the end, so that another byte always follows the one found. */
+static inline const char *text_scan(const char *at, const char *end, char stop)
+{
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    for (uint64_t bytes; end - at > (ptrdiff_t)sizeof bytes; at += sizeof bytes) {
+        memcpy(&bytes, at, sizeof bytes);
+        bytes = le64toh(bytes);
+        const uint64_t others = bytes ^ (ones * (uint8_t)stop);
+        const uint64_t is_stop = (others - ones) & ~others;
+        const uint64_t is_control = (bytes - ones * ('\r' + 1)) & ~bytes;
+        const uint64_t found = (is_stop | is_control) & (ones << 7);
+        if (found)
+            return at + __builtin_ctzll(found) / 8;
+    }
+    return NULL;
 }
 
 const char *text_find_line_end(const char *at, const char *end);
