@@ -85,7 +85,7 @@ void outcome_free(struct outcome *outcome)
 
 struct cluster_plan plain_plan(void)
 {
-    return (struct cluster_plan){0, 1, 1, {&kernel_portable, .plain = true}, false};
+    return (struct cluster_plan){0, 1, 1, {&kernel_portable, .plain = true}, .faults = false};
 }
 
 Lloyd__Fit any_request(dice_t *dice, size_t rows, size_t most_k)

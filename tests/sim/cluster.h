@@ -4,6 +4,7 @@
 #include "common/engine/view.h"
 #include "proto/api.pb-c.h"
 #include "tests/sim/data.h"
+#include "worker/vault/files.h"
 
 struct cluster_plan {
     dice_t dice;
@@ -12,6 +13,8 @@ struct cluster_plan {
     /* Messages are lost, late and repeated, daemons crash and freeze, and shards vanish. The rows
      * are then uploaded, and afterwards must leave nothing behind. Otherwise they are lent. */
     bool faults;
+    size_t memory;             /* of each daemon, or 0 for the machine's */
+    const struct files *files; /* that the workers may import, or NULL */
 };
 
 /* How often each thing happened. */

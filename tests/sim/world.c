@@ -69,7 +69,7 @@ static void count_rebuild(struct world *world, const struct message *message)
     arena_free(&arena);
 }
 
-static void send_message(struct world *world, size_t from, struct message message)
+void world_send(struct world *world, size_t from, struct message message)
 {
     const uint64_t connection = from == MASTER ? message.peer.id : world->hosts[from].connection;
     const size_t to = from == MASTER ? host_on(world, connection) : MASTER;
@@ -81,7 +81,7 @@ static void send_message(struct world *world, size_t from, struct message messag
                                    .event = {EVENT_PEER_GONE, .message.peer = message.peer}});
         return;
     }
-    if (from < MASTER)
+    if (from < MASTER && world->plan.faults)
         count_rebuild(world, &message);
     const unsigned port = from == USER ? MASTER_PORT_CLIENTS : MASTER_PORT_WORKERS;
     message.peer = from == MASTER ? (struct peer){0} : (struct peer){port, connection};
@@ -100,17 +100,20 @@ static void start_host(struct world *world, size_t place)
 {
     struct host *host = &world->hosts[place];
     const struct engine engine = world->plan.engine;
+    const size_t memory = world->plan.memory ? world->plan.memory : memory_size();
     struct error error;
     if (place == MASTER) {
         const struct master_options options = {.store = world->store,
                                                .cluster = CLUSTER_ID,
-                                               .memory = memory_size(),
+                                               .memory = memory,
                                                .patience = MASTER_DEFAULT_PATIENCE,
                                                .engine = engine};
-        host->core = master_core(master_open(&options, &error));
+        struct master *master = master_open(&options, &error);
+        assert(master);
+        host->core = master_core(master);
     } else {
-        const struct worker_options options = {"simulated", 1 + place, memory_size(), engine,
-                                               .vault = host->vault};
+        const struct worker_options options = {"simulated", 1 + place,   memory,
+                                               engine,      host->vault, world->plan.files};
         host->core = worker_core(worker_open(&options, &error));
     }
     host->deadline = world->now;
@@ -139,6 +142,12 @@ static void crash_host(struct world *world, size_t place)
         worker_free((struct worker *)host->core);
     host->core = NULL;
     host->down_until = world->now + up_to(world, happens(world, 2) ? 1 : 40);
+}
+
+void world_restart(struct world *world, size_t host)
+{
+    crash_host(world, host);
+    start_host(world, host);
 }
 
 static size_t list_shards(struct vault *vault, struct shard_label **labels)
@@ -210,7 +219,7 @@ static void deliver(struct world *world, size_t place, struct event event)
     for (size_t a = 0; a < outbox.count; a++) {
         const struct action *action = &outbox.actions[a];
         if (action->kind == ACTION_SEND)
-            send_message(world, place, action->message);
+            world_send(world, place, action->message);
         if (action->kind == ACTION_RUN)
             post(world, (struct delivery){world->now + up_to(world, happens(world, 6) ? 4 : 0.1),
                                           place, .event = {EVENT_TASK_DONE, .task = action->task}});

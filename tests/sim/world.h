@@ -52,4 +52,10 @@ void world_step(struct world *world);
 /* Gives a host a new connection to the master. What is on the old one is lost. */
 void world_redial(struct world *world, size_t host);
 
+/* As if the host's core had. Shares the message's buffers. */
+void world_send(struct world *world, size_t from, struct message message);
+
+/* Kills a daemon, and starts it again at once. */
+void world_restart(struct world *world, size_t host);
+
 size_t world_shards_on_disk(const struct world *world);

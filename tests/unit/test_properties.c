@@ -200,7 +200,7 @@ START_TEST(steps_3_and_4_draw_in_proportion_to_squared_distance)
     request.init = LLOYD__FIT__INIT__PLUSPLUS;
     for (request.seed = 0; request.seed < DRAWS; request.seed++) {
         const struct cluster_plan plan = {
-            request.seed, 3, 4, {.kernel = kernel_supported(0)}, false};
+            request.seed, 3, 4, {.kernel = kernel_supported(0)}, .faults = false};
         struct outcome outcome = cluster_fit(plan, &rows, NULL, request);
         const double *centres = outcome.centres.values;
         const size_t first = (size_t)sqrt(centres[0]), second = (size_t)sqrt(centres[1]);
