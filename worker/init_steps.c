@@ -64,6 +64,8 @@ bool step1_local(struct step *step, const Lloyd__Step1Local *input)
 
     const struct random_stream stream = {parameter->seed, RANDOM_STEP1_ROWS};
     size_t count = parameter->n_clusters;
+    if (!step_afford(step, (double)count * sizeof(uint64_t)))
+        return false;
     uint64_t *rows = arena_alloc(&step->arena, count, sizeof *rows);
     switch (parameter->method) {
     case LLOYD__METHOD__DEFAULT_DENSE:

@@ -75,8 +75,8 @@ static bool make_session(struct worker *worker, struct visit *visit, const Lloyd
     if (head->memory)
         engine.memory = engine.memory ? MIN(head->memory, engine.memory) : head->memory;
     session_free(visit->session);
-    visit->session =
-        session_new(&engine, worker->options.vault, labels, head->n_shards, head->columns);
+    visit->session = session_new(&engine, worker->options.vault, labels, head->n_shards,
+                                 head->columns, worker->options.memory);
     return true;
 }
 

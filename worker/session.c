@@ -1,5 +1,6 @@
 #include "worker/session.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
@@ -7,14 +8,17 @@
 #include "worker/steps.h"
 
 #define MOST_RESULTS 8
+/* Less than the master counts on. */
+#define BYTES_PER_COLUMN 64
 
 struct session *session_new(const struct engine *engine, struct vault *vault,
-                            struct shard_label *labels, size_t count, size_t columns)
+                            struct shard_label *labels, size_t count, size_t columns, size_t budget)
 {
     struct session *session = alloc_zeroed(1, sizeof *session);
-    *session = (struct session){*engine, vault,
-                                labels,  alloc_zeroed(count, sizeof *session->shards),
-                                count,   .columns = columns};
+    *session = (struct session){*engine,         vault,
+                                labels,          alloc_zeroed(count, sizeof *session->shards),
+                                count,           .columns = columns,
+                                .budget = budget};
     return session;
 }
 
@@ -129,6 +133,18 @@ bool session_serves(const struct session *session, const Lloyd__StepRequest *req
     return same;
 }
 
+/* Sparse rows are as wide as they are said to be, and a sample has a bit for each row of all. */
+static double bytes_to_see(const struct session *session, const Lloyd__Sight *sight)
+{
+    const Lloyd__Sight__Training *training = sight->training;
+    const bool sparse = table_is_sparse(&session->shards->rows);
+    double bytes =
+        sparse ? (double)MAX(session->columns, sight->view->width) * BYTES_PER_COLUMN : 0;
+    for (size_t s = 0; training && training->sample && s < training->n_rows; s++)
+        bytes += (double)training->rows[s] / CHAR_BIT;
+    return bytes;
+}
+
 static bool look(struct step *step, const Lloyd__Sight *sight)
 {
     struct session *session = step->session;
@@ -141,6 +157,7 @@ static bool look(struct step *step, const Lloyd__Sight *sight)
     search_free(session->search);
     session->search = NULL;
     return step_require_state(step, sight->view != NULL) &&
+           step_afford(step, bytes_to_see(session, sight)) &&
            scene_look(session->scene, sight, &step->error);
 }
 
@@ -220,6 +237,14 @@ void step_start_afresh(struct step *step)
 bool step_require_finished(struct step *step, bool finished)
 {
     return finished || error_set(&step->error, ERROR_FAILED, "the step was abandoned");
+}
+
+bool step_afford(struct step *step, double bytes)
+{
+    return bytes <= (double)step->session->budget ||
+           error_set(&step->error, ERROR_FAILED,
+                     "the step needs %.0f bytes of memory, and there are %zu", bytes,
+                     step->session->budget);
 }
 
 bool step_read_centres(struct step *step, Lloyd__Table *wire, size_t rows, struct table *centres)

@@ -18,6 +18,7 @@ struct session {
     struct shard_label *labels;
     struct open_shard *shards;
     size_t shard_count, columns;
+    size_t budget;         /* the worker's memory */
     struct scene *scene;   /* once the shards are open */
     struct search *search; /* made when it is first needed */
 
@@ -46,7 +47,8 @@ struct step_result {
 
 /* Takes over the labels, and borrows the vault. */
 struct session *session_new(const struct engine *engine, struct vault *vault,
-                            struct shard_label *labels, size_t count, size_t columns);
+                            struct shard_label *labels, size_t count, size_t columns,
+                            size_t budget);
 void session_free(struct session *session);
 
 /* Whether the request names the same shards. */
@@ -68,6 +70,9 @@ static inline bool step_require_state(struct step *step, bool present)
 
 /* Fails unless the engine finished, as it does when it is not stopped. */
 bool step_require_finished(struct step *step, bool finished);
+
+/* For memory that a mere number in a request asks for: a failed allocation would end the worker. */
+bool step_afford(struct step *step, double bytes);
 
 /* `rows` may be ANY_SIZE. */
 bool step_read_centres(struct step *step, Lloyd__Table *wire, size_t rows, struct table *centres);

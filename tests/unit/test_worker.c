@@ -1,10 +1,12 @@
-/* A worker's shards on a disk that lets it down, with the test speaking for the master. */
+/* A worker whose disk lets it down, or whose master asks too much. */
 #include <unistd.h>
 
+#include "common/base/alloc.h"
 #include "common/base/numbers.h"
 #include "common/wire/wire.h"
 #include "tests/unit/scratch.h"
 #include "tests/unit/suite.h"
+#include "worker/session.h"
 #include "worker/worker.h"
 
 #define CLUSTER 77
@@ -76,6 +78,42 @@ START_TEST(a_shard_that_is_cut_short_keeps_its_shape_and_is_found_out)
     ck_assert(!vault->is_whole(vault, &label, &shard, false));
     pool_free(pool);
     buffer_release(shard.memory);
+}
+END_TEST
+
+/* --- Requests that ask for too much --- */
+
+START_TEST(a_number_in_a_request_cannot_exhaust_the_memory)
+{
+    struct arena arena = {0};
+    Lloyd__StepInput *input = wire_new(&arena, &lloyd__step_input__descriptor);
+    Lloyd__Step1Local *step = wire_choose(&arena, input, LLOYD__STEP_INPUT__STEP_STEP1_LOCAL);
+    step->parameter = wire_new(&arena, &lloyd__init_parameter__descriptor);
+    step->parameter->n_rows_total = 1UL << 43;
+    step->parameter->n_clusters = _i == 1 ? 1UL << 24 : 1;
+    Lloyd__Sight *sight = input->sight = wire_new(&arena, &lloyd__sight__descriptor);
+    sight->view = wire_new(&arena, &lloyd__view__descriptor);
+    sight->view->width = _i == 2 ? TABLE_MAX_COLUMNS : 0;
+    Lloyd__Sight__Training *training = sight->training =
+        wire_new(&arena, &lloyd__sight__training__descriptor);
+    training->shards = (uint64_t[]){0, ROWS};
+    training->rows = (uint64_t[]){ROWS, _i == 3 ? 1UL << 43 : 1};
+    training->n_shards = training->n_rows = 2;
+    training->sample = ROWS;
+
+    const struct engine engine = {.kernel = &kernel_portable, .stop = &(atomic_bool){false}};
+    struct session *session = session_new(&engine, vault, alloc_copy(&label, 1, sizeof label), 1,
+                                          _i == 4 ? TABLE_MAX_COLUMNS : 3, MIB);
+    struct buffer *packed = wire_pack(input);
+    const struct step_result result = session_run(session, packed);
+    if (_i == 0)
+        ck_assert_int_eq(result.outcome, LLOYD__STEP_REPLY__OUTCOME__DONE);
+    else
+        ASSERT_CONTAINS(result.error.message, "bytes of memory");
+    buffer_release(result.output);
+    buffer_release(packed);
+    session_free(session);
+    arena_free(&arena);
 }
 END_TEST
 
@@ -153,5 +191,6 @@ void add_tests(TCase *tests)
     scratch_attach(tests);
     tcase_add_checked_fixture(tests, store_sparse_shard, close_vault);
     tcase_add_test(tests, a_shard_that_is_cut_short_keeps_its_shape_and_is_found_out);
+    tcase_add_loop_test(tests, a_number_in_a_request_cannot_exhaust_the_memory, 0, 5);
     tcase_add_test(tests, a_lost_shard_is_reported_again_on_rejoining);
 }
