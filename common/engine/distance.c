@@ -7,6 +7,8 @@
 
 /* Below this share of |x|^2 + |c|^2, the expanded form has lost more than 12 of its bits. */
 #define TRUSTED_SHARE 0x1p-12
+/* Of columns that are stored whole, which are added together. */
+#define LONGEST_RUN 32
 
 static double direct_distance(enum fold fold, enum value_type type, struct row row,
                               struct row centre)
@@ -76,14 +78,20 @@ static void sparse_distances(const struct centres *centres, enum value_type type
     const struct kernel *kernel = centres->view->engine.kernel;
     const struct column_index *index = &centres->index;
     double *products = memset(distances, 0, centres->padded_count * sizeof *distances);
+    struct scaled_column run[LONGEST_RUN];
+    size_t length = 0;
     for (size_t i = 0; i < row.count; i++) {
         const double x = real_at(type, row.values, i);
         const size_t first = index->starts[row.indices[i]], end = index->starts[row.indices[i] + 1];
-        if (end - first == centres->padded_count)
-            kernel->add_scaled(products, index->values + first, x, centres->padded_count);
-        else
-            for (size_t p = first; p < end; p++)
-                products[index->ids[p]] += x * index->values[p];
+        const bool is_whole = end - first == centres->padded_count;
+        run[length] = (struct scaled_column){index->values + first, x};
+        length += is_whole;
+        if (length && (!is_whole || length == LONGEST_RUN || i + 1 == row.count)) {
+            kernel->add_columns(products, run, length, centres->padded_count);
+            length = 0;
+        }
+        for (size_t p = first; !is_whole && p < end; p++)
+            products[index->ids[p]] += x * index->values[p];
     }
     const double norm = sparse_norm(type, row);
     if (kernel->expand(products, centres->norms, norm, TRUSTED_SHARE, centres->padded_count))
@@ -139,7 +147,8 @@ void distance_prefetch(const struct centres *centres, const struct block *block,
         __builtin_prefetch(&index->starts[after.indices[i]]);
     for (size_t i = 0; i < soon.count; i++) {
         const size_t first = index->starts[soon.indices[i]];
-        __builtin_prefetch(&index->ids[first]);
+        if (index->starts[soon.indices[i] + 1] - first < centres->padded_count)
+            __builtin_prefetch(&index->ids[first]);
         __builtin_prefetch(&index->values[first]);
         __builtin_prefetch(&index->values[first + 8]);
     }

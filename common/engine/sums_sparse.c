@@ -3,9 +3,12 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/base/numbers.h"
 #include "common/engine/patch.h"
 #include "common/engine/sums.h"
 #include "common/engine/tally.h"
+
+#define ROWS_AHEAD ((size_t)4)
 
 struct change {
     int32_t cluster;
@@ -65,13 +68,28 @@ static void sort_changes(struct sparse_sums *sparse)
     }
 }
 
+/* A cluster's rows lie far apart. One's place must come before it can be fetched. */
+static void fetch_rows(const struct view *view, struct change soon, struct change later)
+{
+    const struct row row = table_row(&view->blocks[soon.block].addends, soon.row);
+    __builtin_prefetch(&view->blocks[later.block].addends.offsets[later.row]);
+    for (size_t line = 0; line < 2; line++) {
+        __builtin_prefetch((const char *)row.indices + line * CACHE_LINE);
+        __builtin_prefetch((const char *)row.values + line * CACHE_LINE);
+    }
+}
+
 static void apply_changes(void *context, size_t item, unsigned thread)
 {
     const struct sparse_sums *sparse = context;
     const int32_t cluster = sparse->wanted[item];
     struct table *sums = &sparse->clusters[cluster];
     struct tally *tally = &sparse->tallies[thread];
-    for (size_t i = sparse->starts[cluster]; i < sparse->starts[cluster + 1]; i++) {
+    const size_t end = sparse->starts[cluster + 1];
+    for (size_t i = sparse->starts[cluster]; i < end; i++) {
+        if (i + 2 * ROWS_AHEAD < end)
+            fetch_rows(sparse->view, sparse->sorted[i + ROWS_AHEAD],
+                       sparse->sorted[i + 2 * ROWS_AHEAD]);
         const struct change change = sparse->sorted[i];
         const struct block *block = &sparse->view->blocks[change.block];
         tally_add_row(tally, block->addends.type, table_row(&block->addends, change.row),

@@ -54,9 +54,9 @@ void tally_add_sums(struct tally *tally, struct row sums)
             own.cells[i] = wrapping_sum(own.cells[i], terms[i]);
 }
 
-static void add_term(const struct tally *tally, size_t column, double term, int sign)
+static inline void add_term(const struct tally *tally, const struct grid *grid, size_t column,
+                            double term, int sign)
 {
-    const struct grid *grid = tally->grid;
     for (unsigned limb = grid->limbs; limb--;)
         add_to_cell(tally, grid_cell(grid, column) + limb,
                     sign * grid_take_limb(&term, grid_splitter(grid, column, limb)));
@@ -66,16 +66,19 @@ void tally_add_row(struct tally *tally, enum value_type type, struct row row, do
                    int sign)
 {
     make_cells(tally);
-    add_to_cell(tally, 0, sign);
+    /* Copies, which no cell can overwrite. */
+    const struct tally own = *tally;
+    const struct grid grid = *tally->grid;
+    add_to_cell(&own, 0, sign);
     for (size_t i = 0; i < row.count; i++) {
         const size_t column = row.indices ? row.indices[i] : i;
         const double value = real_at(type, row.values, i), product = weight * value;
-        add_term(tally, column, product, sign);
-        if (tally->grid->weighted)
-            add_term(tally, column, fma(weight, value, -product), sign);
+        add_term(&own, &grid, column, product, sign);
+        if (grid.weighted)
+            add_term(&own, &grid, column, fma(weight, value, -product), sign);
     }
-    if (tally->grid->weighted)
-        add_term(tally, tally->grid->columns - 1, weight, sign);
+    if (grid.weighted)
+        add_term(&own, &grid, grid.columns - 1, weight, sign);
 }
 
 static struct table new_sparse_row(const struct tally *tally, enum value_type type, size_t columns)

@@ -184,6 +184,11 @@ struct axes {
     float scale; /* of a product */
 };
 
+struct scaled_column {
+    const double *values;
+    double factor;
+};
+
 struct ranking {
     size_t position; /* the first with the least value */
     double least, second;
@@ -222,6 +227,9 @@ struct kernel {
 
     /* products[c] += factor * column[c], for `count` padded like a stride. */
     void (*add_scaled)(double *products, const double *column, double factor, size_t count);
+    /* The same for several columns, in order. */
+    void (*add_columns)(double *products, const struct scaled_column *columns, size_t column_count,
+                        size_t count);
     double (*dot)(const double *a, const double *b, size_t count);
     /* Turns dot products into norm + norms[c] - 2 products[c]. Returns whether any of these is
      * below `trusted` times norm + norms[c]. */

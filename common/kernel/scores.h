@@ -3,12 +3,42 @@
 
 #include "common/kernel/vectors.h"
 
+#define SUMS_IN_REGISTERS 8
+
 static void add_scaled(double *products, const double *column, double factor, size_t count)
 {
     for (size_t c = 0; c < count; c += KERNEL_LANES) {
         UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
             ((vf64 *)(products + c))[v] += factor * ((const vf64 *)(column + c))[v];
     }
+}
+
+/* These products stay in registers through all of the columns. */
+INLINE void add_columns_to(double *products, size_t first, size_t vectors,
+                           const struct scaled_column *columns, size_t column_count)
+{
+    vf64 sums[SUMS_IN_REGISTERS];
+    UNROLLED_FOR (size_t v = 0; v < vectors; v++)
+        sums[v] = ((vf64 *)(products + first))[v];
+    for (const struct scaled_column *column = columns; column < columns + column_count; column++)
+        UNROLLED_FOR (size_t v = 0; v < vectors; v++)
+            sums[v] += column->factor * ((const vf64 *)(column->values + first))[v];
+    UNROLLED_FOR (size_t v = 0; v < vectors; v++)
+        ((vf64 *)(products + first))[v] = sums[v];
+}
+
+static void add_columns(double *products, const struct scaled_column *columns, size_t column_count,
+                        size_t count)
+{
+    size_t first = 0;
+    for (; first + (size_t)SUMS_IN_REGISTERS * F64_LANES <= count;
+         first += (size_t)SUMS_IN_REGISTERS * F64_LANES)
+        add_columns_to(products, first, SUMS_IN_REGISTERS, columns, column_count);
+    UNROLLED_FOR (size_t vectors = SUMS_IN_REGISTERS / 2; vectors >= LANE_VECTORS; vectors /= 2)
+        if (first + vectors * F64_LANES <= count) {
+            add_columns_to(products, first, vectors, columns, column_count);
+            first += vectors * F64_LANES;
+        }
 }
 
 static double dot(const double *a, const double *b, size_t count)

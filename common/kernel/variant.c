@@ -22,6 +22,7 @@ const struct kernel ISA_KERNEL = {
     .quantise = quantise,
     .add_exactly = add_exactly,
     .add_scaled = add_scaled,
+    .add_columns = add_columns,
     .dot = dot,
     .expand = expand,
     .rank = rank,
