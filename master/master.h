@@ -2,7 +2,7 @@
  * It never holds a dataset. */
 #pragma once
 
-#include "common/engine/view.h"
+#include "common/engine/view/view.h"
 #include "common/wire/core.h"
 #include "common/wire/tables.h"
 #include "master/store/store.h"

@@ -5,7 +5,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
-#include "common/engine/census.h"
+#include "common/engine/view/census.h"
 #include "common/exact/random.h"
 #include "common/wire/views.h"
 

@@ -4,7 +4,7 @@
  * engine and its shards' tables. */
 #pragma once
 
-#include "common/engine/survey.h"
+#include "common/engine/view/survey.h"
 #include "proto/steps.pb-c.h"
 
 struct row_counts {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/engine/survey.h"
+#include "common/engine/view/survey.h"
 #include "worker/steps.h"
 
 #define MOST_RESULTS 8

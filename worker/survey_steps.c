@@ -1,5 +1,5 @@
 /* The steps that look the rows over before a fit begins. */
-#include "common/engine/sums.h"
+#include "common/engine/sums/sums.h"
 #include "common/wire/views.h"
 #include "worker/steps.h"
 

@@ -2,7 +2,7 @@
  * dials the master. */
 #pragma once
 
-#include "common/engine/view.h"
+#include "common/engine/view/view.h"
 #include "common/wire/core.h"
 #include "worker/vault/files.h"
 #include "worker/vault/vault.h"

@@ -4,7 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
-#include "common/engine/centres.h"
+#include "common/engine/view/centres.h"
 
 /* The columns of FitDone's SPREADS. */
 enum {

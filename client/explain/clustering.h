@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/lib/client.h"
-#include "common/engine/metric.h"
+#include "common/engine/view/metric.h"
 
 /* Borrows the result and the names. *Measured* rows are scaled as the job's distances saw them. */
 struct clustering {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/engine/distance.h"
+#include "common/engine/view/distance.h"
 
 struct walk {
     const struct centres *others;

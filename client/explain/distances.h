@@ -1,7 +1,7 @@
 /* The distances between all rows of a table, by the engine's reference, without keeping them. */
 #pragma once
 
-#include "common/engine/view.h"
+#include "common/engine/view/view.h"
 
 /* Is lent one row's distances to every row, as users know them. Calls run side by side, and no two
  * at once have the same `thread`, which is below pool_threads(). */

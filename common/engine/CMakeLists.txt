@@ -1,9 +1,13 @@
 add_library(engine STATIC
-  assignment.c census.c centres.c coreset.c distance.c grouping.c leads.c lottery.c measure.c metric.c
-  pairs.c patch.c plain.c postings.c search.c seeding.c shortlist.c sums.c sums_dense.c sums_sparse.c
-  survey.c tally.c triangle.c update.c view.c
-  screen/axes.c screen/bytes.c screen/clumps.c screen/contest.c screen/duels.c screen/gaps.c screen/history.c screen/lattice.c screen/passes.c
-  screen/relief.c screen/roster.c screen/screen.c screen/seeds.c
-  screen/shadows.c screen/sweeper.c screen/sketch.c screen/upkeep.c)
+  assignment.c coreset.c lottery.c measure.c seeding.c shortlist.c
+  view/census.c view/centres.c view/distance.c view/metric.c view/pairs.c view/survey.c view/view.c
+  sums/dense.c sums/patch.c sums/sparse.c sums/sums.c sums/tally.c sums/update.c
+  search/grouping.c search/leads.c search/plain.c search/postings.c search/search.c
+  search/triangle.c
+  search/screen/axes.c search/screen/bytes.c search/screen/clumps.c search/screen/contest.c
+  search/screen/duels.c search/screen/gaps.c search/screen/history.c search/screen/lattice.c
+  search/screen/passes.c search/screen/points.c search/screen/relief.c search/screen/roster.c search/screen/screen.c
+  search/screen/seeds.c search/screen/shadows.c search/screen/sketch.c search/screen/sweeper.c
+  search/screen/upkeep.c)
 target_compile_options(engine PRIVATE -O3)
 target_link_libraries(engine PUBLIC base table exact kernel)

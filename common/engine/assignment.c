@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/engine/sums.h"
 
 struct assignment *assignment_new(struct search *search, const struct table *centres,
                                   const struct grid *grid)
@@ -121,10 +120,4 @@ struct cluster_rows assignment_take_sums(struct assignment *assignment)
             ((int32_t *)ids.values)[ids.rows++] = (int32_t)c;
     return (struct cluster_rows){ids,
                                  assignment->sums->read(assignment->sums, ids.values, ids.rows)};
-}
-
-void cluster_rows_free(struct cluster_rows *rows)
-{
-    table_free(&rows->ids);
-    table_free(&rows->rows);
 }

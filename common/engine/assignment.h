@@ -5,8 +5,8 @@
  * can only be freed. */
 #pragma once
 
-#include "common/engine/search.h"
-#include "common/exact/grid.h"
+#include "common/engine/search/search.h"
+#include "common/engine/sums/sums.h"
 
 struct assignment {
     const struct view *view;
@@ -18,12 +18,6 @@ struct assignment {
     struct pairs *moves;
     atomic_bool *unread; /* per cluster: rows have come or gone since its sums were read */
     atomic_size_t changed;
-};
-
-/* Some clusters, with a row for each. The tables are freed with table_free(). */
-struct cluster_rows {
-    struct table ids; /* VALUE_I32, one column */
-    struct table rows;
 };
 
 /* With a NULL grid it keeps no sums. */
@@ -50,5 +44,3 @@ static inline bool assignment_knows_distances(const struct assignment *assignmen
 
 /* The sums of the clusters that rows have entered or left since the last call. */
 struct cluster_rows assignment_take_sums(struct assignment *assignment);
-
-void cluster_rows_free(struct cluster_rows *rows);

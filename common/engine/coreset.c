@@ -1,7 +1,7 @@
 #include "common/engine/coreset.h"
 
 #include "common/base/numbers.h"
-#include "common/engine/distance.h"
+#include "common/engine/view/distance.h"
 #include "common/exact/random.h"
 
 struct drawing {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/engine/shortlist.h"
-#include "common/engine/view.h"
+#include "common/engine/view/view.h"
 #include "common/exact/random.h"
 
 /* A row's score for its fraction, or 0 if that is sure to be below `threshold`, as nearly all are.

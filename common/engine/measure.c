@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/engine/distance.h"
 #include "common/engine/lottery.h"
+#include "common/engine/view/distance.h"
 
 /* No number of rows could overflow with costs below this. */
 #define SAFE_COST 1e290

@@ -5,7 +5,7 @@
  * returned false, for being stopped, the seeding can only be freed. */
 #pragma once
 
-#include "common/engine/search.h"
+#include "common/engine/search/search.h"
 #include "common/exact/exact.h"
 
 /* What all the ratings should add up to at most, give or take one for each row. */

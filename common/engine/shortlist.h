@@ -2,7 +2,7 @@
  * lowest row number, so that lists of any split of the rows merge to the same one. */
 #pragma once
 
-#include "common/engine/view.h"
+#include "common/engine/view/view.h"
 
 struct scored_row {
     double score;

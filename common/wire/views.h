@@ -1,7 +1,7 @@
 /* From the messages that describe a job's view to what the engine works with. */
 #pragma once
 
-#include "common/engine/view.h"
+#include "common/engine/view/view.h"
 #include "common/exact/grid.h"
 #include "common/wire/tables.h"
 #include "proto/steps.pb-c.h"

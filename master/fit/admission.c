@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/engine/centres.h"
+#include "common/engine/view/centres.h"
 #include "common/wire/views.h"
 #include "master/fit/step3.h"
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/engine/survey.h"
-#include "common/engine/tally.h"
+#include "common/engine/sums/tally.h"
+#include "common/engine/view/survey.h"
 #include "common/exact/mean.h"
 
 #define TERMS(name) LLOYD__SIGHT__TERMS__##name

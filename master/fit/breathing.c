@@ -4,8 +4,8 @@
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
-#include "common/engine/distance.h"
 #include "common/engine/shortlist.h"
+#include "common/engine/view/distance.h"
 #include "common/exact/random.h"
 
 /* A new centre starts this share of the way to a member, so the two halve their cluster. */

@@ -12,7 +12,7 @@
 #pragma once
 
 #include "common/engine/spread.h"
-#include "common/engine/view.h"
+#include "common/engine/view/view.h"
 
 struct breathing {
     /* Set by the caller. The pointer is borrowed. */

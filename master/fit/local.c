@@ -2,8 +2,8 @@
 
 #include <float.h>
 
-#include "common/engine/survey.h"
-#include "common/engine/update.h"
+#include "common/engine/sums/update.h"
+#include "common/engine/view/survey.h"
 
 struct local local_new(const struct engine *engine, const struct treatment *treatment,
                        const struct table *rows)

@@ -5,7 +5,7 @@
  * any, so the k farthest are enough. */
 #pragma once
 
-#include "common/engine/update.h"
+#include "common/engine/sums/update.h"
 #include "master/fit/round.h"
 
 /* A zeroed plan has no rows. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/engine/survey.h"
-#include "common/engine/tally.h"
+#include "common/engine/sums/tally.h"
+#include "common/engine/view/survey.h"
 #include "common/exact/exact.h"
 
 void round_replan(struct round *round, struct placed_shard *shards, size_t shard_count,

@@ -2,7 +2,7 @@
  * averages, and from then on tells the workers which rows each step is about. */
 #pragma once
 
-#include "common/engine/survey.h"
+#include "common/engine/view/survey.h"
 #include "master/fit/averages.h"
 
 struct sight {

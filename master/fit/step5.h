@@ -2,7 +2,7 @@
  * Lloyd, with each candidate weighted by its rating. It runs on the same engine as the workers. */
 #pragma once
 
-#include "common/engine/view.h"
+#include "common/engine/view/view.h"
 
 /* Gives fewer than k centres if fewer candidates are rated. Returns false if it was stopped. */
 bool step5_master(const struct engine *engine, const struct treatment *treatment,

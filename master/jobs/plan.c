@@ -5,7 +5,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
-#include "common/engine/search.h"
+#include "common/engine/search/search.h"
 #include "master/data/transfers.h"
 
 #define BYTES_PER_ROW 16

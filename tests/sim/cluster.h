@@ -1,7 +1,7 @@
 /* A whole fit on the real master and worker cores, in one thread, in a simulated world. */
 #pragma once
 
-#include "common/engine/view.h"
+#include "common/engine/view/view.h"
 #include "proto/api.pb-c.h"
 #include "tests/sim/data.h"
 #include "worker/vault/files.h"

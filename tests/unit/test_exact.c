@@ -2,8 +2,8 @@
 #include <float.h>
 #include <stdlib.h>
 
-#include "common/engine/survey.h"
-#include "common/engine/tally.h"
+#include "common/engine/sums/tally.h"
+#include "common/engine/view/survey.h"
 #include "common/exact/random.h"
 #include "tests/sim/oracle.h"
 #include "tests/unit/suite.h"

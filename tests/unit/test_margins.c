@@ -9,7 +9,7 @@
 #include "common/base/numbers.h"
 #include "common/engine/assignment.h"
 #include "common/engine/seeding.h"
-#include "common/engine/survey.h"
+#include "common/engine/view/survey.h"
 #include "tests/emulated/kernels.h"
 #include "tests/sim/data.h"
 #include "tests/unit/suite.h"

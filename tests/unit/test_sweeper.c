@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/engine/screen/sweeper.h"
+#include "common/engine/search/screen/sweeper.h"
 #include "tests/emulated/kernels.h"
 #include "tests/sim/data.h"
 #include "tests/unit/suite.h"

@@ -1,0 +1,231 @@
+#include "common/engine/search/screen/lattice.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+#include "common/base/numbers.h"
+#include "common/engine/view/survey.h"
+#include "common/exact/random.h"
+
+#define SAMPLE_VALUES (256 * KIB)
+#define LEAST_SAMPLE_ROWS 256
+#define MOST_SAMPLE_ROWS 2048
+/* The ball takes in the sample but for its few farthest rows, and then this share of the way from
+ * the median row to the farthest again. */
+#define HEADROOM 0.5
+#define SAMPLE_OUTLIERS 2
+/* But it is no more than this many times as wide as all but an eighth of the sample. Beyond that
+ * lie such things as codes for missing values, which would cost every other row its resolution. */
+#define WIDEST_BALL 48
+/* Keeps one lattice unit, squared, far above the range where reference distances underflow. */
+#define LARGEST_SCALE 1e140
+
+struct sample {
+    const struct view *view;
+    double *rows, *distances, *sorted;
+    size_t count;
+};
+
+static struct sample take_sample(const struct view *view)
+{
+    const size_t wanted =
+        clamp_size(SAMPLE_VALUES / view->stride, LEAST_SAMPLE_ROWS, MOST_SAMPLE_ROWS);
+    struct sample sample = {.view = view, .count = MIN(wanted, view->rows)};
+    sample.rows = alloc_array(sample.count, view->stride * sizeof(double));
+    sample.distances = alloc_zeroed(sample.count, sizeof(double));
+    sample.sorted = alloc_array(sample.count, sizeof(double));
+    const struct block *block = view->blocks;
+    for (size_t i = 0, passed = 0; i < sample.count; i++) {
+        /* One from each stretch, but not at a fixed place, which periodic rows would fool. */
+        const size_t first = i * view->rows / sample.count,
+                     end = (i + 1) * view->rows / sample.count;
+        const size_t row =
+            first + random_below((struct random_stream){0, RANDOM_SAMPLE}, i, end - first);
+        for (; row >= passed + block->count; block++)
+            passed += block->count;
+        const pick_t pick = (pick_t)(row - passed);
+        view->engine.kernel->widen(block_rows(block, &pick, 1), sample.rows + i * view->stride);
+    }
+    /* A prediction goes ahead of its survey. */
+    const double limit = survey_limit(view->rows, view->columns);
+    for (size_t i = 0; i < sample.count * view->stride; i++)
+        sample.rows[i] = fabs(sample.rows[i]) <= limit ? sample.rows[i] : 0;
+    return sample;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/* Moves the origin to the mean of the sample rows within `reach` of it, and measures them anew. */
+static void recentre(const struct sample *sample, double reach, double *origin)
+{
+    const struct kernel *kernel = sample->view->engine.kernel;
+    const size_t stride = sample->view->stride;
+    double within = 0;
+    memset(origin, 0, stride * sizeof *origin);
+    for (size_t i = 0; i < sample->count; i++)
+        if (sample->distances[i] <= reach) {
+            kernel->add_scaled(origin, sample->rows + i * stride, 1, stride);
+            within++;
+        }
+    for (size_t j = 0; j < stride; j++)
+        origin[j] /= within;
+    kernel->distances_to_all(origin, stride, FOLD_SQUARES, sample->rows, sample->count,
+                             sample->distances);
+    memcpy(sample->sorted, sample->distances, sample->count * sizeof(double));
+    qsort(sample->sorted, sample->count, sizeof(double), ascending);
+}
+
+/* Repeats count once, or a heap of equal rows would pass for all of the data. */
+static double radius_of_the_bulk(const struct sample *sample)
+{
+    size_t distinct = 1;
+    for (size_t i = 1; i < sample->count; i++)
+        if (sample->sorted[i] > sample->sorted[distinct - 1])
+            sample->sorted[distinct++] = sample->sorted[i];
+    return sqrt(sample->sorted[distinct - 1 - distinct / 8]);
+}
+
+/* Returns the radius that the ball should have, in the data's units. */
+static double place_ball(const struct view *view, double *origin)
+{
+    const struct sample sample = take_sample(view);
+    recentre(&sample, INFINITY, origin);
+    recentre(&sample, sample.sorted[sample.count - 1 - sample.count / 8], origin);
+    const size_t outliers = sample.count >= LEAST_SAMPLE_ROWS ? SAMPLE_OUTLIERS : 0;
+    const double farthest = sqrt(sample.sorted[sample.count - 1 - outliers]);
+    const double radius =
+        farthest * 1.01 + HEADROOM * (farthest - sqrt(sample.sorted[sample.count / 2]));
+    const double widest = WIDEST_BALL * radius_of_the_bulk(&sample);
+    free(sample.rows);
+    free(sample.distances);
+    free(sample.sorted);
+    return MIN(radius, widest);
+}
+
+double lattice_worst_error(const struct lattice *lattice)
+{
+    return sqrt((double)lattice->view->columns) / 2 + SCALING_ERROR;
+}
+
+static void round_block(const struct lattice *lattice, const struct block *block,
+                        struct lattice_block *rounded)
+{
+    const struct view *view = lattice->view;
+    const struct points points = rounded->points;
+    const size_t rows = block->count, length = 2 * points.words;
+    const double limit = lattice->radius - lattice_worst_error(lattice);
+    const struct rounding rounding = {lattice->origin, lattice->float_origin, lattice->scale,
+                                      (uint32_t)(limit * limit)};
+    rounded->error = view->engine.kernel->quantise(block_rows(block, NULL, rows), rounding, points);
+    rounded->rounded = lattice->stored;
+    memset(points_from(points, rows).values, 0,
+           (block_places(block) - rows) * length * sizeof *points.values);
+    memset(points.norms + rows, 0, (block_places(block) - rows) * sizeof *points.norms);
+
+    rounded->far_count = 0;
+    int32_t signs = 0;
+    for (size_t row = 0; row < rows; row++)
+        signs |= points.norms[row];
+    for (size_t row = 0, capacity = 0; signs < 0 && row < rows; row++) {
+        if (points.norms[row] >= 0)
+            continue;
+        rounded->far_rows =
+            alloc_reserve(rounded->far_rows, &capacity, rounded->far_count + 1, sizeof(pick_t));
+        rounded->far_rows[rounded->far_count++] = (pick_t)row;
+        points.norms[row] = 0;
+        memset(points.values + row * length, 0, length * sizeof *points.values);
+    }
+}
+
+static void move_to_floats(struct lattice *lattice)
+{
+    const size_t stride = lattice->view->stride;
+    lattice->float_origin = alloc_array(stride, sizeof *lattice->float_origin);
+    for (size_t j = 0; j < stride; j++)
+        lattice->origin[j] = lattice->float_origin[j] = (float)lattice->origin[j];
+    lattice->scale = (float)MAX(MIN(lattice->scale, FLT_MAX), FLT_TRUE_MIN);
+}
+
+static bool has_plain_floats(const struct view *view)
+{
+    for (size_t b = 0; b < view->block_count; b++)
+        if (rows_are_plain_floats(view->blocks[b].dense))
+            return true;
+    return false;
+}
+
+static size_t block_count(const struct lattice *lattice)
+{
+    return lattice->stored ? lattice->view->block_count : lattice->view->threads;
+}
+
+void lattice_init(struct lattice *lattice, const struct view *view, size_t memory)
+{
+    *lattice = (struct lattice){.view = view, .words = divide_up(view->columns, 2)};
+    lattice->origin = alloc_array(view->stride, sizeof *lattice->origin);
+    lattice->radius = POINT_RADIUS - lattice_worst_error(lattice);
+    const double scale =
+        (lattice->radius - 2 * lattice_worst_error(lattice)) / place_ball(view, lattice->origin);
+    lattice->scale = scale > 0 ? MIN(scale, LARGEST_SCALE) : 1;
+    if (has_plain_floats(view))
+        move_to_floats(lattice);
+
+    const size_t length = 2 * lattice->words, row_bytes = (lattice->words + 1) * sizeof(int32_t);
+    lattice->stored = view->places * row_bytes <= memory;
+    const size_t places = lattice->stored ? view->places : view->threads * view->block_rows;
+    const size_t blocks = block_count(lattice);
+    lattice->bytes = places * row_bytes;
+    lattice->points.values = alloc_array(places * length + blocks * KERNEL_SPARE, sizeof(int16_t));
+    lattice->points.norms = alloc_array(places, sizeof(int32_t));
+    lattice->blocks = alloc_zeroed(blocks, sizeof *lattice->blocks);
+    for (size_t b = 0; b < blocks; b++) {
+        const size_t first = lattice->stored ? view->blocks[b].first : b * view->block_rows;
+        lattice->blocks[b].points =
+            (struct points){lattice->points.values + first * length + b * KERNEL_SPARE,
+                            lattice->points.norms + first, lattice->words};
+    }
+}
+
+void lattice_free(struct lattice *lattice)
+{
+    if (!lattice->view)
+        return;
+    for (size_t b = 0; b < block_count(lattice); b++)
+        free(lattice->blocks[b].far_rows);
+    free(lattice->blocks);
+    free(lattice->points.values);
+    free(lattice->points.norms);
+    free(lattice->origin);
+    free(lattice->float_origin);
+}
+
+const struct lattice_block *lattice_block(const struct lattice *lattice, const struct block *block,
+                                          unsigned thread)
+{
+    struct lattice_block *rounded = &lattice->blocks[lattice->stored ? block->index : thread];
+    if (!rounded->rounded)
+        round_block(lattice, block, rounded);
+    return rounded;
+}
+
+struct lookahead lattice_after(const struct lattice *lattice, const struct block *block)
+{
+    const size_t index = block->index + 1;
+    if (index == lattice->view->block_count)
+        return (struct lookahead){0};
+    const struct block *next = &lattice->view->blocks[index];
+    if (lattice->is_complete) {
+        const struct points points = lattice->blocks[index].points;
+        return (struct lookahead){(const char *)points.values,
+                                  (const char *)points_from(points, next->count).values};
+    }
+    const struct dense_rows rows = next->dense;
+    const size_t bytes = rows.kept ? 0 : next->count * rows.columns * value_size(rows.type);
+    return (struct lookahead){rows.values, (const char *)rows.values + bytes};
+}

@@ -1,0 +1,35 @@
+/* The sums of each cluster's rows within one view, kept up by touching only the rows that move.
+ * They borrow the view and the grid. */
+#pragma once
+
+#include "common/engine/view/pairs.h"
+#include "common/engine/view/view.h"
+#include "common/exact/grid.h"
+
+/* Some clusters, with a row for each. */
+struct cluster_rows {
+    struct table ids; /* VALUE_I32, one column */
+    struct table rows;
+};
+
+void cluster_rows_free(struct cluster_rows *rows);
+
+/* The first member of each layout's own state. */
+struct sums {
+    /* Called from any thread. Move i is from cluster from[i], which may be NO_CENTRE. */
+    void (*move)(struct sums *sums, const struct block *block, unsigned thread,
+                 const struct pairs *moves, const int32_t *from);
+    /* A row of grid_cells() for each of the clusters, which must include all that rows have moved
+     * to or from since the last call. A sparse row is a patch.h: only the cells that have changed.
+     */
+    struct table (*read)(struct sums *sums, const int32_t *clusters, size_t count);
+    void (*free)(struct sums *sums);
+};
+
+struct sums *sums_new(const struct view *view, const struct grid *grid, size_t k);
+
+/* The sums of all the rows, as those of one cluster. Returns false if it was stopped. */
+bool sums_of_all(const struct view *view, const struct grid *grid, struct table *total);
+
+struct sums *sums_new_dense(const struct view *view, const struct grid *grid, size_t k);
+struct sums *sums_new_sparse(const struct view *view, const struct grid *grid, size_t k);

@@ -1,0 +1,172 @@
+#include "common/engine/view/centres.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+#include "common/base/numbers.h"
+
+/* A vector pass over a whole column costs about as much as listing this share of it. */
+#define WHOLE_COLUMN_SHARE 4
+/* The index is built in ranges of columns that stay in the cache. */
+#define VALUES_PER_RANGE (16 * KIB)
+
+struct indexing {
+    const struct centres *centres;
+    uint32_t *counts; /* by column */
+    size_t ranges;
+};
+
+/* The part of a centre that is in one range of columns. */
+static struct row part_in_range(const struct indexing *indexing, size_t centre, size_t range)
+{
+    const struct table *table = &indexing->centres->sparse;
+    const struct row row = table_row(table, centre);
+    const size_t first = sparse_position(row, table->columns * range / indexing->ranges);
+    const size_t end = sparse_position(row, table->columns * (range + 1) / indexing->ranges);
+    return (struct row){end - first, (const double *)row.values + first, row.indices + first};
+}
+
+static void count_range(void *context, size_t range, unsigned thread)
+{
+    (void)thread;
+    const struct indexing *indexing = context;
+    for (size_t c = 0; c < indexing->centres->count; c++) {
+        const struct row part = part_in_range(indexing, c, range);
+        for (size_t i = 0; i < part.count; i++)
+            indexing->counts[part.indices[i]]++;
+    }
+}
+
+static void fill_range(void *context, size_t range, unsigned thread)
+{
+    (void)thread;
+    const struct indexing *indexing = context;
+    const struct centres *centres = indexing->centres;
+    const struct column_index index = centres->index;
+    const size_t whole = centres->padded_count, columns = centres->sparse.columns;
+    const size_t first = index.starts[columns * range / indexing->ranges];
+    const size_t end = index.starts[columns * (range + 1) / indexing->ranges];
+    memset(index.values + first, 0, (end - first) * sizeof *index.values);
+    /* From the last centre, since the counts run down. */
+    for (size_t c = centres->count; c--;) {
+        const struct row part = part_in_range(indexing, c, range);
+        for (size_t i = 0; i < part.count; i++) {
+            const size_t j = part.indices[i], start = index.starts[j];
+            const bool is_whole = index.starts[j + 1] - start == whole;
+            const size_t listed = --indexing->counts[j];
+            index.ids[start + (is_whole ? 0 : listed)] = (uint32_t)c;
+            index.values[start + (is_whole ? c : listed)] = ((const double *)part.values)[i];
+        }
+    }
+}
+
+static void index_columns(struct centres *centres)
+{
+    const struct table *table = &centres->sparse;
+    const size_t whole = centres->padded_count, stored = table_stored(table);
+    struct column_index *index = &centres->index;
+    struct pool *pool = centres->view->engine.pool;
+    struct indexing indexing = {centres, alloc_zeroed(table->columns, sizeof *indexing.counts),
+                                1 + stored / MAX(VALUES_PER_RANGE, 64 * centres->count)};
+    pool_for(pool, indexing.ranges, count_range, &indexing);
+
+    if (!index->starts)
+        index->starts = alloc_array(table->columns + 1, sizeof *index->starts);
+    size_t total = index->starts[0] = 0;
+    for (size_t j = 0; j < table->columns; j++) {
+        const size_t count = indexing.counts[j];
+        index->starts[j + 1] = total += count < whole / WHOLE_COLUMN_SHARE ? count : whole;
+    }
+    if (total >= index->capacity) {
+        index->capacity = total + total / 4 + 1;
+        free(index->ids);
+        free(index->values);
+        index->ids = alloc_zeroed(index->capacity, sizeof *index->ids);
+        index->values = alloc_array(index->capacity, sizeof *index->values);
+    }
+    pool_for(pool, indexing.ranges, fill_range, &indexing);
+    free(indexing.counts);
+}
+
+static void lay_out_sparse(struct centres *centres)
+{
+    if (centres->count > 1) {
+        index_columns(centres);
+        return;
+    }
+    free(centres->only);
+    centres->only = table_convert(&centres->sparse, VALUE_F64, false).values;
+}
+
+static void set_centre(struct centres *centres, size_t id, struct row row)
+{
+    const struct view *view = centres->view;
+    centres->moved[id] = true;
+    if (view->sparse) {
+        double norm = 0;
+        for (size_t i = 0; i < row.count; i++)
+            norm = fold_in(view->metric->fold, norm, ((const double *)row.values)[i]);
+        centres->norms[id] = norm;
+    } else {
+        double *centre = centres->dense + id * view->stride;
+        memset(centre + view->stride - KERNEL_LANES, 0, KERNEL_LANES * sizeof *centre);
+        memcpy(centre, row.values, view->columns * sizeof *centre);
+    }
+}
+
+struct centres *centres_new(const struct view *view, const struct table *addends)
+{
+    struct table rows = view_scale(view, addends);
+    struct centres *centres = alloc_zeroed(1, sizeof *centres);
+    centres->view = view;
+    centres->count = rows.rows;
+    centres->padded_count = round_up(rows.rows, KERNEL_LANES);
+    centres->moved = alloc_array(rows.rows, sizeof *centres->moved);
+    if (view->sparse) {
+        centres->norms = alloc_array(centres->padded_count, sizeof *centres->norms);
+        for (size_t c = centres->count; c < centres->padded_count; c++)
+            centres->norms[c] = INFINITY;
+        centres->sparse = table_copy(&rows);
+        lay_out_sparse(centres);
+    } else {
+        centres->dense = alloc_array(rows.rows, view->stride * sizeof *centres->dense);
+    }
+    for (size_t c = 0; c < rows.rows; c++)
+        set_centre(centres, c, table_row(&rows, c));
+    table_free(&rows);
+    return centres;
+}
+
+void centres_move(struct centres *centres, const int32_t *ids, const struct table *addends)
+{
+    struct table rows = view_scale(centres->view, addends);
+    memset(centres->moved, false, centres->count * sizeof *centres->moved);
+    for (size_t i = 0; i < rows.rows; i++)
+        set_centre(centres, (size_t)ids[i], table_row(&rows, i));
+    if (centres->view->sparse && rows.rows) {
+        table_free(&centres->before);
+        centres->before = centres->sparse;
+        centres->sparse = table_slice(&centres->before, 0, centres->count);
+        table_replace_rows(&centres->sparse, ids, &rows);
+        lay_out_sparse(centres);
+    }
+    table_free(&rows);
+}
+
+void centres_free(struct centres *centres)
+{
+    if (!centres)
+        return;
+    free(centres->moved);
+    free(centres->dense);
+    table_free(&centres->sparse);
+    table_free(&centres->before);
+    free(centres->norms);
+    free(centres->index.starts);
+    free(centres->index.ids);
+    free(centres->index.values);
+    free(centres->only);
+    free(centres);
+}

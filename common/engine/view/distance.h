@@ -1,0 +1,28 @@
+/* The reference distance, which defines every result. It is in doubles, with no fused operations. A
+ * row belongs to the centre with the least, and a tie to the lowest index.
+ *
+ * Dense: the differences, folded in eight interleaved lanes (see kernel/reference.h).
+ * Sparse, in squares: (|x|^2 + |c|^2) - 2 x.c, each added up in column order. In magnitudes: those
+ * of the row's columns, and the rest of |c|. Where cancellation would show, either is the
+ * differences folded in column order. */
+#pragma once
+
+#include "common/engine/view/centres.h"
+
+/* From row picks[i], or row i if `picks` is NULL, to centre ids[i]. */
+void distance_of_pairs(const struct centres *centres, const struct block *block,
+                       const pick_t *picks, const int32_t *ids, size_t count, double *distances);
+
+static inline size_t distance_scratch(const struct centres *centres)
+{
+    return centres->padded_count + (centres->view->sparse ? 0 : centres->view->stride);
+}
+
+/* From one row to every centre, and infinity in the padding. `distances` has room for
+ * distance_scratch(). */
+void distance_to_all(const struct centres *centres, const struct block *block, pick_t row,
+                     double *distances);
+
+/* A hint that distance_to_all() will be asked about these sparse rows, in this order. */
+void distance_prefetch(const struct centres *centres, const struct block *block, pick_t next,
+                       pick_t later);
