@@ -3,7 +3,9 @@
 
 #include "common/format/text.h"
 
-#define LEAST_DATE 10000 /* a day in 1927, to a spreadsheet */
+#define FIRST_DAY 10000    /* in 1927, to a spreadsheet */
+#define LAST_DAY 73050     /* in 2099 */
+#define FIRST_MONTH 190001 /* and longer dates and Unix times are greater */
 
 enum cell_kind {
     CELL_GAP, /* nothing, or a stand-in such as "n/a" or "NaN" */
@@ -37,7 +39,8 @@ static inline char cell_mark(enum cell_kind kind)
  * time. Years and days of the month are numbers like any other. */
 static inline bool cell_is_date(enum cell_kind kind, const double *value)
 {
-    return (kind == CELL_UNMARKED || cell_has_mark(kind)) && *value >= LEAST_DATE;
+    return (kind == CELL_UNMARKED || cell_has_mark(kind)) && *value >= FIRST_DAY &&
+           (*value <= LAST_DAY || *value >= FIRST_MONTH);
 }
 
 /* Most text is told by its first bytes. Nothing else starts with a letter and two small ones but

@@ -89,8 +89,10 @@ static const char *find_cause(const struct sheet *sheet, struct span cell, size_
         return cell_describe_fault(cell);
     if (kind == CELL_DRESSED || (cell_has_mark(kind) && cell_mark(kind) != mark))
         return mark == '.'
-                   ? "is no amount with a decimal point; correct it, or pass --decimal comma"
-                   : "is no amount with a decimal comma; correct it, or pass --decimal point";
+                   ? "is no amount with a decimal point; correct it, --exclude the column, or pass "
+                     "--decimal comma"
+                   : "is no amount with a decimal comma; correct it, --exclude the column, or pass "
+                     "--decimal point";
     return "differs from the numbers above it in its currency, unit or percent sign";
 }
 

@@ -128,6 +128,12 @@ static bool has_fraction(struct span number)
            memchr(number.begin, ',', span_size(number));
 }
 
+/* As codes are, and amounts are not. */
+static bool is_padded(struct span number)
+{
+    return span_size(number) > 1 && *number.begin == '0' && text_is_digit(number.begin[1]);
+}
+
 /* Those after any signs, with the marks between them. They may be none. */
 static struct span find_digits(struct span cell)
 {
@@ -206,7 +212,7 @@ bool dress_read(struct span cell, char decimal_mark, struct amount *amount)
 {
     const struct span digits = find_digits(cell);
     struct signs signs = {.hash = DRESS_NONE};
-    if (span_size(digits) > LONGEST_AMOUNT ||
+    if (span_size(digits) > LONGEST_AMOUNT || is_padded(digits) ||
         !add_signs(&signs, (struct span){cell.begin, digits.begin}) ||
         !add_signs(&signs, (struct span){digits.end, cell.end}) || signs.opened != signs.closed ||
         signs.minuses + signs.opened > 1)
@@ -286,7 +292,7 @@ struct suffixes dress_find_suffix(struct span cell)
     if (!skip_grouped_digits(&cell))
         return (struct suffixes){0};
     number.end = cell.begin;
-    if (*number.begin == '0' && span_size(number) > 1 && text_is_digit(number.begin[1]))
+    if (is_padded(number))
         return (struct suffixes){0};
     cell.begin += text_starts_with(cell, "+");
     const bool stands_apart = skip_one_of(&cell, spaces);

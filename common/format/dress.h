@@ -14,7 +14,8 @@ struct amount {
 };
 
 /* Reads a number that is covered above, one like 1,500, or an accountant's zero such
- * as "$ -". Brackets negate. Fails if its marks do not fit `decimal_mark`, and for "<5". */
+ * as "$ -". Brackets negate. Fails if its marks do not fit `decimal_mark`, and for "<5" or "INV
+ * 007". */
 bool dress_read(struct span cell, char decimal_mark, struct amount *amount);
 
 #define DRESS_NONE 1 /* the hash for a plain number */

@@ -17,6 +17,18 @@ static char take_declared_separator(struct span *text)
     return end[-1];
 }
 
+/* Whether the later records are each one value, if commas are decimal marks. */
+static bool is_one_column(const struct sample *sample)
+{
+    for (size_t i = sample->count / 2; i < sample->count; i++) {
+        const struct outline *record = &sample->records[i];
+        const struct span line = text_trim((struct span){record->begin, record->end});
+        if (record->cells > 1 && (*line.begin == '"' || cell_classify(line) == CELL_WORD))
+            return false;
+    }
+    return true;
+}
+
 /* There is a sample even after a failure. */
 static bool split_sample(struct sample *sample, struct span text,
                          const struct input_options *options, struct error *error)
@@ -28,9 +40,7 @@ static bool split_sample(struct sample *sample, struct span text,
     }
     if (!sample_choose(sample, text, error))
         return false;
-    /* Commas that are decimal marks can separate only quoted numbers: this is a single column. */
-    if (sample->separator == ',' && options->decimal_mark == ',' && sample->count &&
-        !text_count_byte((struct span){text.begin, sample->records[sample->count - 1].end}, '"'))
+    if (sample->separator == ',' && options->decimal_mark == ',' && is_one_column(sample))
         *sample = sample_take(text, ';');
     return true;
 }

@@ -88,8 +88,9 @@ static bool read_windows(struct window *window, struct reader *reader, struct er
 {
     struct source *source = &reader->source;
     const size_t threads = pool_threads(reader->pool);
-    const size_t size = MAX(MIN(threads * PIECES_PER_THREAD, MOST_PIECES) * PIECE_SIZE,
-                            2 * threads * window->parser->least_size);
+    const size_t size =
+        clamp_size(2 * threads * window->parser->least_size,
+                   MIN(threads * PIECES_PER_THREAD, MOST_PIECES) * PIECE_SIZE, SOURCE_MAX_LINE);
     for (size_t unfinished = 0; span_size(source->window) || !source->ended;) {
         struct span lines;
         source_make_room(source, size);

@@ -61,6 +61,9 @@ static void write_csv_row(FILE *stream, const double *values, size_t count)
 {
     for (size_t c = 0; c < count; c++) {
         char cell[CELL_SIZE], *end = number_print_real(cell, values[c]);
+        /* Beside 950, a reader could not tell 1.125 from 1125. */
+        if (number_may_be_grouped(cell, end, '.'))
+            *end++ = '0';
         *end++ = c + 1 < count ? ',' : '\n';
         fwrite_unlocked(cell, 1, (size_t)(end - cell), stream);
     }

@@ -67,7 +67,7 @@ bool text_is_one_of(struct span text, const char *const *words)
     const size_t size = span_size(text);
     if (size == 0)
         return false;
-    const char start[] = {to_small(text.begin[0]), size > 1 ? to_small(text.begin[1]) : (char)0};
+    const char start[] = {to_small(text.begin[0]), (char)(size > 1 ? to_small(text.begin[1]) : 0)};
     for (; *words; words++)
         if (memcmp(*words, start, sizeof start) == 0 && strlen(*words) == size &&
             strncasecmp(text.begin, *words, size) == 0)

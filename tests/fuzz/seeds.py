@@ -23,6 +23,11 @@ DELIMITED = [
     ",0,1\n0,1,2\n1,3,4\n2,5,6\n3,9,12\n",
     "user_id,a,b,c\n" + LONG,
 ]
+EXPORTS = [
+    'Customer No,Order Date,a,b\n00123,45123,"$1,200.50",5%\n7,2024-01-31,($3),6 %\nTotal,,9,\n',
+    "a;b;c\n1.500 €;12furlongs;12 PCS\n- €;3,5 sq ft;7 l/100km\n" * 9,
+    "a,b,zip\n" + "1.500,950,02134\n12,1.234,90210\nSum,1,\n" * 30,
+]
 LIBSVM = ["1 qid:3 2:1 1:2.5 # a\n-1 3:nan\n", "1,2 0:1 5:2\n0\n" * 90]
 ONEDAL = ["1,3,5,\n2,1,1,3,\n2.5,1,4.5,3,\n", "0,0,1\r\n4\r\n7"]
 
@@ -34,6 +39,8 @@ def text_seeds() -> Iterator[bytes]:
     for form, texts in ((0, DELIMITED + LIBSVM), (2, LIBSVM), (3, ONEDAL)):
         for text in texts:
             yield from (bytes([form, choice, 0]) + text.encode() for choice in CHOICES)
+    for text in EXPORTS:
+        yield from (bytes([0, 8, rules]) + text.encode() for rules in (0, 64, 128, 192))
     yield bytes([0, 7, 0]) + DELIMITED[2].encode("utf-16le")
     yield bytes(3) + gzip.compress(LONG.encode(), mtime=0) * 2
     yield bytes(3) + lzma.compress(LONG.encode(), preset=0)

@@ -307,13 +307,13 @@ END_TEST
 static const struct {
     const char *text, *rows;
 } plain_numbers[] = {
-    {"3,1.500\n4,12.125\n5,2.000\n", "3,1.5\n4,12.125\n5,2\n"},
+    {"3,1.500\n4,12.125\n5,2.000\n", "3,1.5\n4,12.1250\n5,2\n"},
     {"1.500,2.000\n3.000,4.250\n5.000,6.000\n", "1.5,2\n3,4.25\n5,6\n"},
     {"3,1.500\n4,0.250\n5,2.000\n", "3,1.5\n4,0.25\n5,2\n"},
     {"07,0930\n", "7,930\n"},
-    {"1.125\n5\n", "1.125\n5\n"},
-    {"1.125\n950\n2.5\n", "1.125\n950\n2.5\n"},
-    {"1.125\n950.0\n", "1.125\n950\n"},
+    {"1.125\n5\n", "1.1250\n5\n"},
+    {"1.125\n950\n2.5\n", "1.1250\n950\n2.5\n"},
+    {"1.125\n950.0\n", "1.1250\n950\n"},
     {"1.500\n0\n-999\n", "1.5\n0\n-999\n"},
     {"spend_to_date,candidate,days_since_date\n45123,45124,45125\n", "45123,45124,45125\n"},
 };
@@ -351,6 +351,7 @@ static const struct {
       {"a,b\n50%,1\n0.5,2\n", "'0.5' differs"},
       {"a,b\n0.5,1\n50%,2\n", "'50%' differs"},
       {"a,b\n<5,1\n", "'<5' is no amount"},
+      {"a,b\nINV 007,1\n", "is no amount"},
       {"a,b\n-(5),1\n", "is no amount"},
       {"a\tb\n1,5%\t1\n", "'1,5%' is no amount with a decimal point"},
       {"a\tb\n0,125\t1\n", "is no amount with a decimal point"},
@@ -400,6 +401,13 @@ START_TEST(totals_are_skipped_on_request)
 }
 END_TEST
 
+START_TEST(what_we_write_is_not_in_doubt)
+{
+    scratch_write_text("d.csv", "1.1250\n950\n");
+    scratch_assert_rows(scratch_read("d.csv", NULL), "1.1250\n950\n");
+}
+END_TEST
+
 START_TEST(what_is_in_doubt_can_be_settled)
 {
     scratch_write_text("d.csv", "1,500\n3,250\n");
@@ -411,6 +419,9 @@ START_TEST(what_is_in_doubt_can_be_settled)
     scratch_write_text("d.csv", "1.500,2\n950,3\n");
     scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.decimal_mark = '.'}),
                         "1.5,2\n950,3\n");
+    const struct input_options thousands = {.decimal_mark = ',', .formatted = true};
+    scratch_write_text("d.csv", "a,b\n1.500,2\n950,3\n7,1.000\n");
+    scratch_assert_rows(scratch_read("d.csv", &thousands), "1500,2\n950,3\n7,1000\n");
     scratch_write_text("d.csv", "00012,2\n");
     scratch_assert_rows(scratch_read("d.csv", &(struct input_options){.columns = "1-2"}), "12,2\n");
     scratch_write_text("d.csv", "sum 1 2\ntotal 3 4\n");
@@ -458,6 +469,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, amounts_must_be_clear_and_alike, 0, COUNT_OF(bad_amounts));
     tcase_add_test(tests, a_dress_holds_across_pieces);
     tcase_add_test(tests, totals_are_skipped_on_request);
+    tcase_add_test(tests, what_we_write_is_not_in_doubt);
     tcase_add_test(tests, columns_are_named);
     tcase_add_test(tests, what_is_in_doubt_can_be_settled);
     tcase_add_test(tests, the_decimal_mark_holds_across_pieces);
