@@ -12,6 +12,8 @@ Lloyd__JobInfo job_describe(const struct job *job)
 {
     Lloyd__JobInfo info = *job_info(job);
     info.note = job->note && !job_is_finished(job) ? job->note : "";
+    if (info.state == JOB_STATE(RUNNING) && job->progress.step)
+        info.progress = (Lloyd__Progress *)&job->progress;
     return info;
 }
 

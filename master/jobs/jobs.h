@@ -18,6 +18,7 @@ struct job {
     bool interrupted;            /* by a restart, so it may have a checkpoint from an earlier run */
     bool released;
     char *note;
+    Lloyd__Progress progress; /* zeroed until its first step; the texts are static */
     struct run *run;
     unsigned waited_ticks; /* for a worker, before it has a run */
     unsigned idle_ticks;   /* since it finished, or its labels were last read */

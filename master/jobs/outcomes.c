@@ -17,6 +17,7 @@ void job_on_progress(struct master *master, struct job *job, const Lloyd__Progre
 {
     if (report->phase == LLOYD__PROGRESS__PHASE__LLOYD)
         job_info(job)->iterations = report->done;
+    job->progress = *report;
     job_tell_progress(master, job, report);
 }
 

@@ -144,3 +144,14 @@ def test_a_repeated_submit_starts_one_job(cluster):
     cluster.stop_master(signal.SIGKILL)
     cluster.start_master()
     assert [submit(7), submit(8)] == [1, 2]
+
+
+def test_a_running_job_shows_its_phase(daemons, gate):
+    daemons.add("rows", ROWS)
+    gate.expect("lloyd_pass")
+    job = daemons.submit("@rows", *SHORT_FIT)
+    with gate.held():
+        assert daemons.job(job)["phase"] == "init"
+        assert "initialising" in daemons.workspace.output("job", "show", job, *daemons.option)
+    daemons.result(job)
+    assert "phase" not in daemons.job(job)

@@ -88,11 +88,16 @@ static void trace_step(const Lloyd__Progress *step, FILE *stream)
     json_print(object, stream);
 }
 
-static void show_step(struct progress *progress, const Lloyd__Progress *step)
+const char *progress_activity(const Lloyd__Progress *step)
 {
     static const char *const activities[] = {[LLOYD__PROGRESS__PHASE__SURVEY] = "surveying",
                                              [LLOYD__PROGRESS__PHASE__INIT] = "initialising",
                                              [LLOYD__PROGRESS__PHASE__LLOYD] = "iterating"};
+    return (size_t)step->phase < COUNT_OF(activities) ? activities[step->phase] : "working";
+}
+
+static void show_step(struct progress *progress, const Lloyd__Progress *step)
+{
     if (progress->last_note)
         progress_end(progress);
     if (progress->trace) {
@@ -105,8 +110,7 @@ static void show_step(struct progress *progress, const Lloyd__Progress *step)
     char detail[LINE_SIZE / 2] = "";
     if (step->changed >= 0)
         snprintf(detail, sizeof detail, ", %" PRId64 " rows moved", step->changed);
-    draw(progress, (size_t)step->phase < COUNT_OF(activities) ? activities[step->phase] : "working",
-         step->done, step->total, detail);
+    draw(progress, progress_activity(step), step->done, step->total, detail);
 }
 
 static void on_progress(void *progress, const Lloyd__Progress *report)

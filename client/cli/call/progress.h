@@ -22,3 +22,6 @@ struct client_listener progress_listener(struct progress *progress);
 
 /* Erases the bar, as is due before anything else is printed. */
 void progress_end(struct progress *progress);
+
+/* Such as "initialising". */
+const char *progress_activity(const Lloyd__Progress *step);

@@ -71,6 +71,9 @@ static json_t *json_of_job(const Lloyd__JobInfo *job)
         json_object_set_new(object, "finished", json_integer(job->finished));
     if (*remark_on(job))
         json_put_text(object, job->failure ? "error" : "note", remark_on(job));
+    if (job->progress)
+        json_put_text(object, "phase",
+                      enum_word(&lloyd__progress__phase__descriptor, job->progress->phase).text);
     if (job->result) {
         json_object_set_new(object, "cost", json_real(job->result->cost));
         json_object_set_new(object, "converged", json_boolean(job->result->converged));
@@ -86,6 +89,9 @@ static void print_job(const Lloyd__JobInfo *job)
                 job->stopped ? ", told to stop" : "");
     if (*remark_on(job))
         print_field(job->failure ? "error" : "waiting", "%s", remark_on(job));
+    if (job->progress)
+        print_field("progress", "%s, %" PRIu64 " of %" PRIu64, progress_activity(job->progress),
+                    job->progress->done, job->progress->total);
     print_field("data", "%s, %" PRIu64 " row%s of %" PRIu64 " column%s", dataset_of(job),
                 job->shape->rows, plural(job->shape->rows), job->shape->columns,
                 plural(job->shape->columns));
@@ -116,7 +122,8 @@ static void print_list(const Lloyd__JobList *list)
         listing_add(&table, "%" PRIu64, job->fit->k);
         listing_add(&table, "%" PRIu64, job->iterations);
         listing_add(&table, "%s", duration_in_words(now - job->submitted).text);
-        listing_add(&table, "%s", remark_on(job));
+        listing_add(&table, "%s",
+                    job->progress ? progress_activity(job->progress) : remark_on(job));
     }
     listing_finish(&table);
 }
