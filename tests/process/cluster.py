@@ -58,6 +58,13 @@ class Cluster:
         self._worker_commands[name] = [*self.worker_arguments(name, **settings), *options], within
         return self.restart_worker(name)
 
+    def start(self, *, master=(), workers=()):
+        """A master and two workers, with these options."""
+        self.start_master(*master)
+        for name in ("ash", "birch"):
+            self.start_worker(name, *workers)
+        self.wait_for_workers()
+
     def restart_worker(self, name):
         arguments, within = self._worker_commands[name]
         self.workers[name] = self.workspace.start(*arguments, program="lloyd-worker", within=within)

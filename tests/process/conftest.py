@@ -1,7 +1,6 @@
 import os
 import signal
-import tempfile
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,21 +8,11 @@ import pytest
 pytest.register_assert_rewrite("cluster", "driver", "gate", "protocol", "samples")
 
 from cluster import Cluster  # noqa: E402
-from driver import Workspace  # noqa: E402
+from driver import temporary_workspace  # noqa: E402
 from gate import Gate  # noqa: E402
 
 # A shell's background job ignores SIGINT, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-@contextmanager
-def temporary_workspace():
-    # Not pytest's tmp_path, which can be too long for a socket's address.
-    with (
-        tempfile.TemporaryDirectory(prefix="lloyd-") as folder,
-        closing(Workspace(Path(folder))) as workspace,
-    ):
-        yield workspace
 
 
 @pytest.fixture
@@ -54,10 +43,7 @@ def allowed(daemons):
     """Starts `daemons` with two workers, which may attach the files in this folder."""
     folder = daemons.workspace.folder / "allowed"
     folder.mkdir()
-    daemons.start_master()
-    for name in ("ash", "birch"):
-        daemons.start_worker(name, "--allow-path", folder)
-    daemons.wait_for_workers()
+    daemons.start(workers=["--allow-path", folder])
     return folder
 
 

@@ -5,9 +5,11 @@ import os
 import pty
 import re
 import subprocess
+import tempfile
 import termios
 import threading
 import time
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -184,6 +186,16 @@ class Workspace:
         for program in self.started:
             program.process.kill()
             program.status()
+
+
+@contextmanager
+def temporary_workspace():
+    # Not pytest's tmp_path, which can be too long for a socket's address.
+    with (
+        tempfile.TemporaryDirectory(prefix="lloyd-") as folder,
+        closing(Workspace(Path(folder))) as workspace,
+    ):
+        yield workspace
 
 
 def libsvm_line(row):

@@ -148,10 +148,7 @@ def test_a_job_waits_for_its_shard_and_says_which(lloyd, daemons, gate):
 
 
 def test_a_job_fails_when_patience_runs_out(daemons):
-    daemons.start_master("--patience", 1)
-    for name in ("ash", "birch"):
-        daemons.start_worker(name)
-    daemons.wait_for_workers()
+    daemons.start(master=["--patience", 1])
     daemons.add("rows", ROWS, "--replicas", 1)
     daemons.stop_worker("ash", signal.SIGKILL)
     words = ["gave up after 1 s", *MISSING_SHARD]

@@ -74,10 +74,7 @@ def read_back(lloyd, *arguments):
 @pytest.fixture
 def shared(daemons):
     """Two workers that may read the test's folder."""
-    daemons.start_master()
-    for name in ("ash", "birch"):
-        daemons.start_worker(name, "--allow-path", daemons.workspace.folder)
-    daemons.wait_for_workers()
+    daemons.start(workers=["--allow-path", daemons.workspace.folder])
     return daemons
 
 

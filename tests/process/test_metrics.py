@@ -31,10 +31,7 @@ def address(daemons):
 
 @pytest.fixture
 def get(daemons, address):
-    daemons.start_master("--metrics", address)
-    for name in ("ash", "birch"):
-        daemons.start_worker(name)
-    daemons.wait_for_workers()
+    daemons.start(master=["--metrics", address])
     return partial(fetch, address)
 
 

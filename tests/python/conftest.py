@@ -2,15 +2,13 @@
 
 import os
 import signal
-import tempfile
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 import pytest
 
 import lloyd
 from cluster import Cluster
-from driver import BIN, Workspace, environment
+from driver import BIN, environment, temporary_workspace
 
 # A shell's background job ignores SIGINT.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -21,24 +19,17 @@ os.environ.update(_settings)
 
 
 @contextmanager
-def new_cluster(*workers):
-    with (
-        tempfile.TemporaryDirectory(prefix="lloyd-") as folder,
-        closing(Workspace(Path(folder))) as workspace,
-        closing(Cluster(workspace)) as cluster,
-    ):
-        if workers:
-            cluster.start_master()
-            for name in workers:
-                cluster.start_worker(name, "--allow-path", folder)
-            cluster.wait_for_workers()
+def new_cluster(started=True):
+    with temporary_workspace() as workspace, closing(Cluster(workspace)) as cluster:
+        if started:
+            cluster.start(workers=["--allow-path", workspace.folder])
         yield cluster
 
 
 @pytest.fixture
 def daemons():
     """A cluster with nothing started yet."""
-    with new_cluster() as cluster:
+    with new_cluster(started=False) as cluster:
         yield cluster
 
 
@@ -49,7 +40,7 @@ def cli(daemons):
 
 @pytest.fixture
 def cluster():
-    with new_cluster("ash", "birch") as cluster:
+    with new_cluster() as cluster:
         yield cluster
 
 
@@ -60,7 +51,7 @@ def client(cluster):
 
 @pytest.fixture(scope="session")
 def shared_master():
-    with new_cluster("ash", "birch") as cluster:
+    with new_cluster() as cluster:
         yield cluster.clients_endpoint
 
 

@@ -80,20 +80,33 @@ END_TEST
 
 #define SCENARIOS 10
 
-START_TEST(every_view_gives_the_plain_path_s_bytes)
+/* Gives `expect` each scenario that is not refused, and the plain path's outcome to free. */
+static void try_scenarios(dice_t dice,
+                          void (*expect)(dice_t *, const struct scenario *, struct outcome *))
 {
-    dice_t dice = dice_for(1000000 + _i);
     size_t fitted = 0;
     for (int i = 0; i < SCENARIOS; i++) {
         struct scenario scenario;
         scenario_init(&scenario, &dice, awkward_rows(&dice, 900, i % 4 == 0));
-        struct outcome expected = cluster_fit(plain_plan(), &scenario.rows, NULL, scenario.request);
-        fitted += !outcome_is_refusal(&expected);
-        if (!outcome_is_refusal(&expected))
-            expect_on_any_cluster(&dice, &scenario.rows, NULL, scenario.request, &expected);
+        struct outcome plain = cluster_fit(plain_plan(), &scenario.rows, NULL, scenario.request);
+        if (!outcome_is_refusal(&plain)) {
+            expect(&dice, &scenario, &plain);
+            fitted++;
+        }
         table_free(&scenario.rows);
     }
     ck_assert_uint_ge(fitted, SCENARIOS / 2);
+}
+
+static void expect_the_same_anywhere(dice_t *dice, const struct scenario *scenario,
+                                     struct outcome *plain)
+{
+    expect_on_any_cluster(dice, &scenario->rows, NULL, scenario->request, plain);
+}
+
+START_TEST(every_view_gives_the_plain_path_s_bytes)
+{
+    try_scenarios(dice_for(1000000 + _i), expect_the_same_anywhere);
 }
 END_TEST
 
@@ -108,8 +121,10 @@ static bool has_no_effect(const struct scenario *scenario, struct row row)
            (view->weights_column && value_at(type, row.values, view->weights_column - 1) == 0);
 }
 
-static void expect_the_same_without_them(const struct scenario *scenario, const struct outcome *all)
+static void expect_the_same_without_them(dice_t *dice, const struct scenario *scenario,
+                                         struct outcome *all)
 {
+    (void)dice;
     const struct table *rows = &scenario->rows;
     struct row *kept = alloc_array(rows->rows, sizeof *kept);
     struct outcome expected = *all;
@@ -126,6 +141,7 @@ static void expect_the_same_without_them(const struct scenario *scenario, const 
     const char *difference = outcome_difference(&outcome, &expected);
     ck_assert_msg(!difference, "%zu of %zu rows: %s", count, rows->rows, difference);
     outcome_free(&outcome);
+    outcome_free(all);
     table_free(&expected.labels);
     table_free(&fewer);
     free(kept);
@@ -133,19 +149,7 @@ static void expect_the_same_without_them(const struct scenario *scenario, const 
 
 START_TEST(skipped_and_weightless_rows_change_nothing)
 {
-    dice_t dice = dice_for(2000000 + _i);
-    size_t fitted = 0;
-    for (int i = 0; i < SCENARIOS; i++) {
-        struct scenario scenario;
-        scenario_init(&scenario, &dice, awkward_rows(&dice, 900, i % 4 == 0));
-        struct outcome all = cluster_fit(plain_plan(), &scenario.rows, NULL, scenario.request);
-        fitted += !outcome_is_refusal(&all);
-        if (!outcome_is_refusal(&all))
-            expect_the_same_without_them(&scenario, &all);
-        outcome_free(&all);
-        table_free(&scenario.rows);
-    }
-    ck_assert_uint_ge(fitted, SCENARIOS / 2);
+    try_scenarios(dice_for(2000000 + _i), expect_the_same_without_them);
 }
 END_TEST
 
