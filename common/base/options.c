@@ -82,9 +82,12 @@ static bool set_size(const struct option_spec *spec, const char *text, struct er
     if (suffix) {
         unit <<= 10 * (suffix - suffixes + 1);
         rest++;
+    } else if (rest && *rest == '%' && count <= 100) {
+        unit = memory_size() / 100;
+        rest++;
     }
     if (!rest || *rest || __builtin_mul_overflow(count, unit, spec->size))
-        return error_set(error, ERROR_INPUT, "'%s' is not a size such as 512M or 4G", text);
+        return error_set(error, ERROR_INPUT, "'%s' is not a size such as 512M, 4G or 40%%", text);
     return check_range(spec, (double)*spec->size, text, error);
 }
 

@@ -36,7 +36,7 @@ struct option_spec {
     struct option_list *list;
     uint64_t *whole;
     double *real;
-    size_t *size;     /* bytes, with an optional K, M, G or T for powers of 1024 */
+    size_t *size;     /* bytes; K, M, G or T for powers of 1024, or % of memory_size() */
     unsigned *choice; /* an index into `choices`; may point to an enum */
 
     const char *const *choices; /* ends with NULL */

@@ -44,6 +44,7 @@ services:
       - master-public-key:/etc/lloyd/public:ro
       - worker-public-keys:/etc/lloyd/worker-keys
     environment:
+      LLOYD_WORKER_COUNT: ${LLOYD_WORKER_COUNT:-2}
       LLOYD_THREADS: ${LLOYD_THREADS:-}
       LLOYD_MEMORY: ${LLOYD_MEMORY:-}
 

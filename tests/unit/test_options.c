@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/alloc.h"
 #include "common/base/numbers.h"
 #include "common/base/options.h"
 #include "tests/unit/suite.h"
@@ -60,6 +61,13 @@ START_TEST(every_type_is_stored)
 }
 END_TEST
 
+START_TEST(a_size_may_be_a_share_of_the_memory)
+{
+    ck_assert(parse("--memory 25%"));
+    ck_assert_double_eq_tol((double)memory, (double)memory_size() / 4, 100);
+}
+END_TEST
+
 START_TEST(the_command_line_beats_the_environment)
 {
     setenv("TEST_PLACE", "outside", 1);
@@ -86,6 +94,7 @@ static const struct {
     {"--share 0,5", "not a finite number"},
     {"--share -1", "at least 0"},
     {"--memory 5Q", "not a size"},
+    {"--memory 101%", "not a size"},
     {"--memory 99999999999T", "not a size"},
     {"--colour pink", "must be red, green or blue, not 'pink'"},
     {"--place", "--place: needs a value"},
@@ -146,6 +155,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, reset, NULL);
     tcase_add_test(tests, every_type_is_stored);
+    tcase_add_test(tests, a_size_may_be_a_share_of_the_memory);
     tcase_add_test(tests, the_command_line_beats_the_environment);
     tcase_add_loop_test(tests, a_refusal_names_the_option, 0, COUNT_OF(refusals));
     tcase_add_test(tests, missing_options_and_stray_operands_are_refused);
