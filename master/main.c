@@ -87,8 +87,8 @@ int main(int argc, char **argv)
             "and removed from them while it runs.",
         .examples = "  lloyd-master --state master --clients ipc://clients.sock "
                     "--workers ipc://workers.sock\n"
-                    "  lloyd-master --state master --clients 'tcp://*:7100' "
-                    "--workers 'tcp://*:7101' \\\n"
+                    "  lloyd-master --state master --clients 'tcp://*:7470' "
+                    "--workers 'tcp://*:7471' \\\n"
                     "      --key master.key --client-keys clients --worker-keys workers",
         .options = options,
         .option_count = COUNT_OF(options),

@@ -98,10 +98,10 @@ int main(int argc, char **argv)
          .most = POOL_MAX_THREADS, .environment = "LLOYD_THREADS", .help = "threads to compute on"},
         {"memory", .value_name = "SIZE", .size = &arguments.memory, .least = 1,
          .environment = "LLOYD_MEMORY",
-         .help = "the budget for jobs (default 80% of the cgroup or machine)"},
+         .help = "for jobs, such as 4G (default 80% of the cgroup or machine)"},
         {"allow-path", .value_name = "DIR", .list = &arguments.allowed_paths,
          .environment = "LLOYD_ALLOW_PATH",
-         .help = "where clients may attach files; repeat it, or set A:B in"},
+         .help = "where clients may attach files; may be repeated"},
         {"metrics", .value_name = "HOST:PORT", .text = &arguments.metrics,
          .environment = "LLOYD_METRICS", .help = "serve /metrics and /health, to anyone"},
         {.help = "Keys, which tcp:// needs"},
@@ -115,7 +115,7 @@ int main(int argc, char **argv)
         .about = "Holds shards of rows and computes on them for a lloyd-master.\n"
                  "An ENDPOINT is ipc://PATH or tcp://HOST:PORT.",
         .examples = "  lloyd-worker --state worker1 --master ipc://workers.sock --threads 4\n"
-                    "  lloyd-worker --state worker1 --master tcp://head:7101 \\\n"
+                    "  lloyd-worker --state worker1 --master tcp://hub:7471 \\\n"
                     "      --key worker1.key --master-key master.pub --allow-path /data",
         .options = options,
         .option_count = COUNT_OF(options),

@@ -132,7 +132,7 @@ const struct command status_command = {
              "connected worker, and a short one is on fewer than it should be.",
     .examples =
         "  lloyd status --master ipc:///run/lloyd/clients\n"
-        "  lloyd status --master tcp://head:7070 --key me.key --master-key master.pub --json",
+        "  lloyd status --master tcp://hub:7470 --key me.key --master-key master.pub --json",
     .run = run_status,
 };
 

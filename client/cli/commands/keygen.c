@@ -34,6 +34,6 @@ const struct command keygen_command = {
              "nothing.\n"
              "A master admits the keys whose .pub files are in its --client-keys or --worker-keys.",
     .examples = "  lloyd keygen alice\n"
-                "  lloyd status --master tcp://head:7070 --key alice.key --master-key master.pub",
+                "  lloyd status --master tcp://hub:7470 --key alice.key --master-key master.pub",
     .run = run_keygen,
 };
