@@ -144,7 +144,7 @@ static void parse_piece(void *context, struct piece *piece)
     const bool keeps_gaps = parse->reader->options->missing != MISSING_REFUSE;
     struct extent extent = {0};
     pile_begin(&piece->pile, (struct pile_kind){VALUE_F64, .sparse = true});
-    pile_reserve(&piece->pile, span_size(text) / strlen("0\n") + 1,
+    pile_reserve(&piece->pile, text_count_line_ends(text) + 1,
                  span_size(text) / strlen("1:1 ") + 1);
     const char *at = text.begin;
     while ((at = find_row(at, text.end)) < text.end && parse_row(piece, keeps_gaps, &extent, &at))

@@ -8,6 +8,7 @@
 
 /* As a decimal mark this admits only whole numbers, since digits are taken first. */
 #define NO_MARK '0'
+#define SPARE_PLACES 2 /* after a row's end; see struct field */
 
 struct parse {
     const struct row_plan *plan;
@@ -184,10 +185,7 @@ static struct parse begin_piece(const struct row_plan *plan, const struct style 
 {
     const size_t columns = plan->layout->columns;
     findings_begin(findings, plan, style, piece);
-    /* A whole row takes at least a byte for each column. */
-    const size_t most_rows = span_size(piece->text) / columns + 1;
     pile_begin(&piece->pile, plan->kind);
-    pile_reserve(&piece->pile, most_rows, most_rows * plan->kind.columns + 2);
     piece->fault = NULL;
     struct parse parse = {plan, piece, findings,
                           .reader = {piece->text.begin, piece->end,
@@ -200,13 +198,18 @@ static struct parse begin_piece(const struct row_plan *plan, const struct style 
 /* Takes the records that start before `limit`. */
 static bool parse_records(struct parse *parse, const char *limit, bool skips_totals)
 {
-    while (record_next(&parse->reader, limit)) {
+    struct pile *pile = &parse->piece->pile;
+    for (size_t room = 0; record_next(&parse->reader, limit);) {
+        if (pile->table.rows == room) {
+            room += room / 2 + 1;
+            pile_reserve(pile, room, room * pile->kind.columns + SPARE_PLACES);
+        }
         if (skips_totals && skip_total(parse))
             continue;
         parse->findings->last_row = parse->reader.at;
         if (!parse_record(parse))
             return false;
-        parse->piece->pile.table.rows++;
+        pile->table.rows++;
     }
     return true;
 }
