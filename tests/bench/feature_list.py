@@ -63,6 +63,7 @@ FEATURES = [
     Feature("predict-sparse", "commands", "predict", "words.npz"),
     Feature("add", "commands", "add"),
     Feature("attach", "commands", "attach", "npy-parts"),
+    reading("from-cold", "rows.npy"),
     reading("npy", "rows.npy"),
     reading("npy-half", "half.npy"),
     reading("npy-by-column", "by-column.npy"),

@@ -3,7 +3,11 @@
 The rows are in memory, unless reading them is the feature. See feature_list.serve.
 """
 
+import os
 import pickle
+import subprocess
+import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -26,7 +30,14 @@ from stopwatch import best_in_budget
 from tables import Table, is_sparse, with_narrow_indices
 
 ESTIMATORS = {"sklearn": sklearn.cluster.KMeans, "oneDAL": sklearnex.cluster.KMeans}
+REPLICAS_AWAITED = {"add": 2, "attach": 1}
 SILHOUETTE_ROWS = 3000
+
+SCRIPT = """
+import sys, numpy, sklearn.cluster
+rows, k = numpy.load(sys.argv[1]), int(sys.argv[2])
+sklearn.cluster.KMeans(k, init=rows[:k], max_iter=1).fit(rows)
+"""
 
 Job = Callable[[], object]
 
@@ -138,10 +149,25 @@ def seeded_job(trial: Trial, setting: Setting) -> Job:
     return lambda: fit_onedal(rows, seed().centroids, ITERATIONS)
 
 
+def sync_copies(content: bytes, copies: int, folder: Path) -> None:
+    """The least that storing can take."""
+    for _ in range(copies):
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file)
+
+
 def measure(trial: Trial, setting: Setting) -> Iterator[tuple[str, Outcome]]:
     jobs = {name: estimator_job(kind, trial, setting) for name, kind in ESTIMATORS.items()}
     if trial.feature.name == "parallel":
         jobs["oneDAL"] = seeded_job(trial, setting)
+    if trial.feature.name == "from-cold":
+        command = [sys.executable, "-c", SCRIPT, str(trial.path(setting.workloads)), str(trial.k)]
+        jobs["sklearn"] = partial(subprocess.run, command, check=True)
+    if copies := REPLICAS_AWAITED.get(trial.feature.command):
+        content = trial.path(setting.workloads, "rows.npy").read_bytes()
+        jobs["disk"] = partial(sync_copies, content, copies, setting.scratch)
     for name, job in jobs.items():
         if job:
             yield name, (best_in_budget(job, setting.runs)[0], None)

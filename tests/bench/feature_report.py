@@ -40,7 +40,7 @@ def worst(gaps: list[tuple[float, str]], what: str) -> list[str]:
 
 
 def peer_gaps(trials: dict[str, Times]) -> list[tuple[float, str]]:
-    """Each feature's slowest interface. No peer stores rows, so uploads do not count."""
+    """Each feature's slowest interface. A peer only reads a format, so uploads are left out."""
     gaps = []
     for feature, times in trials.items():
         uploads = {IPC, CURVE} if feature in FORMATS else set()
