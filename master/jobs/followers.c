@@ -114,6 +114,14 @@ void job_tell_progress(struct master *master, const struct job *job, const Lloyd
         }
 }
 
+bool job_is_followed(const struct master *master, const struct job *job)
+{
+    TAILQ_FOREACH_SAFE (client, &master->clients)
+        if (client->job == job_info(job)->job)
+            return true;
+    return false;
+}
+
 static void on_result_read(struct master *master, const struct entry *entry,
                            const struct error *error)
 {

@@ -21,6 +21,8 @@ bool job_set_note(struct master *master, struct job *job, const char *note);
 void job_tell_note(struct master *master, const struct job *job);
 void job_tell_progress(struct master *master, const struct job *job, const Lloyd__Progress *report);
 
+bool job_is_followed(const struct master *master, const struct job *job);
+
 /* For a finished job. `tables` are the result's, if they are at hand. The second tells its
  * followers, and lets them go. */
 void job_tell_outcome(struct master *master, const struct job *job, struct caller caller,

@@ -81,8 +81,10 @@ static void on_result_stored(struct master *master, const struct entry *entry,
     const Lloyd__FitDone *done = job_info(job)->result;
     outbox_log(master->outbox, "job %" PRIu64 " done: %" PRIu64 " iterations, cost %g, %.3f s",
                done->job, done->iterations, done->cost, done->init_seconds + done->lloyd_seconds);
+    /* The run has the labels at hand, which would otherwise cost another pass. */
+    const bool labels_expected = !job->record->detached || job_is_followed(master, job);
     job_tell_end(master, job, entry->records[0].value);
-    if (job->record->detached)
+    if (!labels_expected)
         job_end_run(master, job);
     master->due.schedule = true;
 }

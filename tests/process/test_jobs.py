@@ -155,3 +155,23 @@ def test_a_running_job_shows_its_phase(daemons, gate):
         assert "initialising" in daemons.workspace.output("job", "show", job, *daemons.option)
     daemons.result(job)
     assert "phase" not in daemons.job(job)
+
+
+def test_a_detached_job_keeps_its_labels_at_hand_only_for_a_follower(daemons, gate):
+    def reserved():
+        return sum(worker["memory_reserved"] for worker in daemons.ask("status")["workers"])
+
+    daemons.add("rows", ROWS)
+    daemons.wait_for_job(daemons.submit("@rows", *SHORT_FIT), "done")
+    assert reserved() == 0
+    gate.expect("lloyd_pass")
+    job = daemons.submit("@rows", *SHORT_FIT)
+    with gate.held():
+        for worker in list(daemons.workers):  # so that the follower is told something
+            daemons.stop_worker(worker, signal.SIGKILL)
+        follower = daemons.workspace.start("job", "wait", job, *daemons.option)
+        follower.wait_for("waiting")
+    for worker in ("ash", "birch"):
+        daemons.restart_worker(worker)
+    assert follower.status() == 0, follower.log
+    assert reserved() > 0
