@@ -13,7 +13,8 @@ INLINE vi32 pair_up(vf32 first, vf32 second)
 static void cast_shadows(struct points rows, struct axes axes, struct points shadows,
                          struct swept found)
 {
-    const size_t share = share_of(found.lookahead, found.places / STRIP_ROWS, axes.count);
+    struct trickle trickle =
+        trickle_over(found.lookahead, found.places / STRIP_ROWS, axes.count, rows.words);
     vi32 *shadow = (vi32 *)found.scratch, *strip = shadow + shadows.words * STRIP_VECTORS;
     for (size_t row = 0; row < found.places; row += STRIP_ROWS) {
         vi32 *norms = (vi32 *)(shadows.norms + row);
@@ -25,8 +26,8 @@ static void cast_shadows(struct points rows, struct axes axes, struct points sha
         }
         for (size_t axis = 0; axis < axes.count; axis += SWEEP_CENTRES) {
             strip_scores_t products;
-            score_strip(OF_WORDS, strip, rows.words, points_from(axes.directions, axis), products);
-            fetch_ahead(&found.lookahead, share);
+            score_strip(OF_WORDS, strip, rows.words, points_from(axes.directions, axis), products,
+                        &trickle);
             UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++) {
                 vf32 along[SWEEP_CENTRES];
                 UNROLLED_FOR (size_t c = 0; c < SWEEP_CENTRES; c++) {

@@ -4,6 +4,7 @@
  * across lanes. Transposing the strip is paid for once, and not for each centre. */
 #pragma once
 
+#include "common/base/numbers.h"
 #include "common/kernel/vectors.h"
 
 enum {
@@ -33,6 +34,19 @@ INLINE void transpose(const int32_t *from, size_t lines, size_t length, int32_t 
         }
 }
 
+/* Fetches the lookahead evenly, since a burst would stall the arithmetic. */
+struct trickle {
+    const char *next;
+    size_t pace; /* in bytes, for each word that score_strip() takes */
+};
+
+INLINE struct trickle trickle_over(struct lookahead all, size_t strips, size_t centres,
+                                   size_t words)
+{
+    const size_t steps = strips * divide_up(centres, SWEEP_CENTRES) * words;
+    return (struct trickle){all.next, MIN((size_t)(all.end - all.next) / steps, CACHE_LINE)};
+}
+
 INLINE void load_strip(struct points rows, size_t first, size_t words, vi32 *strip)
 {
     transpose((const int32_t *)rows.values + first * words, STRIP_ROWS, words, (int32_t *)strip);
@@ -41,7 +55,7 @@ INLINE void load_strip(struct points rows, size_t first, size_t words, vi32 *str
 /* The first few centres' norms, plus their products with the rows. Each kind of lane has sums of
  * its own type, or the compiler would keep two copies and run out of registers. */
 INLINE void score_strip(enum lanes lanes, const vi32 *strip, size_t words, struct points centres,
-                        strip_scores_t scores)
+                        strip_scores_t scores, struct trickle *trickle)
 {
     vu16 halves[SWEEP_CENTRES][STRIP_VECTORS];
     UNROLLED_FOR (size_t c = 0; c < SWEEP_CENTRES; c++)
@@ -58,6 +72,8 @@ INLINE void score_strip(enum lanes lanes, const vi32 *strip, size_t words, struc
 #endif
             }
         }
+        __builtin_prefetch(trickle->next, 0, 2);
+        trickle->next += trickle->pace;
         strip += STRIP_VECTORS;
         j += 2;
     } while (j < 2 * words);
@@ -65,11 +81,4 @@ INLINE void score_strip(enum lanes lanes, const vi32 *strip, size_t words, struc
         UNROLLED_FOR (size_t c = 0; c < SWEEP_CENTRES; c++)
             UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++)
                 scores[c][v] = (vi32)halves[c][v];
-}
-
-/* What to fetch after each score_strip(), to be done with the lookahead at the end. */
-INLINE size_t share_of(struct lookahead lookahead, size_t strips, size_t centres)
-{
-    const size_t bytes = (size_t)(lookahead.end - lookahead.next);
-    return round_up(bytes / (strips * divide_up(centres, SWEEP_CENTRES)), CACHE_LINE);
 }

@@ -46,7 +46,7 @@ INLINE vi32 worst_in(enum lanes lanes)
 }
 
 INLINE void find_minima(enum lanes lanes, size_t words, struct points centres, size_t count,
-                        struct minima minima, struct lookahead *lookahead, size_t share)
+                        struct minima minima, struct trickle *trickle)
 {
     const vi32 none = worst_in(lanes);
     for (size_t i = 0; i < minima.column_count * STRIP_VECTORS; i++)
@@ -56,14 +56,13 @@ INLINE void find_minima(enum lanes lanes, size_t words, struct points centres, s
         for (const size_t end = MIN(slot + minima.column_count, count); slot < end;
              slot += SWEEP_CENTRES) {
             strip_scores_t scores;
-            score_strip(lanes, strip_after(minima), words, points_from(centres, slot), scores);
+            score_strip(lanes, strip_after(minima), words, points_from(centres, slot), scores,
+                        trickle);
             UNROLLED_FOR (size_t c = 0; c < SWEEP_CENTRES; c++)
                 UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++, column++) {
                     *column = min_in(lanes, *column, scores[c][v]);
                     least[v] = min_in(lanes, least[v], scores[c][v]);
                 }
-            if (words > SHORT_POINT_WORDS)
-                fetch_ahead(lookahead, share);
         }
         UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++)
             minima.lines[line * STRIP_VECTORS + v] = least[v];
@@ -133,10 +132,10 @@ SPECIALISED void sweep_with(size_t words, struct points rows, struct points cent
                             struct swept found)
 {
     const struct minima minima = minima_for(found, count);
-    const size_t share = share_of(found.lookahead, found.places / STRIP_ROWS, count);
+    struct trickle trickle = trickle_over(found.lookahead, found.places / STRIP_ROWS, count, words);
     for (size_t first = 0; first < found.places; first += STRIP_ROWS) {
         load_strip(rows, first, words, strip_after(minima));
-        find_minima(OF_WORDS, words, centres, count, minima, &found.lookahead, share);
+        find_minima(OF_WORDS, words, centres, count, minima, &trickle);
         UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++) {
             const size_t row = first + v * I32_LANES;
             const struct readout readout = {row, .norms = *(const vi32 *)(rows.norms + row)};
@@ -184,7 +183,8 @@ static void sweep_bytes(struct points rows, struct byte_centres centres, size_t 
                         struct swept found)
 {
     const struct minima minima = minima_for(found, count);
-    const size_t share = share_of(found.lookahead, divide_up(found.places, 2 * STRIP_ROWS), count);
+    struct trickle trickle =
+        trickle_over(found.lookahead, divide_up(found.places, 2 * STRIP_ROWS), count, rows.words);
     const size_t vectors = rows.words * STRIP_VECTORS;
     vi32 *low = strip_after(minima), *high = low + round_up(rows.words, 4) * STRIP_VECTORS;
     for (size_t first = 0; first < found.places; first += 2 * STRIP_ROWS) {
@@ -202,7 +202,7 @@ static void sweep_bytes(struct points rows, struct byte_centres centres, size_t 
             readouts[v][1] =
                 cautious_readout(rows, second + v * I32_LANES, errors[1], centres, true);
         }
-        find_minima(OF_BYTES, rows.words, centres.points, count, minima, &found.lookahead, share);
+        find_minima(OF_BYTES, rows.words, centres.points, count, minima, &trickle);
         for (size_t v = 0; v < STRIP_VECTORS; v++)
             report(OF_BYTES, minima, v, readouts[v], 2, count, found);
     }

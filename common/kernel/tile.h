@@ -249,6 +249,14 @@ SPECIALISED void fold_panels(size_t span, struct panels panels, const pick_t *pi
     }
 }
 
+INLINE void fetch_ahead(struct lookahead *ahead, size_t bytes)
+{
+    const char *end = ahead->next + MIN(bytes, (size_t)(ahead->end - ahead->next));
+    for (const char *line = ahead->next; line < end; line += CACHE_LINE)
+        __builtin_prefetch(line, 0, 2);
+    ahead->next = end;
+}
+
 /* Each pick's least score, less its norm. */
 SPECIALISED void least_scores(size_t span, struct panels panels, bool single, struct points rows,
                               const pick_t *picks, size_t count, const int32_t *own_slots,

@@ -25,7 +25,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "common/base/numbers.h"
 #include "common/kernel/kernel.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -141,14 +140,6 @@ INLINE void transpose_four(i32x4 *four)
         four[2 * i] = __builtin_shufflevector(pairs[i], pairs[i + 2], 0, 1, 4, 5);
         four[2 * i + 1] = __builtin_shufflevector(pairs[i], pairs[i + 2], 2, 3, 6, 7);
     }
-}
-
-INLINE void fetch_ahead(struct lookahead *ahead, size_t bytes)
-{
-    const char *end = ahead->next + MIN(bytes, (size_t)(ahead->end - ahead->next));
-    for (const char *line = ahead->next; line < end; line += CACHE_LINE)
-        __builtin_prefetch(line, 0, 2);
-    ahead->next = end;
 }
 
 INLINE vi16 splat_i16(int16_t value)
