@@ -149,8 +149,12 @@ static void put_value(struct table *table, size_t position, double value)
 static struct table convert_to_dense(const struct table *table, enum value_type type)
 {
     struct table dense = table_new_dense(type, table->rows, table->columns);
-    if (table_is_sparse(table))
+    if (table_is_sparse(table)) {
         memset(dense.values, 0, table_bytes(&dense));
+    } else if (type == table->type) {
+        put_rows(&dense, 0, table);
+        return dense;
+    }
     for (size_t r = 0; r < table->rows; r++) {
         const struct row row = table_row(table, r);
         for (size_t i = 0; i < row.count; i++)

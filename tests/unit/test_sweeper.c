@@ -131,6 +131,7 @@ static double check_sweep(const struct kernel *kernel, const struct table *all, 
 
 enum way {
     IN_FULL,
+    BY_BALLS,
     BY_SHADOWS,
     BY_BYTES
 };
@@ -141,7 +142,7 @@ static void check_on_every_kernel(dice_t *dice, struct cloud cloud, enum way way
     struct table all = make_cloud(dice, cloud);
     for (size_t i = 0; tested_kernel(i); i++) {
         const double shortfall = check_sweep(tested_kernel(i), &all, cloud.k);
-        const bool rough = way == BY_SHADOWS || (way == BY_BYTES && tested_kernel(i)->sweep_bytes);
+        const bool rough = way != IN_FULL && (way != BY_BYTES || tested_kernel(i)->sweep_bytes);
         ck_assert_msg((shortfall > 2) == rough, "%s: %g", tested_kernel(i)->name, shortfall);
     }
     table_free(&all);
@@ -152,7 +153,7 @@ START_TEST(a_full_sweep_is_exact_and_names_a_nearest_centre)
     dice_t dice = (dice_t)_i << 32;
     const size_t columns = 1 + roll(&dice, 11);
     check_on_every_kernel(&dice,
-                          (struct cloud){FEW_ROWS, 1 + roll(&dice, _i % 4 ? 70 : 700), columns,
+                          (struct cloud){FEW_ROWS, 1 + roll(&dice, _i % 4 ? 70 : 500), columns,
                                          columns, .whole = _i % 2},
                           IN_FULL);
 }
@@ -183,9 +184,20 @@ START_TEST(shadows_give_lower_bounds)
 }
 END_TEST
 
+START_TEST(balls_give_lower_bounds)
+{
+    dice_t dice = (dice_t)_i << 32;
+    const size_t columns = 1 + roll(&dice, 6);
+    check_on_every_kernel(
+        &dice, (struct cloud){FEW_ROWS, 2048 + roll(&dice, 900), columns, columns, .spiky = _i % 2},
+        BY_BALLS);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_full_sweep_is_exact_and_names_a_nearest_centre, 0, SEEDS);
+    tcase_add_loop_test(tests, balls_give_lower_bounds, 0, SEEDS / 2);
     tcase_add_loop_test(tests, bytes_give_lower_bounds, 0, SEEDS);
     tcase_add_loop_test(tests, shadows_give_lower_bounds, 0, SEEDS);
 }

@@ -23,7 +23,7 @@ struct cell {
 
 struct grouping {
     const struct centres *centres;
-    size_t size;
+    size_t size, leaf;
     double *poles; /* two rows for each thread */
     struct cell *cells, *halves;
 };
@@ -86,7 +86,8 @@ static void bisect(void *context, size_t item, unsigned thread)
     const struct grouping *grouping = context;
     const struct cell cell = grouping->cells[item];
     const size_t stride = grouping->centres->view->stride;
-    const size_t left = divide_up(cell.count, grouping->size) / 2 * grouping->size;
+    const size_t run = cell.count > grouping->size ? grouping->size : grouping->leaf;
+    const size_t left = divide_up(cell.count, run) / 2 * run;
     double *poles = grouping->poles + 2 * stride * thread;
 
     struct member sampled[SAMPLE_SIZE] = {0};
@@ -107,20 +108,23 @@ static void bisect(void *context, size_t item, unsigned thread)
     grouping->halves[2 * item + 1] = (struct cell){cell.members + left, cell.count - left};
 }
 
-static void arrange(const struct centres *centres, size_t size, struct member *members)
+static void arrange(const struct centres *centres, size_t size, size_t leaf, struct member *members)
 {
     const struct view *view = centres->view;
-    const size_t groups = divide_up(centres->count, size);
-    struct grouping grouping = {
-        centres, size, alloc_array(2 * view->stride, view->threads * sizeof(double)),
-        alloc_array(groups, sizeof(struct cell)), alloc_array(groups, sizeof(struct cell))};
+    const size_t groups = divide_up(centres->count, leaf);
+    struct grouping grouping = {centres,
+                                size,
+                                leaf,
+                                alloc_array(2 * view->stride, view->threads * sizeof(double)),
+                                alloc_array(groups, sizeof(struct cell)),
+                                alloc_array(groups, sizeof(struct cell))};
     grouping.cells[0] = (struct cell){members, centres->count};
     for (size_t count = 1; count;) {
         pool_for(view->engine.pool, count, bisect, &grouping);
         const size_t halves = 2 * count;
         count = 0;
         for (size_t h = 0; h < halves; h++)
-            if (grouping.halves[h].count > size)
+            if (grouping.halves[h].count > leaf)
                 grouping.cells[count++] = grouping.halves[h];
     }
     free(grouping.poles);
@@ -128,15 +132,15 @@ static void arrange(const struct centres *centres, size_t size, struct member *m
     free(grouping.halves);
 }
 
-int32_t *grouping_order(const struct centres *centres, size_t size)
+int32_t *grouping_order(const struct centres *centres, size_t size, size_t leaf)
 {
-    assert(size > 0);
+    assert(leaf > 0 && size % leaf == 0);
     struct member *members = alloc_array(centres->count, sizeof *members);
     int32_t *order = alloc_array(centres->count, sizeof *order);
     for (size_t i = 0; i < centres->count; i++)
         members[i] = (struct member){.id = (int32_t)i};
-    if (centres->count > size)
-        arrange(centres, size, members);
+    if (centres->count > leaf)
+        arrange(centres, size, leaf, members);
     for (size_t i = 0; i < centres->count; i++)
         order[i] = members[i].id;
     free(members);

@@ -4,5 +4,6 @@
 
 #include "common/engine/view/centres.h"
 
-/* The ids of dense centres, ordered so that each run of `size` is close. The caller frees them. */
-int32_t *grouping_order(const struct centres *centres, size_t size);
+/* The ids of dense centres, ordered so that each run of `size` is close, and within it each run of
+ * `leaf`, which divides that. The caller frees them. */
+int32_t *grouping_order(const struct centres *centres, size_t size, size_t leaf);

@@ -121,7 +121,7 @@ static void form_groups(struct triangle *triangle)
                  KERNEL_LANES);
     triangle->group_size = size;
     triangle->groups = divide_up(k, size);
-    triangle->ids = grouping_order(triangle->search.centres, size);
+    triangle->ids = grouping_order(triangle->search.centres, size, size);
     for (size_t first = 0; first < k; first += size)
         qsort(triangle->ids + first, MIN(size, k - first), sizeof *triangle->ids, ascending);
     triangle->slots = alloc_array(k, sizeof *triangle->slots);

@@ -10,6 +10,9 @@
 /* Remainders pay once a row is a few cache lines, and their products must fit an int32. */
 #define LEAST_REMAINDER_COLUMNS 24
 #define MOST_REMAINDER_COLUMNS ((size_t)1 << 18)
+/* With fewer centres a ball saves too little, and with more columns it is too loose. */
+#define LEAST_CENTRES_FOR_LEAVES 2048
+#define MOST_COLUMNS_FOR_LEAVES 6
 
 struct following {
     struct roster *roster;
@@ -57,7 +60,8 @@ struct roster *roster_new(const struct lattice *lattice, const struct centres *c
     struct roster *roster = alloc_zeroed(1, sizeof *roster);
     roster->lattice = lattice;
     roster->count = count;
-    roster->is_arranged = plan.arranged;
+    roster->has_leaves = count >= LEAST_CENTRES_FOR_LEAVES && columns <= MOST_COLUMNS_FOR_LEAVES;
+    roster->is_arranged = plan.arranged || roster->has_leaves;
     roster->entries = alloc_array(count, sizeof *roster->entries);
     roster->slots = alloc_array(count, sizeof *roster->slots);
     roster->points = points_new(count, lattice->words, 0);
@@ -71,7 +75,8 @@ struct roster *roster_new(const struct lattice *lattice, const struct centres *c
     roster->group_drifts = alloc_array(roster->groups, sizeof *roster->group_drifts);
 
     const size_t group_size = roster_group_size(roster);
-    int32_t *order = grouping_order(centres, plan.arranged ? group_size : count);
+    const size_t run = roster->is_arranged ? group_size : count;
+    int32_t *order = grouping_order(centres, run, roster->has_leaves ? run / GROUP_LEAVES : run);
     for (size_t slot = 0; slot < count; slot++) {
         roster->entries[slot] =
             (struct roster_entry){.id = order[slot], .group = (int32_t)(slot / group_size)};

@@ -12,6 +12,7 @@
 #include "common/engine/view/centres.h"
 
 #define NO_SLOT (-1)
+#define GROUP_LEAVES SWEEP_CENTRES
 
 /* What rounding took off a centre is kept in these parts of a lattice unit. */
 #define REMAINDER_SCALE 256
@@ -36,6 +37,7 @@ struct roster {
     double error;             /* the most that rounding has moved a centre */
     bool any_far, has_followed;
     bool is_arranged; /* else each slot is its centre's id */
+    bool has_leaves;  /* each group is GROUP_LEAVES runs of nearby centres */
 
     struct panels panels; /* all of them */
     size_t groups, group_panels;

@@ -11,7 +11,7 @@
  * than 0.04 in at most 2^15: over a part in 10^6, where the reference distance errs by less than a
  * part in 10^8 at any allowed width. So it loses, strictly, by the reference too.
  *
- * bytes.c and shadows.c show that their quicker sweeps give such bounds too.
+ * The sweeper's quicker ways give such bounds too, each with its argument in its own file.
  *
  * Upper bounds do not hold for far rows and far centres. Any row that would rely on one is measured
  * the plain way. */

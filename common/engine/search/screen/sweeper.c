@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/engine/search/screen/balls.h"
 #include "common/engine/search/screen/bytes.h"
 #include "common/engine/search/screen/shadows.h"
 
@@ -20,6 +21,7 @@
 
 enum way {
     BY_GAPS,
+    BY_BALLS,
     BY_SHADOWS,
     BY_BYTES,
     IN_FULL,
@@ -31,6 +33,7 @@ struct account {
 } __attribute__((aligned(CACHE_LINE)));
 
 struct sweeper {
+    struct balls balls;
     struct shadows *shadows;
     struct byte_centres bytes;
     double steps[IN_FULL + 1]; /* for each row; 0 if that way is shut */
@@ -64,6 +67,10 @@ struct sweeper *sweeper_new(const struct roster *roster, bool has_gaps)
     double *steps = sweeper->steps;
     steps[BY_GAPS] = has_gaps ? (double)roster->groups : 0;
     steps[IN_FULL] = sweep_steps(k, words);
+    if (roster->has_leaves) {
+        const struct balls balls = sweeper->balls = balls_new(roster);
+        steps[BY_BALLS] = sweep_steps(balls.count, words) + (double)(balls.leaf + 1) * GUESS_STEPS;
+    }
     if (bytes_init(&sweeper->bytes, roster))
         steps[BY_BYTES] = steps[IN_FULL] / 2 + (double)words / 2 + GUESS_STEPS;
     sweeper->shadows = shadows_new(roster);
@@ -81,6 +88,7 @@ void sweeper_free(struct sweeper *sweeper)
 {
     if (!sweeper)
         return;
+    balls_free(sweeper->balls);
     shadows_free(sweeper->shadows);
     points_free(sweeper->bytes.points);
     free(sweeper->accounts);
@@ -117,7 +125,9 @@ void sweeper_sweep(const struct sweeper *sweeper, struct contest *contest, int16
     const struct swept swept = ready_to_sweep(contest);
     const pick_t *guessed = contest->every_row;
     size_t count = contest->block->count;
-    if (way == BY_SHADOWS) {
+    if (way == BY_BALLS) {
+        balls_sweep(&sweeper->balls, contest);
+    } else if (way == BY_SHADOWS) {
         shadows_sweep(sweeper->shadows, contest);
     } else if (way == BY_BYTES) {
         kernel->sweep_bytes(rows, sweeper->bytes, roster->count, swept);

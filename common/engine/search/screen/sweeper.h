@@ -1,9 +1,10 @@
 /* Chooses how to meet rows that have no lower bounds with all of a roster's centres.
  *
- * The gaps between seeds may rule out most of them. Otherwise a sweep measures every pair: by their
- * shadows, if the centres lie near a few axes; in bytes, if they are far apart; or in full. The
- * first two give only lower bounds and a guess, and leave more to the contest. So each thread keeps
- * to a way while that costs less than the next would.
+ * The gaps between seeds may rule out most of them. Otherwise a sweep measures each row against
+ * balls around them, if they are many and narrow; against their shadows, if they lie near a few
+ * axes; in bytes, if they are far apart; or in full. All but the last give only lower bounds and a
+ * guess, and leave more to the contest. So each thread keeps to a way while that costs less than
+ * the next would.
  *
  * A sweeper borrows the roster, and is good until its centres move. */
 #pragma once
