@@ -126,6 +126,16 @@ def test_a_compressed_part_that_is_cut_off(lloyd, name):
         lloyd.assert_refused("fit", f"whole-{name}", name, "-k", 1, words=[f" {name}"])
 
 
+def test_compressed_text_of_many_windows(lloyd):
+    """The next is unpacked while one is parsed, and some end within quotes."""
+    count, note = 40_000, "a line\n" * 40
+    text = "n,note\n" + "".join(f'{2 * row},"{note}"\n' for row in range(count))
+    packed = gzip.compress(text.encode(), compresslevel=1)
+    options = ["-k", 1, "--threads", 2]
+    assert lloyd.fit(lloyd.write("a", packed), *options).centroids.tolist() == [[count - 1]]
+    lloyd.assert_refused("fit", lloyd.write("b", packed[:-99]), *options, words=["cut off"])
+
+
 def test_damage_that_only_a_checksum_shows(lloyd):
     stored = gzip.compress(TEXT, compresslevel=0)
     lloyd.write("a.gz", stored.replace(b"100.0", b"900.0"))
