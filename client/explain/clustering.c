@@ -6,6 +6,9 @@
 #include "common/base/numbers.h"
 #include "common/engine/view/centres.h"
 
+/* So that wide data is never taken for narrow, whose columns are all shown. */
+#define LEAST_COLUMNS 32
+
 /* The columns of FitDone's SPREADS. */
 enum {
     SPREAD_WEIGHT = 0,
@@ -72,10 +75,42 @@ static void measure_rows(struct clustering *clustering)
     view_free(view);
 }
 
+static void renumber(struct table *table, const uint32_t *places, size_t columns)
+{
+    struct table copy = table_copy(table);
+    for (size_t i = 0; i < table_stored(&copy); i++)
+        copy.indices[i] = places[copy.indices[i]];
+    copy.columns = columns;
+    table_free(table);
+    *table = copy;
+}
+
+static void drop_unused_columns(struct clustering *clustering)
+{
+    struct table *tables[] = {&clustering->centroids, &clustering->centres, &clustering->sample};
+    const size_t count = clustering->sample.rows ? 3 : 2, all = clustering->columns;
+    uint32_t *places = alloc_zeroed(all, sizeof *places);
+    for (size_t t = 0; t < count; t++) {
+        const uint32_t *indices = table_row(tables[t], 0).indices;
+        for (size_t i = 0; i < table_stored(tables[t]); i++)
+            places[indices[i]] = 1;
+    }
+    clustering->sources = alloc_zeroed(all, sizeof *clustering->sources);
+    clustering->columns = 0;
+    for (uint32_t j = 0; j < all; j++)
+        if (places[j] || j < LEAST_COLUMNS) {
+            places[j] = (uint32_t)clustering->columns;
+            clustering->sources[clustering->columns++] = j;
+        }
+    for (size_t t = 0; t < count; t++)
+        renumber(tables[t], places, clustering->columns);
+    free(places);
+}
+
 struct clustering clustering_new(const struct fit_result *result, const Lloyd__View *view,
                                  const struct input *columns)
 {
-    const struct metric *metric = metric_numbered(view ? view->metric : 0);
+    const struct metric *metric = metric_numbered(view->metric);
     struct clustering clustering = {
         .result = result,
         .names = &columns->column_names,
@@ -83,19 +118,24 @@ struct clustering clustering_new(const struct fit_result *result, const Lloyd__V
         .metric = metric ? metric : metric_numbered(0),
         .k = result->centroids.rows,
         .columns = result->centroids.columns,
+        .centroids = table_bare(&result->centroids),
     };
     weigh(&clustering);
     measure_rows(&clustering);
-    clustering.means = mean_of(&result->centroids, clustering.shares);
+    if (table_is_sparse(&clustering.centroids))
+        drop_unused_columns(&clustering);
+    clustering.means = mean_of(&clustering.centroids, clustering.shares);
     clustering.middle = mean_of(&clustering.centres, clustering.shares);
     return clustering;
 }
 
 void clustering_free(struct clustering *clustering)
 {
+    free(clustering->sources);
     free(clustering->shares);
     free(clustering->means);
     free(clustering->middle);
+    table_free(&clustering->centroids);
     table_free(&clustering->centres);
     table_free(&clustering->sample);
 }
@@ -110,6 +150,7 @@ double clustering_spread(const struct clustering *clustering, size_t cluster)
 
 char *clustering_column_name(const struct clustering *clustering, size_t column)
 {
+    column = clustering->sources ? clustering->sources[column] : column;
     return column < clustering->names->count
                ? alloc_printf("%s", clustering->names->items[column])
                : alloc_printf("column %zu", column + clustering->first_number);

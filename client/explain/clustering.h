@@ -5,24 +5,30 @@
 #include "client/lib/client.h"
 #include "common/engine/view/metric.h"
 
-/* Borrows the result and the names. *Measured* rows are scaled as the job's distances saw them. */
+/* Borrows the result and the names. *Measured* rows are scaled as the job's distances saw them.
+ *
+ * Of sparse data it leaves out the columns in which no centre or sampled row has a value, as most
+ * hashed ones are. So only clustering_column_name() tells which column of the data one is. */
 struct clustering {
     const struct fit_result *result;
     const struct string_list *names; /* of the columns; may be empty */
     unsigned first_number;           /* of columns that have no names */
     const struct metric *metric;
     size_t k, columns;
+    uint32_t *sources; /* each column's place in the data; NULL if that is dense */
     uint64_t rows;
     bool weighted;
     double weight;  /* of all rows */
     double *shares; /* of that, by cluster */
-    double *means;  /* of all rows, in the centroids' units */
+
+    struct table centroids; /* in the data's units */
+    double *means;          /* of all rows, likewise */
 
     struct table centres, sample; /* measured; the sample may have no rows */
     double *middle;               /* the means, measured */
 };
 
-/* The view may be NULL. `columns` describes those that the job used. */
+/* `columns` describes those that the job used. */
 struct clustering clustering_new(const struct fit_result *result, const Lloyd__View *view,
                                  const struct input *columns);
 void clustering_free(struct clustering *clustering);

@@ -31,7 +31,7 @@ static void write_facts(FILE *stream, const struct clustering *clustering)
         html_fact(stream, "rows skipped", figure_of_count(done->skipped));
     if (done->filled)
         html_fact(stream, "gaps filled", figure_of_count(done->filled));
-    html_fact(stream, "columns", figure_of_count(clustering->columns));
+    html_fact(stream, "columns", figure_of_count(clustering->result->centroids.columns));
     html_fact(stream, "cost", figure(done->cost));
     html_fact(stream, "iterations", figure_of_count(done->iterations));
     fputs("</dl>\n", stream);
@@ -108,7 +108,7 @@ static void write_centre(FILE *stream, const struct clustering *clustering, size
     begin_line(stream, cluster);
     for (const size_t *j = columns->columns; j < columns->columns + columns->count; j++) {
         const double gap = gap_at(clustering, cluster, *j);
-        const double value = cell_at(&clustering->result->centroids, cluster, *j);
+        const double value = cell_at(&clustering->centroids, cluster, *j);
         fprintf(stream, "<td class=%s style=\"--tint:%.2f\">%s", side_of(gap),
                 widest > 0 ? DEEPEST_TINT * fabs(gap) / widest : 0,
                 figure_beside(value, value - clustering->means[*j]).text);

@@ -33,7 +33,7 @@ struct traits traits_of(const struct clustering *clustering, size_t cluster)
     struct traits traits = {0};
     for (; traits.count < leaders.count && leaders.scores[traits.count] >= least; traits.count++) {
         const size_t column = leaders.columns[traits.count];
-        const double value = cell_at(&clustering->result->centroids, cluster, column);
+        const double value = cell_at(&clustering->centroids, cluster, column);
         traits.items[traits.count] =
             (struct trait){column, value, value - clustering->means[column]};
     }
