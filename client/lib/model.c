@@ -25,7 +25,7 @@ struct header {
 static Lloyd__View *view_to_store(const Lloyd__View *asked, const struct fit_result *result,
                                   struct arena *arena)
 {
-    Lloyd__View *view = asked ? wire_copy(arena, asked) : wire_new(arena, &lloyd__view__descriptor);
+    Lloyd__View *view = wire_copy(arena, asked);
     view->n_columns = view->width = view->weights_column = 0;
     view->means = result->means.values;
     view->n_means = table_stored(&result->means);

@@ -175,3 +175,14 @@ def test_a_detached_job_keeps_its_labels_at_hand_only_for_a_follower(daemons, ga
         daemons.restart_worker(worker)
     assert follower.status() == 0, follower.log
     assert reserved() > 0
+
+
+def test_a_job_with_no_view_gives_every_output(cluster):
+    cluster.add("rows", ROWS)
+    with raw_client(cluster.clients_endpoint) as client:
+        dataset = client.ask(show_dataset={"name": "rows"}).dataset.id
+        fit = {"dataset": dataset, "k": 3, "init": "FIRST", "max_iterations": 2}
+        job = client.ask(submit={"fit": fit, "token": 1}).job.job
+    assert cluster.ask("job", "wait", job, "--model", "m", "--report", "r.html")["k"] == 3
+    assert "squared distances" in cluster.workspace.output("job", "wait", job, *cluster.option)
+    assert "squared distances" in cluster.workspace.output("show", "m")

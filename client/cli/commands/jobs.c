@@ -13,6 +13,7 @@
 #include "client/cli/text/listing.h"
 #include "client/cli/text/words.h"
 #include "common/base/alloc.h"
+#include "common/wire/wire.h"
 
 /* --- Describing --- */
 
@@ -205,6 +206,8 @@ static bool follow(struct follower *follower, struct call *call, uint64_t id, st
     follower->job = job;
     if (!job || !outline_dataset(&follower->data, job->shape, job->schema, error))
         return false;
+    if (!job->fit->view) /* other clients may leave it out */
+        job->fit->view = wire_new(&call->arena, &lloyd__view__descriptor);
     reading_warn(&follower->data);
     return follower_wait(follower, call, error);
 }

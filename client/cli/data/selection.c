@@ -129,7 +129,7 @@ bool selection_match(Lloyd__View *view, const struct input *data, const struct m
 struct input selection_outline(const struct input *data, const Lloyd__View *view,
                                const char *reason, struct arena *arena)
 {
-    const size_t chosen = view ? view->n_columns : 0, candidates = chosen ? data->columns : 0;
+    const size_t chosen = view->n_columns, candidates = chosen ? data->columns : 0;
     struct input outline = *data;
     outline.left_out =
         arena_alloc(arena, data->left_out_count + candidates, sizeof *outline.left_out);

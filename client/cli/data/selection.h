@@ -16,6 +16,6 @@ bool selection_match(Lloyd__View *view, const struct input *data, const struct m
                      struct error *error);
 
 /* The data with the view's columns, and all that were excluded left out for this `reason`. It
- * borrows from `data`, and serves only to describe it. `view` may be NULL. */
+ * borrows from `data`, and serves only to describe it. */
 struct input selection_outline(const struct input *data, const Lloyd__View *view,
                                const char *reason, struct arena *arena);

@@ -23,7 +23,7 @@ static char *name_data(const struct input *data)
 
 static char *describe_settings(const Lloyd__Fit *fit)
 {
-    const Lloyd__View *view = fit->view ? fit->view : &(Lloyd__View)LLOYD__VIEW__INIT;
+    const Lloyd__View *view = fit->view;
     return alloc_printf("k-means by %s distance%s, with seed %" PRIu64 ".",
                         enum_word(&lloyd__view__metric__descriptor, view->metric).text,
                         view->standardize ? " between standardised rows" : "", fit->seed);

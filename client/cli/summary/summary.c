@@ -58,8 +58,6 @@ void summary_print_columns(const struct input *data, FILE *stream)
 
 void summary_print_view(const Lloyd__View *view, uint64_t skipped, uint64_t filled, FILE *stream)
 {
-    if (!view)
-        return;
     if (view->standardize)
         fprintf(stream, FIELD_LABEL "standardised; the centroids are in the data's own units\n",
                 "scale");
@@ -87,10 +85,10 @@ static void print_iterations(uint64_t iterations, const char *ending, FILE *stre
 
 static void print_cost(double cost, const Lloyd__View *view, FILE *stream)
 {
-    const unsigned metric = view ? view->metric : LLOYD__VIEW__METRIC__EUCLIDEAN;
+    const unsigned metric = view->metric;
     fprintf(stream, FIELD_LABEL "%.10g (sum of %s distances%s)\n", "cost", cost,
             metric ? enum_word(&lloyd__view__metric__descriptor, metric).text : "squared",
-            view && view->standardize ? ", once standardised" : "");
+            view->standardize ? ", once standardised" : "");
 }
 
 static const char *describe_ending(const Lloyd__FitDone *result, const Lloyd__Fit *fit)

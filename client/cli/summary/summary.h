@@ -27,5 +27,5 @@ void summary_print_model_json(const struct model *model, FILE *stream);
 /* The part of it that names the first few columns, and those that were left out. */
 void summary_print_columns(const struct input *data, FILE *stream);
 
-/* The part that tells of scaling and gaps. The view may be NULL. */
+/* The part that tells of scaling and gaps. */
 void summary_print_view(const Lloyd__View *view, uint64_t skipped, uint64_t filled, FILE *stream);

@@ -49,8 +49,6 @@ static void put_run(json_t *object, uint64_t iterations, bool converged, const c
 
 static void put_view(json_t *object, const Lloyd__View *view, uint64_t skipped, uint64_t filled)
 {
-    static const Lloyd__View plain = LLOYD__VIEW__INIT;
-    view = view ? view : &plain;
     const unsigned missing = view->missing;
     json_put_text(object, "metric", enum_word(&lloyd__view__metric__descriptor, view->metric).text);
     json_object_set_new(object, "standardized", json_boolean(view->standardize));
