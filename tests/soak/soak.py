@@ -141,7 +141,7 @@ def soak(cluster, seconds, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("seconds", type=float, help="of load, apart from the rests between acts")
+    parser.add_argument("seconds", type=float, nargs="?", default=1200, help="apart from the rests")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     # Each thread's cache of freed blocks pins megabytes of pages, among which a leak could hide.
