@@ -82,7 +82,7 @@ static inline struct points points_from(struct points points, size_t first)
 
 struct rounding {
     const double *origin;
-    const float *float_origin; /* the same, for rows_are_plain_floats(); then so is the scale one */
+    const float *float_origin; /* the same, for plain floats, whose scale must be a float too */
     double scale;
     uint32_t limit; /* a point whose squared norm exceeds this gets the norm -1 */
 };

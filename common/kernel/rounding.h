@@ -62,6 +62,20 @@ INLINE struct rounded_row round_row(struct reader reader, size_t i, struct round
 #undef FOUR_LANES
 }
 
+/* Each adds up four rows' lanes. */
+
+INLINE u32x4 whole_totals(i32x4 *four)
+{
+    transpose_four(four);
+    return ((u32x4)four[0] + (u32x4)four[1]) + ((u32x4)four[2] + (u32x4)four[3]);
+}
+
+INLINE f32x4 float_totals(i32x4 *four)
+{
+    transpose_four(four);
+    return ((f32x4)four[0] + (f32x4)four[1]) + ((f32x4)four[2] + (f32x4)four[3]);
+}
+
 /* Four rows at a time, which share the work of adding across lanes. */
 SPECIALISED float quantise_from(struct reader reader, struct rounding rounding,
                                 struct points points)
@@ -78,12 +92,9 @@ SPECIALISED float quantise_from(struct reader reader, struct rounding rounding,
             rough[r] = row.rough_norm;
             errors[r] = row.error;
         }
-#define TOTALS(type, four)                                                                         \
-    (transpose_four(four), ((type)four[0] + (type)four[1]) + ((type)four[2] + (type)four[3]))
-        const u32x4 norm = TOTALS(u32x4, norms);
-        const i32x4 near = (TOTALS(f32x4, rough) < 0x1p30F) & (norm <= rounding.limit);
-        const i32x4 error = (i32x4)TOTALS(f32x4, errors) & near;
-#undef TOTALS
+        const u32x4 norm = whole_totals(norms);
+        const i32x4 near = (float_totals(rough) < 0x1p30F) & (norm <= rounding.limit);
+        const i32x4 error = (i32x4)float_totals(errors) & near;
         /* Floats that are not negative are in the order of their bits. */
         worst = (f32x4)-min_i32x4(-error, -(i32x4)worst);
         const i32x4 marked = (i32x4)norm | ~near;
@@ -98,6 +109,7 @@ SPECIALISED float quantise_from(struct reader reader, struct rounding rounding,
 static double quantise(struct dense_rows rows, struct rounding rounding, struct points points)
 {
     const double summed = WITH_READER(quantise_from, rows, rounding, points);
+    /* Each addition in floats may have lost a part in 2^24. */
     const size_t additions = points.words + 16;
     return sqrt(summed * (1 + (double)additions * 0x1p-23)) + SCALING_ERROR;
 }

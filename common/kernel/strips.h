@@ -10,6 +10,7 @@
 enum {
     STRIP_VECTORS = 2,
     STRIP_ROWS = STRIP_VECTORS * I32_LANES,
+    BYTE_STRIP_ROWS = 2 * STRIP_ROWS,
 };
 
 /* What a lane holds: a word of one row, or two bytes of each of two rows. */

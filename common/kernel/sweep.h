@@ -184,10 +184,10 @@ static void sweep_bytes(struct points rows, struct byte_centres centres, size_t 
 {
     const struct minima minima = minima_for(found, count);
     struct trickle trickle =
-        trickle_over(found.lookahead, divide_up(found.places, 2 * STRIP_ROWS), count, rows.words);
+        trickle_over(found.lookahead, divide_up(found.places, BYTE_STRIP_ROWS), count, rows.words);
     const size_t vectors = rows.words * STRIP_VECTORS;
     vi32 *low = strip_after(minima), *high = low + round_up(rows.words, 4) * STRIP_VECTORS;
-    for (size_t first = 0; first < found.places; first += 2 * STRIP_ROWS) {
+    for (size_t first = 0; first < found.places; first += BYTE_STRIP_ROWS) {
         const size_t second = MIN(first + STRIP_ROWS, found.places - STRIP_ROWS);
         load_strip(rows, first, rows.words, low);
         load_strip(rows, second, rows.words, high);
