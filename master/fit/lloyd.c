@@ -65,6 +65,7 @@ bool lloyd_resume(struct lloyd *lloyd, struct lloyd_rules rules, const struct bu
     for (size_t i = 0; i < MIN(saved->n_changed, MOST_HISTORY); i++)
         lloyd->history[i] = saved->changed[i];
     lloyd->version = 1;
+    report(lloyd, round, "resume");
     return go_on(lloyd, round);
 }
 

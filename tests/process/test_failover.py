@@ -111,7 +111,10 @@ def test_a_restarted_master_resumes_from_its_checkpoint(daemons, gate, suffix):
         daemons.ask("dataset", "remove", "spare")  # which is on disk only after the checkpoint
         daemons.stop_master(signal.SIGKILL)
     gate.passed.clear()
+    gate.expect("lloyd_pass")
     daemons.start_master()
+    with gate.held():
+        assert daemons.job(job)["iterations"] > 0
     assert daemons.result(job).bytes() == clean
     daemons.master.wait_for(f"job {job} resumes")
     assert "step1_local" not in gate.passed
