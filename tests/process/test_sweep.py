@@ -268,3 +268,10 @@ def test_one_upload_serves_every_job_and_ctrl_c_ends_them(lloyd, cluster):
     cluster.wait_for_job(2, "cancelled")
     assert [job["state"] for job in cluster.ask("job", "list")["jobs"]] == ["done", "cancelled"]
     cluster.wait_for_no_shards()
+
+
+def test_it_says_when_one_column_decides_alone(lloyd):
+    lines = "".join(f"{20 + i * 7 % 50},{1000 * (i * 13 % 90)}\n" for i in range(200))
+    path = lloyd.write("rows.csv", "age,income\n" + lines)
+    assert "mainly in income" in lloyd.output("sweep", path, "-k", "2..5")
+    assert "mainly in" not in lloyd.output("sweep", path, "-k", "2..5", "--standardize")

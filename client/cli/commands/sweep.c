@@ -1,6 +1,7 @@
 /* `lloyd sweep`: brings the rows to a cluster once, fits them with each k, and scores the fits. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/k_list.h"
@@ -9,6 +10,7 @@
 #include "client/cli/job/report.h"
 #include "client/cli/summary/sweep_summary.h"
 #include "client/cli/text/terminal.h"
+#include "client/explain/traits.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/numbers.h"
@@ -30,6 +32,7 @@ struct sweep {
     struct fit_result *results;
     size_t count;
     bool warned;
+    char *remark; /* from the largest k, which shows the most of how the rows vary */
     double began, loaded;
 };
 
@@ -113,9 +116,12 @@ static bool try_next(struct sweep *sweep, struct error *error)
         return error_set(error, ERROR_FAILED, "the master sent the wrong sample of rows");
     keep_first_warnings(sweep, k, follower->result.done);
 
+    const struct input columns = follower_columns(follower, &sweep->arguments.fit, sweep->call);
     struct clustering clustering =
-        clustering_new(&follower->result, &sweep->arguments.view, &follower->data);
+        clustering_new(&follower->result, &sweep->arguments.view, &columns);
     sweep->trials[sweep->count++] = trial_new(k, &clustering, follower->pool);
+    if (k == largest_k(sweep) && (sweep->remark = remark_on_scale(&clustering)))
+        terminal_clean(sweep->remark, strlen(sweep->remark));
     clustering_free(&clustering);
     if (t == 0 || follower->outputs.paths[OUTPUT_REPORT])
         sweep->results[t] = follower->result;
@@ -170,6 +176,7 @@ static bool conclude(struct sweep *sweep, struct error *error)
         .count = sweep->count,
         .choice = choice,
         .command = choice.trial ? command_for(choice.trial, call) : NULL,
+        .remark = sweep->remark,
         .load_seconds = sweep->loaded - sweep->began,
         .total_seconds = clock_seconds() - sweep->began,
     };
@@ -193,6 +200,7 @@ static bool run_sweep(struct call *call, struct error *error)
         trial_free(&sweep.trials[t]);
         arena_free(&sweep.results[t].arena);
     }
+    free(sweep.remark);
     follower_free(&sweep.follower);
     return ok;
 }

@@ -56,6 +56,8 @@ void sweep_summary_print(const struct sweep_summary *summary, FILE *stream)
         fprintf(stream, FIELD_LABEL "of a sample of %zu rows\n", "silhouette", sampled);
     fprintf(stream, FIELD_LABEL "%.3f\n\n", "seconds", summary->total_seconds);
     print_trials(summary, stream);
+    if (summary->remark)
+        fprintf(stream, "\n%s\n", summary->remark);
 
     const struct choice *choice = &summary->choice;
     if (!choice->trial) {

@@ -14,6 +14,7 @@ struct sweep_summary {
     size_t count;
     struct choice choice;
     const char *command; /* that fits the suggested k, if there is one */
+    const char *remark;  /* on the columns' scales, or NULL */
     double load_seconds, total_seconds;
 };
 
