@@ -85,6 +85,7 @@ void alloc_keep_freed(void)
     mallopt(M_MMAP_THRESHOLD, 32 * MIB);
     mallopt(M_TRIM_THRESHOLD, 256 * MIB);
     mallopt(M_TOP_PAD, 32 * MIB);
+    /* The threads take turns with large tables, and seldom allocate at the same time. */
     mallopt(M_ARENA_MAX, 1);
     /* One request makes the heap grow by its padding, which can then come in huge pages. */
     char *before = sbrk(0);

@@ -92,6 +92,12 @@ struct lookahead {
     const char *next, *end;
 };
 
+/* A sweep steps through even an empty one, so that must lie somewhere. */
+static inline struct lookahead no_lookahead(const void *anywhere)
+{
+    return (struct lookahead){anywhere, anywhere};
+}
+
 /* Consecutive panels of centres. A panel is a series of steps of PANEL_LANES words, and a step has
  * the next PANEL_LANES / width words of each centre in turn, times -2. A centre's first lane has
  * its norm. */
@@ -150,7 +156,7 @@ struct sketch_seed {
 struct swept {
     int32_t *slots;            /* of the nearest centre; any centre at all, if there is a tie */
     int16_t *nearest;          /* the distance to that */
-    int16_t *second;           /* and to the nearest other */
+    int16_t *second;           /* and to the nearest in any other slot, in a tie too */
     int16_t *groups;           /* by group, then row: the distance to the group's nearest centre */
     size_t group_size, places; /* multiples of SWEEP_CENTRES and of KERNEL_ROW_STEP */
     int32_t *scratch;          /* for sweep_scratch() words */

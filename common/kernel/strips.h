@@ -67,9 +67,11 @@ INLINE void score_strip(enum lanes lanes, const vi32 *strip, size_t words, struc
         UNROLLED_FOR (size_t c = 0; c < SWEEP_CENTRES; c++) {
             const vi32 word = repeat_words(points_from(centres, c).values + j, 1);
             UNROLLED_FOR (size_t v = 0; v < STRIP_VECTORS; v++) {
-                scores[c][v] = multiply_add_pairs(scores[c][v], strip[v], word);
+                if (lanes == OF_WORDS)
+                    scores[c][v] = multiply_add_pairs(scores[c][v], strip[v], word);
 #ifdef multiply_byte_pairs
-                halves[c][v] += multiply_byte_pairs(strip[v], word);
+                else
+                    halves[c][v] += multiply_byte_pairs(strip[v], word);
 #endif
             }
         }

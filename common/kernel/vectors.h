@@ -6,19 +6,27 @@
  *   multiply_add_pairs       sum + the products of a's and b's int16 pairs
  *   multiply_add_bytes       sum + the products of a and b, and of c and d, four bytes to a lane;
  *                            a and c are below 16
- *   multiply_byte_pairs      optional: in each int16, the products of a's two unsigned bytes and
- * b's two signed ones, whose sum must fit min_i32, max_i32, min_i32x4 min_f64, max_f64         b if
- * they are equal or a is NaN add_i16                  saturating min_i16, max_i16 less_i32,
- * less_f64       a bit for each lane where a < b less_i16                 the same for
- * KERNEL_ROW_STEP values in memory add_neighbours           the sums of a's pairs of lanes, and
- * then of b's fold_min, fold_add       four vectors to their four minima or sums load_floats floats
- * to doubles load_halves              KERNEL_LANES IEEE halves to floats load_some up to
- * KERNEL_LANES floats or doubles, and zeros after them load_some_floats         the same, left as
- * floats repeat_words             1, 2 or 4 words from memory, over and over swap_lanes exchanges
- * int32 lanes that are 1 or 2 apart load_bytes               eight bytes to uint16 pick_bytes from
- * a table of 16, by a byte for each int16 lane roots_of                 floats; 0 for a negative
- * one store_whole              floats below 2^31 to int16, toward 0 and saturating square_roots
- * rounded down */
+ *   multiply_byte_pairs      optional: in each int16, the products of a's two unsigned bytes
+ *                            and b's two signed ones, whose sum must fit
+ *   min_i32, max_i32, min_i32x4
+ *   min_f64, max_f64         b if they are equal or a is NaN
+ *   add_i16                  saturating
+ *   min_i16, max_i16
+ *   less_i32, less_f64       a bit for each lane where a < b
+ *   less_i16                 the same for KERNEL_ROW_STEP values in memory
+ *   add_neighbours           the sums of a's pairs of lanes, and then of b's
+ *   fold_min, fold_add       four vectors to their four minima or sums
+ *   load_floats              floats to doubles
+ *   load_halves              KERNEL_LANES IEEE halves to floats
+ *   load_some                up to KERNEL_LANES floats or doubles, and zeros after them
+ *   load_some_floats         the same, left as floats
+ *   repeat_words             1, 2 or 4 words from memory, over and over
+ *   swap_lanes               exchanges int32 lanes that are 1 or 2 apart
+ *   load_bytes               eight bytes to uint16
+ *   pick_bytes               from a table of 16, by a byte for each int16 lane
+ *   roots_of                 floats; 0 for a negative one
+ *   store_whole              floats below 2^31 to int16, toward 0 and saturating
+ *   square_roots             rounded down */
 #pragma once
 
 #include <math.h>

@@ -76,8 +76,10 @@ void balls_sweep(const struct balls *balls, const struct contest *contest)
     found.group_size = GROUP_LEAVES;
     contest->kernel->sweep(contest->rounded->points, balls->middles, balls->count, found);
     guess_slots(balls, contest);
+    /* Takes the radii off, and gathers the least that is left. */
     for (size_t group = 0; group < contest->roster->groups; group++)
         contest->kernel->loosen(found.groups + group * found.places, balls->radii[group],
                                 found.places, found.nearest);
+    /* Nothing better is known of the guess's neighbours, so every row goes to the contest. */
     memcpy(found.second, found.nearest, found.places * sizeof *found.second);
 }

@@ -6,7 +6,9 @@
  * terms could be.
  *
  * It adds in int16, which wraps around, so only the final score has to fit. The unit is large
- * enough for that, and for no pair of products to saturate. */
+ * enough for that, and for a pair of Q to add up to 128 at most, so that its products with stored
+ * bytes do not saturate. It stays below 47,000, so any score times the unit, plus a norm, fits an
+ * int32. */
 #include "common/engine/search/screen/bytes.h"
 
 #include <stdlib.h>

@@ -218,7 +218,7 @@ struct lookahead lattice_after(const struct lattice *lattice, const struct block
 {
     const size_t index = block->index + 1;
     if (index == lattice->view->block_count)
-        return (struct lookahead){(const char *)block, (const char *)block};
+        return no_lookahead(block);
     const struct block *next = &lattice->view->blocks[index];
     if (lattice->is_complete) {
         const struct points points = lattice->blocks[index].points;

@@ -5,7 +5,7 @@
  * need not be exact or even good: they are rounded to int16, and then scaled down by Gershgorin's
  * bound on their Gram matrix.
  *
- * They shrink by SHRINKAGE more, which keeps |Rx| above |x| / 32. The kernel's floats get |Rx|^2 to
+ * They shrink by SHRINKAGE more, which keeps |Rx| above |x| / 33. The kernel's floats get |Rx|^2 to
  * within (MOST_AXES + 8) 2^-24 |x|^2, so |Rx| is then good to 2.4 units. Rounding moves each
  * coordinate by less than 1. */
 #include "common/engine/search/screen/shadows.h"
@@ -77,6 +77,7 @@ static struct points cast_centres(const struct roster *roster, struct axes axes)
 {
     const size_t k = roster->count, words = roster->points.words;
     const struct swept room = {.places = round_up(k, KERNEL_ROW_STEP),
+                               .lookahead = no_lookahead(roster),
                                .scratch =
                                    alloc_array(sweep_scratch(words, 0, 0), sizeof *room.scratch)};
     const struct points padded = points_new(room.places, words, 0);
@@ -142,13 +143,14 @@ void shadows_sweep(const struct shadows *shadows, const struct contest *contest)
     const struct kernel *kernel = contest->kernel;
     const struct points rows = shadows->rows[contest->thread];
     struct swept casting = contest->swept, found = casting;
-    casting.lookahead.end = found.lookahead.next +=
-        (found.lookahead.end - found.lookahead.next) / 2;
+    /* Each fetches half of the next block. */
+    found.lookahead.next += (found.lookahead.end - found.lookahead.next) / 2;
+    casting.lookahead.end = found.lookahead.next;
     kernel->cast_shadows(contest->rounded->points, shadows->axes, rows, casting);
     kernel->sweep(rows, shadows->centres, contest->roster->count, found);
-    kernel->loosen(found.nearest, shadows->error, found.places, contest->least);
-    kernel->loosen(found.second, shadows->error, found.places, contest->least);
+    int16_t *unused = contest->least;
+    kernel->loosen(found.nearest, shadows->error, found.places, unused);
+    kernel->loosen(found.second, shadows->error, found.places, unused);
     for (size_t group = 0; group < contest->roster->groups; group++)
-        kernel->loosen(found.groups + group * found.places, shadows->error, found.places,
-                       contest->least);
+        kernel->loosen(found.groups + group * found.places, shadows->error, found.places, unused);
 }

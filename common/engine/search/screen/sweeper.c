@@ -124,7 +124,7 @@ void sweeper_sweep(const struct sweeper *sweeper, struct contest *contest, int16
     const struct points rows = contest->rounded->points;
     const struct swept swept = ready_to_sweep(contest);
     const pick_t *guessed = contest->every_row;
-    size_t count = contest->block->count;
+    size_t count = swept.places;
     if (way == BY_BALLS) {
         balls_sweep(&sweeper->balls, contest);
     } else if (way == BY_SHADOWS) {
@@ -135,7 +135,7 @@ void sweeper_sweep(const struct sweeper *sweeper, struct contest *contest, int16
         kernel->sweep(rows, roster->doubled, roster->count, swept);
         kernel->add_bounds(swept.nearest, NULL, 1, swept.places, above);
         guessed = contest->picks; /* only where there may be a tie */
-        count = kernel->select_less(swept.second, above, count, contest->picks);
+        count = kernel->select_less(swept.second, above, contest->block->count, contest->picks);
     }
     kernel->distance_above(rows, guessed, count, roster->doubled, swept.slots, above);
     for (size_t row = 0; roster->any_far && row < contest->block->count; row++)

@@ -21,8 +21,8 @@ void sweeper_free(struct sweeper *sweeper);
 bool sweeper_prefers_gaps(const struct sweeper *sweeper, const struct contest *contest);
 
 /* Sets the contest's `swept`, and its lower bounds to cover every centre. `above` gets an upper
- * bound on each row's distance to its slot. */
+ * bound on each row's distance to its slot, and may be `swept.nearest`. */
 void sweeper_sweep(const struct sweeper *sweeper, struct contest *contest, int16_t *above);
 
-/* Once the contest has run, either way. */
+/* After a contest that has run, either way. */
 void sweeper_judge(struct sweeper *sweeper, const struct contest *contest);
