@@ -282,7 +282,10 @@ def select(names: list[str], offered: list[str]) -> tuple[list[str], set[str]]:
     wanted = set()
     for name in names:
         is_part = any(name in part.aliases for section in sections for part in parts_of(section))
-        sections.append(name) if name in offered and not is_part else wanted.add(name)
+        if name in offered and not is_part:
+            sections.append(name)
+        else:
+            wanted.add(name)
     parts = [part for section in sections or offered for part in parts_of(section)]
     if unknown := wanted.difference(*(part.aliases for part in parts)):
         cases = " ".join(dict.fromkeys(part.name for part in parts))

@@ -62,6 +62,8 @@ class Daemons:
             (folder / "worker-keys").mkdir()
         self.option = ["--master", self.endpoint, *self.credentials("operator", "client-keys")]
         self.master = self.start("lloyd-master", "master", options)
+        status = [str(lloyd), "status", *self.option]
+        wait_until(lambda: subprocess.run(status, capture_output=True).returncode == 0)
 
     def make_key(self, name: str, keys: str) -> str:
         (self.folder / keys).mkdir(exist_ok=True)

@@ -75,7 +75,10 @@ def write_parts(suffix: str, size: Size, path: Path) -> None:
     path.mkdir(exist_ok=True)
     for number, rows in enumerate(np.array_split(dense(size), size.files)):
         part = path / f"part-{number:05}{suffix}"
-        write_csv(rows, part) if suffix == ".csv" else np.save(part, rows)
+        if suffix == ".csv":
+            write_csv(rows, part)
+        else:
+            np.save(part, rows)
 
 
 def write_vecs(convert: Callable[[Table], Table], size: Size, path: Path) -> None:

@@ -157,3 +157,15 @@ def test_small_files_share_shards(daemons, allowed, suffix, way):
         daemons.workspace.write(f"allowed/{number}{suffix}", part)
     assert 2 <= daemons.ask("dataset", way, "rows", allowed)["shards"] <= 4
     assert daemons.fit("rows").bytes() == daemons.clean_fit(allowed)
+
+
+@pytest.mark.parametrize("way", ["add", "attach"])
+def test_files_that_share_a_shard_keep_their_ids_and_weights(daemons, allowed, way):
+    for part in range(12):
+        lines = (f"c{r},{r % 7},{r % 11},{1 + r % 3}\n" for r in range(9 * part, 9 * part + 9))
+        daemons.workspace.write(f"allowed/{part}.csv", "id,x,y,w\n" + "".join(lines))
+    daemons.ask("dataset", way, "rows", allowed, "--weights", "w")
+    options = ["-k", 3, "--labels", "-"]
+    stored = daemons.workspace.output("fit", "@rows", *options, *daemons.option)
+    assert stored == daemons.workspace.output("fit", allowed, "--weights", "w", *options)
+    assert stored.splitlines()[-1].startswith("c107,")
