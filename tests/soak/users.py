@@ -25,7 +25,8 @@ RECIPES = [
     ["-k", 30, "--sample", 2000],
 ]
 SEEDS = 2
-NO_MASTER = r"lloyd: no master answers at \S+\n"
+# All that a command says if the master is down, or dies, before it has answered the greeting.
+NO_MASTER = r"lloyd: (no master answers at \S+|the master at \S+ closed the connection)\n"
 # What the manual says that an attach does while a worker is lost.
 ATTACH_REFUSALS = "is lost, and may have some of the files|was lost during the import"
 
