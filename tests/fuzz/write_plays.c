@@ -157,7 +157,7 @@ static void write_errand(struct script *script, unsigned errand)
     add_mishap(script, &dice);
     Lloyd__ReadLabels *read = ask(script, REQUEST(READ_LABELS), NULL);
     read->job = JOB;
-    read->distances = errand % 2;
+    read->distances = errand % 2 == 1;
     settle(script);
     ask_of_job(script, errand % 2 ? REQUEST(REMOVE_JOB) : REQUEST(SHOW_JOB));
     ask(script, errand % 2 ? REQUEST(STATUS) : REQUEST(LIST_JOBS), NULL);

@@ -101,7 +101,8 @@ START_TEST(a_number_in_a_request_cannot_exhaust_the_memory)
     training->n_shards = training->n_rows = 2;
     training->sample = ROWS;
 
-    const struct engine engine = {.kernel = &kernel_portable, .stop = &(atomic_bool){false}};
+    static atomic_bool never;
+    const struct engine engine = {.kernel = &kernel_portable, .stop = &never};
     struct session *session = session_new(&engine, vault, alloc_copy(&label, 1, sizeof label), 1,
                                           _i == 4 ? TABLE_MAX_COLUMNS : 3, MIB);
     struct buffer *packed = wire_pack(input);
