@@ -69,13 +69,12 @@ def test_a_second_worker_gets_the_second_replica(daemons):
 def test_a_worker_that_joins_takes_its_share(daemons):
     daemons.start_master()
     daemons.start_worker("ash")
-    for number, part in enumerate(np.split(ROWS[:3000], 6)):
-        daemons.workspace.write(f"parts/{number}.npy", part)
-    daemons.ask("dataset", "add", "rows", "parts", "--replicas", 1)
+    six_shards = np.resize(ROWS.astype(np.float64), (11_000, 512))  # 43 MiB
+    clean = daemons.add_with_clean_fit("rows", six_shards, "--replicas", 1)
     daemons.start_worker("birch")
     until(lambda: daemons.holdings("rows"), {"ash": 3, "birch": 3}.__eq__)
     until(daemons.shard_files, lambda files: len(files) == 6)
-    assert daemons.fit("rows").bytes() == daemons.clean_fit("parts")
+    assert daemons.fit("rows").bytes() == clean
 
 
 def test_a_drained_worker_can_leave_with_nothing_lost(cluster):
