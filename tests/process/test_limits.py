@@ -82,12 +82,12 @@ def test_memory_budgets_follow_the_cgroup(daemons, cgroup):
 
 
 def test_a_workers_full_disk_fails_the_upload(daemons):
-    with small_disk(daemons.state("ash"), "2m") as disk:
+    with small_disk(daemons.state("ash"), "6m") as disk:
         daemons.start_master()
         daemons.start_worker("ash", within=disk.within)
         clean = daemons.add_with_clean_fit("rows", ROWS)
         files = set(disk.folder.iterdir())
-        for number, part in enumerate([WIDE[:100], WIDE[100:]]):  # the first one fits
+        for number, part in enumerate([WIDE, WIDE[:200]]):  # two shards, of which one fits
             daemons.workspace.write(f"parts/{number}.npy", part)
         words = ["worker ash", "No space"]
         daemons.assert_refuses("dataset", "add", "wide", "parts", status=1, words=words)
