@@ -82,7 +82,11 @@ INLINE vi32 repeat_words(const void *words, size_t count)
 {
     if (count == 1)
         return (vi32)_mm256_broadcast_ss(words);
-    return count == 2 ? (vi32)_mm256_broadcast_sd(words) : (vi32)_mm256_broadcast_ps(words);
+    if (count == 4)
+        return (vi32)_mm256_broadcast_ps(words);
+    double pair; /* which is aligned only as a word is */
+    memcpy(&pair, words, sizeof pair);
+    return (vi32)_mm256_set1_pd(pair);
 }
 
 INLINE vi16 pick_bytes(const uint8_t *table, const uint8_t *keys)
