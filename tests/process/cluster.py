@@ -99,8 +99,8 @@ class Cluster:
         until(self.worker_states, lambda states: states.get(name) == state)
 
     def wait_for_workers(self):
-        for name in self.workers:
-            self.wait_for_worker(name, "ready")
+        ready = dict.fromkeys(self.workers, "ready")
+        until(self.worker_states, lambda states: ready.items() <= states.items())
 
     def add(self, name, rows, *options, suffix=".npy"):
         path = self.workspace.write(f"{name}{suffix}", rows)

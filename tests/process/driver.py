@@ -17,7 +17,7 @@ import numpy as np
 
 BIN = Path(os.environ.get("LLOYD_BIN", Path(__file__).parents[2] / "build/bin")).resolve()
 HANG_SECONDS = 120
-POLL_SECONDS = 0.05
+FIRST_PAUSE, LONGEST_PAUSE = 0.02, 0.5  # a probe may start a process, so long waits ask seldom
 RESULT_OPTIONS = ["--json", "--centroids", "centroids.npy", "--labels", "labels.npy"]
 
 
@@ -28,10 +28,11 @@ def command(program, *arguments, within=()):
 
 def until(probe, accept=bool):
     """For what announces itself in no log. Returns the probe's accepted answer."""
-    deadline = time.monotonic() + HANG_SECONDS
+    deadline, pause = time.monotonic() + HANG_SECONDS, FIRST_PAUSE
     while not accept(answer := probe()):
         assert time.monotonic() < deadline, f"still {answer!r}"
-        time.sleep(POLL_SECONDS)
+        time.sleep(pause)
+        pause = min(2 * pause, LONGEST_PAUSE)
     return answer
 
 

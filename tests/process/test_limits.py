@@ -128,8 +128,9 @@ def test_room_can_be_made_on_the_masters_full_disk(daemons):
         database, result_bytes = disk.folder / "master.db", 200 * 500 * 8
         until(lambda: database.stat().st_size > result_bytes)
 
-        disk.fill()
         with raw_client(daemons.clients_endpoint) as client:
+            client.ask(stop_job={"job": job})  # a commit, which waits for the log to be copied
+            disk.fill()
             for _ in range(200):  # far more commits than the log has room for
                 assert client.ask(stop_job={"job": job}).job.job == job
         daemons.ask("job", "remove", job)
