@@ -4,7 +4,10 @@ target_link_libraries(client PUBLIC channel schema PRIVATE PkgConfig::libxxhash)
 set_target_properties(client channel wire table base proto PROPERTIES POSITION_INDEPENDENT_CODE ON)
 add_library(liblloyd SHARED lloyd.c)
 target_link_libraries(liblloyd PRIVATE client)
-target_link_options(liblloyd PRIVATE LINKER:--exclude-libs,ALL,--as-needed,--no-undefined)
+target_link_options(liblloyd PRIVATE LINKER:--exclude-libs,ALL,--as-needed)
+if(NOT LLOYD_SANITIZE) # whose runtime is the program's to bring
+  target_link_options(liblloyd PRIVATE LINKER:--no-undefined)
+endif()
 # Before 1.0, each minor version may change the structures.
 set_target_properties(liblloyd PROPERTIES
   OUTPUT_NAME lloyd EXPORT_NAME lloyd PUBLIC_HEADER lloyd.h

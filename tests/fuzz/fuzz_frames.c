@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "common/net/link.h"
-#include "play.pb-c.h"
 #include "tests/fuzz/mutator.h"
+#include "tests/fuzz/play.pb-c.h"
 
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t most, unsigned seed)
 {

@@ -2,7 +2,7 @@
  * hang, and afterwards the master must start again on what it has stored. */
 #pragma once
 
-#include "play.pb-c.h"
+#include "tests/fuzz/play.pb-c.h"
 #include "tests/sim/world.h"
 
 #define MOVE(name) LLOYD__MOVE__KIND__##name

@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# The builds that the tests run on. It needs deploy/setup.sh.
+
+CHECK_PACKAGES=(check libsubunit-dev)
+TEST_BUILD_PACKAGES=("${CHECK_PACKAGES[@]}" libsimde-dev clang libclang-rt-14-dev lld)
+
+# build_tests FOLDER [CMAKE_OPTION...]
+build_tests() {
+    build "$@" -DLLOYD_TESTS=ON -DLLOYD_WERROR=ON
+}
+
+# build_sanitized [TARGET]: one build in build-sanitized serves the sanitizers and the fuzzers.
+build_sanitized() {
+    install_packages "${BUILD_PACKAGES[@]}" "${TEST_BUILD_PACKAGES[@]}"
+    CC=clang CXX=clang++ LDFLAGS=-fuse-ld=lld cmake -S . -B build-sanitized -G Ninja \
+        --log-level=WARNING -DLLOYD_TESTS=ON -DLLOYD_SANITIZE=address,undefined -DLLOYD_FUZZ=ON >&2
+    cmake --build build-sanitized --target "${1:-all}" >&2
+}
