@@ -10,7 +10,7 @@
 
 #define MOST_CHANNELS 8
 #define MOST_KEPT 8
-#define HANG_SECONDS 30
+#define HANG_SECONDS 100
 
 struct member {
     struct channel *channel;
