@@ -1,15 +1,17 @@
 /* Tells ThreadSanitizer what libzmq promises: a part is sent before it is received or freed. The
- * library is not instrumented, and its queues take no locks. The linker puts these around our calls,
- * and a part is known by the address of its bytes. */
+ * library is not instrumented, and its queues take no locks. The linker puts these around our
+ * calls, and a part is known by the address of its bytes. */
 #include <sanitizer/tsan_interface.h>
 #include <stdlib.h>
 #include <zmq.h>
 
 #include "common/base/alloc.h"
 
-int real_init_data(zmq_msg_t *part, void *bytes, size_t size, zmq_free_fn *dispose, void *hint) __asm__("__real_zmq_msg_init_data");
+int real_init_data(zmq_msg_t *part, void *bytes, size_t size, zmq_free_fn *dispose,
+                   void *hint) __asm__("__real_zmq_msg_init_data");
 int real_recv(zmq_msg_t *part, void *socket, int flags) __asm__("__real_zmq_msg_recv");
-int ordered_init_data(zmq_msg_t *part, void *bytes, size_t size, zmq_free_fn *dispose, void *hint) __asm__("__wrap_zmq_msg_init_data");
+int ordered_init_data(zmq_msg_t *part, void *bytes, size_t size, zmq_free_fn *dispose,
+                      void *hint) __asm__("__wrap_zmq_msg_init_data");
 int ordered_recv(zmq_msg_t *part, void *socket, int flags) __asm__("__wrap_zmq_msg_recv");
 
 struct disposal {
