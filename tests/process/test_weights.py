@@ -68,21 +68,30 @@ def test_a_row_of_weight_0_is_only_labelled(lloyd, suffix, init):
     assert_labels_and_cost(fit, rows, fit.centroids, weights=COPIES)
 
 
-# Any two of these rows are equally far apart, so only the weights can bias a draw.
 CORNERS, DRAWS = 1500, 150
 CORNER_WEIGHTS = np.tile([1.0, 4.0], CORNERS // 2)
 
 
 def corners(lloyd, suffix):
-    return lloyd.write(f"rows{suffix}", np.eye(CORNERS, dtype=np.uint8))
+    """Any two are equally far apart, so only the weights can bias a draw. Returns the rows, the
+    arguments that fit them, and the cost of one with another as its centre."""
+    if suffix == ".svm":
+        rows, metric, cost = np.eye(CORNERS, dtype=np.uint8), "euclidean", 2
+    else:  # a cube's, since so many dense columns are slow
+        bits = np.arange(CORNERS)[:, None] >> np.arange(CORNERS.bit_length()) & 1
+        rows, metric, cost = bits.astype(np.uint8), "chebyshev", 1
+    path = lloyd.write(f"rows{suffix}", rows)
+    return rows, [path, "--metric", metric, *weighted(lloyd, CORNER_WEIGHTS)], cost
 
 
 @layouts
 @pytest.mark.parametrize("init", ["random", "plusplus"])
 def test_centres_are_drawn_in_proportion_to_weight(lloyd, suffix, init):
-    options = [corners(lloyd, suffix), "-k", DRAWS, "--init", init, "--max-iter", 0]
-    options += weighted(lloyd, CORNER_WEIGHTS)
-    drawn = [lloyd.fit(*options, "--seed", seed).centroids.argmax(axis=1) for seed in range(4)]
+    table, options, _ = corners(lloyd, suffix)
+    options += ["-k", DRAWS, "--init", init, "--max-iter", 0]
+    numbers = {row.tobytes(): number for number, row in enumerate(table)}
+    starts = [lloyd.fit(*options, "--seed", seed).centroids for seed in range(4)]
+    drawn = [[numbers[row.tobytes()] for row in start.astype(np.uint8)] for start in starts]
     assert {len(set(rows)) for rows in drawn} == {DRAWS}
     # Four in five, less a little as they are used up. Squared weights would give 0.94.
     assert np.mean(CORNER_WEIGHTS[np.concatenate(drawn)] == 4) == pytest.approx(0.79, abs=0.05)
@@ -92,12 +101,13 @@ def test_centres_are_drawn_in_proportion_to_weight(lloyd, suffix, init):
 @pytest.mark.parametrize("init", ["parallel", "auto"])
 def test_candidates_are_drawn_in_proportion_to_weight(lloyd, suffix, init):
     options = ["-k", 2 * DRAWS, "--init", init, "--max-iter", 0, "--trace", "trace.jsonl"]
-    lloyd.output("fit", corners(lloyd, suffix), *options, *weighted(lloyd, CORNER_WEIGHTS))
+    _, data, cost = corners(lloyd, suffix)
+    lloyd.output("fit", *data, *options)
     errors = [line["cost"] for line in lloyd.trace() if line["step"] == "step2Local"]
-    left = CORNER_WEIGHTS  # what each row is expected to add to half of the error
+    left = CORNER_WEIGHTS  # what each row is expected to add to the error, in units of that cost
     for _ in range(3):
         left = left * (1 - CORNER_WEIGHTS / left.sum()) ** DRAWS
-    assert (errors[0] - errors[3]) / 2 == pytest.approx((CORNER_WEIGHTS - left).sum(), rel=0.06)
+    assert (errors[0] - errors[3]) / cost == pytest.approx((CORNER_WEIGHTS - left).sum(), rel=0.06)
 
 
 @pytest.mark.parametrize("init", ["random", "plusplus", "parallel", "auto"])
