@@ -208,7 +208,7 @@ static bool extend_head(struct link *link, ProtobufCBinaryData piece)
     if (size > MOST_HEAD_BYTES && !link->in_process)
         return fail(link,
                     alloc_printf("a message has a head of over %zu MiB", MOST_HEAD_BYTES / MIB));
-    link->preamble = alloc_resize(link->preamble, size, 1);
+    link->preamble = alloc_reserve(link->preamble, &link->preamble_capacity, MAX(size, 1), 1);
     if (piece.len)
         memcpy(link->preamble + link->preamble_size, piece.data, piece.len);
     link->preamble_size = size;
@@ -223,7 +223,7 @@ static struct buffer *finish_head(struct link *link, const Lloyd__Frame *frame)
         return NULL;
     struct buffer *head = buffer_wrap(link->preamble, link->preamble_size, free, link->preamble);
     link->preamble = NULL;
-    link->preamble_size = 0;
+    link->preamble_size = link->preamble_capacity = 0;
     return head;
 }
 

@@ -19,7 +19,7 @@ struct link {
 
     struct transfers transfers;
     uint8_t *preamble; /* what has arrived of a long head */
-    size_t preamble_size;
+    size_t preamble_size, preamble_capacity;
     struct buffer *unread; /* a count of bytes, shared with libzmq's thread */
     uint64_t frames_sent, chunks_received;
     char *fault; /* once set, the connection is of no more use, and this says why */
