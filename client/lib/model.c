@@ -41,6 +41,7 @@ static void store_columns(Lloyd__Model *stored, const struct input *columns, str
     stored->column_names = arena_alloc(arena, names->count, sizeof *stored->column_names);
     for (size_t c = 0; c < names->count; c++)
         stored->column_names[c] = wire_text(names->items[c]);
+    stored->points_group = columns->points_group;
     stored->id_name = wire_text(columns->id_name ? columns->id_name : "");
     stored->index_base = !stored->centroids->shape->sparse || columns->index_base;
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/format/meaning.h"
 
 #define LEAST_NUMERIC_PERCENT 5
 
@@ -71,10 +70,11 @@ bool columns_check_match(const struct columns *columns, const struct string_list
 
 /* --- Roles that follow from the cells --- */
 
-bool columns_may_be_dates(const struct columns *columns, size_t column)
+enum dating columns_dating(const struct columns *columns, size_t column)
 {
-    return columns->all[column].role <= ROLE_EMPTY && !columns->are_listed &&
-           columns->names.count && name_is_date(columns->names.items[column]);
+    if (columns->all[column].role > ROLE_EMPTY || columns->are_listed || !columns->names.count)
+        return DATING_NONE;
+    return name_dating(columns->names.items[column]);
 }
 
 void columns_judge(struct columns *columns)
@@ -159,7 +159,8 @@ static const char *reason_to_leave_out(const struct columns *columns, size_t col
         [ROLE_OPEN] = "text",       [ROLE_TEXT] = "text",         [ROLE_EMPTY] = "empty",
         [ROLE_WEIGHTS] = "weights", [ROLE_EXCLUDED] = "excluded", [ROLE_IDENTIFIER] = "identifier"};
     const enum role role = columns->all[column].role;
-    return role != ROLE_EMPTY && columns_may_be_dates(columns, column) ? "date" : reasons[role];
+    return role != ROLE_EMPTY && columns_dating(columns, column) == DATING_PLAIN ? "date"
+                                                                                 : reasons[role];
 }
 
 static char *copy_name(const struct columns *columns, size_t column)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "common/format/input.h"
+#include "common/format/meaning.h"
 #include "common/format/names.h"
 
 enum role {
@@ -54,9 +55,9 @@ bool columns_check_match(const struct columns *columns, const struct string_list
                          const uint32_t *match, size_t count, const char *first_file,
                          struct error *error);
 
-/* Whether a column is named like a date, and was not asked for. Its dates then count as words,
- * however they are written. */
-bool columns_may_be_dates(const struct columns *columns, size_t column);
+/* By the name, unless the column was asked for. Where that is plain, numbers that could be dates
+ * count as words. Where it is possible, they are faults. */
+enum dating columns_dating(const struct columns *columns, size_t column);
 
 /* Gives the open columns their roles, by the counts. */
 void columns_judge(struct columns *columns);

@@ -52,9 +52,9 @@ static void plan_rows(struct sheet *sheet)
     sheet->plan.kind = reader_dense_kind(sheet->reader, VALUE_F64);
     for (size_t c = sheet->layout.columns; c--;) {
         fields[c] = plan_field(columns_of(sheet), sheet->match[c]);
-        fields[c].may_be_dates = sheet->match[c] != NO_COLUMN &&
-                                 columns_may_be_dates(columns_of(sheet), sheet->match[c]);
-        if (fields[c].may_be_dates)
+        if (sheet->match[c] != NO_COLUMN)
+            fields[c].dating = columns_dating(columns_of(sheet), sheet->match[c]);
+        if (fields[c].dating)
             fields[c].run = 0;
         else if (c + 1 < sheet->layout.columns && fields[c].use == FIELD_KEPT &&
                  fields[c + 1].use == FIELD_KEPT && fields[c + 1].place == fields[c].place + 1)
@@ -79,7 +79,7 @@ static const char *find_cause(const struct sheet *sheet, struct span cell, size_
 {
     double value;
     enum cell_kind kind = cell_read(cell, &value);
-    if (sheet->plan.fields[column].may_be_dates && cell_is_date(kind, &value))
+    if (sheet->plan.fields[column].dating && cell_is_date(kind, &value))
         return "may be a date; --exclude the column, or list it in --columns";
     if (!sheet->plan.options->formatted)
         return cell_describe_fault(cell);

@@ -6,6 +6,8 @@
 
 #define GROUP 3           /* digits */
 #define LONGEST_AMOUNT 64 /* bytes */
+#define MOST_UNITS 4      /* in one column, as KiB, MiB and GiB */
+#define MOST_CATEGORIES 8 /* as 2WD and 4WD */
 #define ABBREVIATION 3    /* letters, as in "EUR" */
 
 static const char *const currencies[] = {"USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR",
@@ -134,8 +136,7 @@ static bool is_padded(struct span number)
     return span_size(number) > 1 && *number.begin == '0' && text_is_digit(number.begin[1]);
 }
 
-/* Those after any signs, with the marks between them. They may be none. */
-static struct span find_digits(struct span cell)
+struct span dress_find_digits(struct span cell)
 {
     skip_currency_code(&cell);
     skip_ornaments(&cell);
@@ -147,7 +148,7 @@ static struct span find_digits(struct span cell)
 bool dress_covers_number(struct span cell)
 {
     const char *start = cell.begin;
-    const struct span digits = find_digits(cell);
+    const struct span digits = dress_find_digits(cell);
     if (span_size(digits) == 0)
         return false;
     const bool is_amount = digits.begin > start || memchr(digits.begin, '.', span_size(digits));
@@ -210,7 +211,7 @@ static bool add_signs(struct signs *signs, struct span text)
 
 bool dress_read(struct span cell, char decimal_mark, struct amount *amount)
 {
-    const struct span digits = find_digits(cell);
+    const struct span digits = dress_find_digits(cell);
     struct signs signs = {.hash = DRESS_NONE};
     if (span_size(digits) > LONGEST_AMOUNT || is_padded(digits) ||
         !add_signs(&signs, (struct span){cell.begin, digits.begin}) ||
@@ -272,6 +273,14 @@ static bool is_small_word(struct span suffix)
            span_size(suffix) == 0;
 }
 
+static uint32_t hash_text(struct span text)
+{
+    uint32_t hash = 0;
+    for (; span_size(text); text.begin++)
+        hash = mix(hash, (char)tolower((unsigned char)*text.begin));
+    return hash;
+}
+
 /* Thousands and millions share a column, and so do singular and plural. */
 static uint32_t hash_unit(struct span unit)
 {
@@ -279,10 +288,12 @@ static uint32_t hash_unit(struct span unit)
         return 0;
     while (span_size(unit) > 2 && strchr("esES.", unit.end[-1]))
         unit.end--;
-    uint32_t hash = 0;
-    for (; span_size(unit); unit.begin++)
-        hash = mix(hash, (char)tolower((unsigned char)*unit.begin));
-    return hash;
+    return hash_text(unit);
+}
+
+static uint64_t bit_for(uint32_t hash)
+{
+    return (uint64_t)1 << hash % 61;
 }
 
 struct suffixes dress_find_suffix(struct span cell)
@@ -292,7 +303,7 @@ struct suffixes dress_find_suffix(struct span cell)
     if (!skip_grouped_digits(&cell))
         return (struct suffixes){0};
     number.end = cell.begin;
-    if (is_padded(number))
+    if (is_padded(number) && span_size(number) > strlen("05"))
         return (struct suffixes){0};
     cell.begin += text_starts_with(cell, "+");
     const bool stands_apart = skip_one_of(&cell, spaces);
@@ -300,14 +311,14 @@ struct suffixes dress_find_suffix(struct span cell)
         return (struct suffixes){0};
     if (is_small_word(cell) || (stands_apart && has_fraction(number)))
         return (struct suffixes){.words = 1};
-    return (struct suffixes){.others = 1, .hash = hash_unit(cell)};
+    return (struct suffixes){
+        .others = 1, .endings = bit_for(hash_unit(cell)), .numbers = bit_for(hash_text(number))};
 }
 
 void suffixes_add(struct suffixes *sum, struct suffixes more)
 {
-    if (sum->others == 0)
-        sum->hash = more.hash;
-    sum->differ |= more.differ || (more.others && more.hash != sum->hash);
+    sum->endings |= more.endings;
+    sum->numbers |= more.numbers;
     sum->words += more.words;
     sum->others += more.others;
 }
@@ -315,5 +326,9 @@ void suffixes_add(struct suffixes *sum, struct suffixes more)
 size_t suffixes_count_units(struct suffixes suffixes)
 {
     const size_t all = suffixes.words + suffixes.others;
-    return all > 1 && !suffixes.differ ? all : suffixes.words;
+    const size_t endings = (size_t)__builtin_popcountll(suffixes.endings);
+    const size_t numbers = (size_t)__builtin_popcountll(suffixes.numbers);
+    const bool is_steady = endings == 1 || (endings <= MOST_UNITS && all >= MOST_UNITS * endings);
+    const bool is_measured = numbers > MOST_CATEGORIES || 2 * numbers > suffixes.others;
+    return all > 1 && is_steady && is_measured ? all : suffixes.words;
 }

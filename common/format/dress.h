@@ -7,6 +7,9 @@
 /* Whether the cell alone shows that it is one: $5, 12%, 1,234.5, 3kg. */
 bool dress_covers_number(struct span cell);
 
+/* Those after any signs, with the marks between them. They may be none. */
+struct span dress_find_digits(struct span cell);
+
 struct amount {
     double value;
     struct span digits; /* with the marks between them */
@@ -24,9 +27,8 @@ bool dress_read(struct span cell, char decimal_mark, struct amount *amount);
  * the whole column can tell. */
 struct suffixes {
     size_t words;  /* 12furlongs, 3.5 Widgets */
-    size_t others; /* 12V, 1012 AB, 7 Broadway: a unit only if it never changes */
-    uint32_t hash; /* of the first of those; the same for "Box" and "boxes" */
-    bool differ;
+    size_t others; /* 12V, 1012 AB, 4WD: a unit only if it seldom changes, and the number often */
+    uint64_t endings, numbers; /* of those: a bit for each that was met, by its hash */
 };
 
 /* Rules out most words, and dates, at a glance. */

@@ -59,12 +59,15 @@ static struct sighting sight(struct findings *findings, size_t row, struct span 
 }
 
 static void note_shape(struct findings *findings, size_t row, size_t column, struct span cell,
-                       double value)
+                       double value, bool is_dressed)
 {
-    uint8_t *shapes = &findings->style.shapes[column];
+    uint8_t *shapes =
+        is_dressed ? &findings->tallies[column].dressed_shapes : &findings->style.shapes[column];
     if (*shapes & SHAPE_DECIMAL)
         return;
-    const enum number_shape shape = number_shape(cell.begin, cell.end, value);
+    const struct span digits = is_dressed ? dress_find_digits(cell) : cell;
+    const enum number_shape shape =
+        span_size(digits) ? number_shape(digits.begin, digits.end, value) : SHAPE_FILLER;
     if (shape & SHAPES_SUSPECT && !(*shapes & SHAPES_SUSPECT))
         findings->tallies[column].suspect = sight(findings, row, cell);
     *shapes |= shape;
@@ -80,8 +83,8 @@ double findings_take_cell(struct findings *findings, const struct row_plan *plan
     struct tally *tally = &findings->tallies[column];
     double value;
     enum cell_kind kind = cell_read(cell, &value);
-    if (field->may_be_dates && cell_is_date(kind, &value))
-        kind = CELL_WORD;
+    if (field->dating && cell_is_date(kind, &value))
+        kind = field->dating == DATING_PLAIN ? CELL_WORD : CELL_INFINITE; /* a number to refuse */
     const uint32_t dress =
         style->dresses ? cell_undress(cell, style->decimal.mark, &kind, &value) : DRESS_NONE;
     tally->gaps += kind == CELL_GAP;
@@ -96,8 +99,7 @@ double findings_take_cell(struct findings *findings, const struct row_plan *plan
     }
     if (kind == CELL_GAP)
         return NAN;
-    if (dress == DRESS_NONE)
-        note_shape(findings, row, column, cell, value);
+    note_shape(findings, row, column, cell, value, dress != DRESS_NONE);
     return value;
 }
 

@@ -24,7 +24,7 @@ struct field {
     enum field_use use;
     uint32_t place; /* for its number; the two after the row's end take a weight and any other */
     uint32_t run;   /* of fields from here on whose places follow each other; 0 if text is likely */
-    bool may_be_dates; /* by its name */
+    enum dating dating;
 };
 
 /* A file has one decimal mark, which its first number with a mark shows. */
@@ -55,6 +55,7 @@ struct sighting {
 
 struct tally {
     size_t gaps, words;
+    uint8_t dressed_shapes;   /* kept out of the style, whose shapes admit plain numbers */
     struct suffixes suffixes; /* among the words */
     struct sighting fault;    /* the first cell that a numeric column may not have */
     struct sighting suspect;  /* the first of such a shape, unless the style had one */

@@ -108,6 +108,7 @@ struct input {
     size_t left_out_count;
     char *id_name; /* of the column that the tables' ids are from, or NULL */
     enum missing_rule missing;
+    bool points_group;   /* by the options, 1.500 is 1500 */
     unsigned index_base; /* what LIBSVM files call the first column */
     struct string_list warnings;
 

@@ -19,6 +19,7 @@ static bool list_files(struct reader *reader, const char *const *paths, size_t c
     const bool has_opener = reader->options->opener != NULL;
     assert(count > 0);
     *input = (struct input){.missing = reader->options->missing, .index_base = 1};
+    input->points_group = reader->options->formatted && reader->options->decimal_mark == ',';
     for (size_t i = 0; i < count; i++)
         if (has_opener)
             string_list_add(&input->paths, alloc_printf("%s", paths[i]));

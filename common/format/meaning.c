@@ -32,8 +32,11 @@ static bool is_numbered_thing(struct span name)
 /* pandas saves its index without a name, and gives it these on a reset or on reading it back. */
 bool name_is_index(const char *name, size_t column)
 {
+    static const char *const counters[] = {"row",  "no.",   "nr.",    "#",
+                                           "s.no", "s.no.", "rownum", NULL};
     return text_starts_with(span_of(name), "Unnamed: 0") ||
-           (column == 0 && (!*name || strcmp(name, "index") == 0 || strcmp(name, "level_0") == 0));
+           (column == 0 && (!*name || strcmp(name, "index") == 0 || strcmp(name, "level_0") == 0 ||
+                            text_is_one_of(span_of(name), counters)));
 }
 
 bool name_is_identifier(const char *name)
@@ -82,7 +85,7 @@ static bool means_date(struct span word)
             strncasecmp(word.end - strlen("datum"), "datum", strlen("datum")) == 0);
 }
 
-bool name_is_date(const char *name)
+enum dating name_dating(const char *name)
 {
     static const char *const whole_names[] = {"day",      "week",   "month", "created", "updated",
                                               "modified", "joined", "born",  "signup",  NULL};
@@ -90,16 +93,20 @@ bool name_is_date(const char *name)
     static const char *const links[] = {"to",    "since", "from", "until", "before",
                                         "after", "by",    "per",  "at",    "on",
                                         "as",    "days",  "diff", "count", NULL};
-    bool has_date = text_is_one_of(span_of(name), whole_names);
+    static const char *const events[] = {"created", "updated",    "modified", "deleted",
+                                         "joined",  "registered", NULL};
+    static const char *const ofs[] = {"of", "de", NULL};
+    enum dating dating = text_is_one_of(span_of(name), whole_names) ? DATING_POSSIBLE : DATING_NONE;
     struct span before = {name, name};
     for (struct span word; span_size(word = word_after(before)); before = word) {
-        const bool follows_verb = text_ends_with(before, "ed") || text_ends_with(before, "ED");
-        if (follows_verb && !*word.end &&
-            text_is_one_of(word, (const char *const[]){"at", "on", NULL}))
-            return true;
+        const bool is_last = span_size(word_after(word)) == 0;
         if (text_is_one_of(word, links))
-            return false;
-        has_date |= means_date(word);
+            return is_last && text_is_one_of(before, events) ? DATING_PLAIN : DATING_NONE;
+        if (means_date(word))
+            dating = is_last ? DATING_PLAIN : DATING_POSSIBLE;
+        else if (means_date(before) && before.begin == name &&
+                 (text_is_one_of(word, ofs) || text_is_one_of(word, events)))
+            dating = DATING_PLAIN;
     }
-    return has_date;
+    return dating;
 }

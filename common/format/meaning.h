@@ -10,5 +10,11 @@ bool name_is_identifier(const char *name);
 /* Whether it numbers them, as a saved DataFrame's index does. */
 bool name_is_index(const char *name, size_t column);
 
-/* "Order Date", "created_at" and "DOB" are, but not "spend_to_date" or "candidate". */
-bool name_is_date(const char *name);
+enum dating {
+    DATING_NONE,     /* "spend_to_date", "candidate" */
+    DATING_POSSIBLE, /* "Month", "Start Date Salary" */
+    DATING_PLAIN,    /* "Order Date", "date_of_birth", "created_at" */
+};
+
+/* How surely it is that of a date. */
+enum dating name_dating(const char *name);

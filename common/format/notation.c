@@ -9,6 +9,7 @@
 
 struct column_notation {
     size_t words;
+    uint8_t dressed_shapes;
     struct suffixes suffixes;
     struct excerpt suspect;
     size_t suspect_row, suspect_line;
@@ -69,6 +70,7 @@ void notation_add(struct notation *notation, const struct piece *piece,
         if (notation->style.dresses && findings->style.dresses[c])
             notation->style.dresses[c] = findings->style.dresses[c];
         column->words += tally->words;
+        column->dressed_shapes |= tally->dressed_shapes;
         suffixes_add(&column->suffixes, tally->suffixes);
         if (tally->suspect.cell.begin && !column->suspect_line) {
             column->suspect = text_excerpt(tally->suspect.cell);
@@ -84,7 +86,7 @@ static unsigned find_file_shapes(const struct notation *notation)
     unsigned shapes = 0;
     for (size_t c = 0; c < notation->plan->layout->columns; c++)
         if (notation->plan->fields[c].use == FIELD_KEPT && notation->columns[c].words == 0)
-            shapes |= notation->style.shapes[c];
+            shapes |= notation->style.shapes[c] | notation->columns[c].dressed_shapes;
     return shapes;
 }
 
@@ -102,7 +104,7 @@ static bool check_suspect(const struct notation *notation, size_t c, unsigned fi
                           bool is_listed, struct error *error)
 {
     const struct row_plan *plan = notation->plan;
-    const unsigned shapes = notation->style.shapes[c];
+    const unsigned shapes = notation->style.shapes[c] | notation->columns[c].dressed_shapes;
     const char *cell = notation->columns[c].suspect.text;
     if (shapes & SHAPE_DECIMAL || !(shapes & SHAPES_SUSPECT))
         return true;

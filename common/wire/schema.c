@@ -66,6 +66,7 @@ Lloyd__Schema *schema_of_input(const struct input *input, struct arena *arena)
     Lloyd__Schema *schema = wire_new(arena, &lloyd__schema__descriptor);
     schema->counts_from_zero = input->sparse && input->index_base == 0;
     schema->missing = (Lloyd__View__Missing)input->missing;
+    schema->points_group = input->points_group;
     schema->id_name = wire_text(input->id_name ? input->id_name : "");
     schema->column_names = wire_texts(arena, &input->column_names, &schema->n_column_names);
     schema->warnings = wire_texts(arena, &input->warnings, &schema->n_warnings);

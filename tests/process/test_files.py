@@ -221,6 +221,20 @@ def test_an_export_needs_no_editing(shared):
     assert [line[:2] for line in outcome[3].splitlines()] == ["id", "07", "08"]
 
 
+def test_a_model_remembers_that_points_separate_thousands(shared):
+    lloyd = shared.workspace
+    lloyd.write("old.tsv", "x\ty\n950\t1\n25.310\t2\n")
+    lloyd.write("new.tsv", "x\ty\n25.311\t1\n")
+    reading = ["old.tsv", "--formatted", "--decimal", "comma"]
+    shared.ask("dataset", "attach", "old", *reading)
+    for source in (reading, ["@old", *shared.option]):
+        lloyd.output("fit", *source, "-k", 2, "--init", "first", "--model", "m")
+        assert json.loads(lloyd.output("predict", "m", "new.tsv", "--json"))["cost"] == 2
+        assert (
+            json.loads(lloyd.output("predict", "m", "@old", "--json", *shared.option))["cost"] == 0
+        )
+
+
 def test_attaching_gives_the_readers_warnings(shared):
     path = shared.workspace.write("a.csv", "Title\nx,y\n1,2\n")
     assert "title" in shared.ask("dataset", "attach", "rows", path)["warnings"][0]

@@ -60,8 +60,8 @@ static const char *const spellings_of_pair[] = {
     "name,a,5 stars\nx,2.5,1000\ny,4.5,3000\n",
     "Date,a,b\n45123,2.5,1000\n45124.75,4.5,3000\n",
     "a;Geburtsdatum;b\n2,5;31000,5;1000\n4,5;;3000\n",
-    "orderDate,a,created_at,b,DOB\n20240131,2.5,1700000000,1000,1990-01-01\n20240201,4.5,"
-    "1700000001,3000,33000\n",
+    "orderDate,a,created_at,b\n20240131,2.5,1700000000,1000\n20240201,4.5,1700000001,3000\n",
+    "No.,date_of_birth,a,b\n1,1990-01-01,2.5,1000\n2,33000,4.5,3000\n",
     "Customer No.,a,account_number,b,Order #\n00017,2.5,7,1000,1\n00018,4.5,8,3000,2\n",
     "a,b\n0002.5,1000\n00004.5,3000\n",
     "date,due_date\n2.5,1000\n4.5,3000\n",
@@ -155,6 +155,9 @@ static const struct {
     {"a,b\n0.5,950\n0.25,1.234\n", "line 3: column 2 (b): the mark in '1.234'"},
     {"\"a\",\"b\"\n\"1\",\"1.500\"\n\"2\",\"12\"\n", "line 2: column 2 (b): the mark in '1.500'"},
     {"age,pay\n30,1.500\n41,12.000\n52,2.250\n", "line 2: column 2 (pay): the mark in '1.500'"},
+    {"Day,Night\n45123,7\n", "'45123' may be a date"},
+    {"Start Date Salary,a\n45123,7\n", "'45123' may be a date"},
+    {"a,b\n1,104 PS\n2,90 HP\n3,75 PS\n4,60 PS\n5,88 PS\n6,91 PS\n7,05 PS\n8,70 PS\n", "any unit"},
     {"zip,a\n90210,1\n02134,2\n", "line 3: column 1 (zip): '02134' has leading zeros"},
     {"date,a\n45123,1\n7,2\n", "line 2: column 1 (date): '45123' may be a date"},
     {"a\tb\n1.500\t30\n950\t31\n", "line 2: column 1 (a): the mark in '1.500'"},
@@ -297,8 +300,8 @@ START_TEST(points_and_units_are_judged_by_all_rows)
     scratch_assert_refused("d.csv", "line 2: column 1 (a): the mark in '1.234'");
     write_long_file("950", MANY_ROWS - 1, "1.234");
     scratch_assert_refused("d.csv", "line 30001: column 1 (a): the mark in '1.234'");
-    write_long_file("12 PCS", MANY_ROWS - 1, "1 pcs");
-    scratch_assert_refused("d.csv", "line 2: column 1 (a): '12 PCS'");
+    write_long_file("12furlongs", MANY_ROWS - 1, "unknown");
+    scratch_assert_refused("d.csv", "line 2: column 1 (a): '12furlongs'");
     write_long_file("1012 AB", MANY_ROWS - 1, "1012 AC");
     assert_counts_rows(scratch_read("d.csv", NULL));
 }
@@ -310,6 +313,7 @@ static const struct {
     {"3,1.500\n4,12.125\n5,2.000\n", "3,1.5\n4,12.1250\n5,2\n"},
     {"1.500,2.000\n3.000,4.250\n5.000,6.000\n", "1.5,2\n3,4.25\n5,6\n"},
     {"3,1.500\n4,0.250\n5,2.000\n", "3,1.5\n4,0.25\n5,2\n"},
+    {"drive,a\n2WD,1\n4WD,3\n2WD,9\n4WD,2\n", "1\n3\n9\n2\n"},
     {"07,0930\n", "7,930\n"},
     {"1.125\n5\n", "1.1250\n5\n"},
     {"1.125\n950\n2.5\n", "1.1250\n950\n2.5\n"},
@@ -351,6 +355,7 @@ static const struct {
       {"a,b\n50%,1\n0.5,2\n", "'0.5' differs"},
       {"a,b\n0.5,1\n50%,2\n", "'50%' differs"},
       {"a,b\n<5,1\n", "'<5' is no amount"},
+      {"a,b\n1.5,950 €\n2.5,1.234 €\n", "the mark in '1.234 €'"},
       {"a,b\nINV 007,1\n", "is no amount"},
       {"a,b\n-(5),1\n", "is no amount"},
       {"a\tb\n1,5%\t1\n", "'1,5%' is no amount with a decimal point"},

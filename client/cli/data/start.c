@@ -12,6 +12,11 @@ Lloyd__Reading start_reading(const struct model *model, const struct reading_opt
         reading.wanted_id = model->stored->id_name;
         reading.missing = options->missing_given ? reading.missing : model->stored->view->missing;
     }
+    /* A file with only such numbers as 25.311 would not show it. */
+    if (model->stored && model->stored->points_group && !reading.decimal) {
+        reading.decimal = LLOYD__READING__DECIMAL__COMMA;
+        reading.formatted = true;
+    }
     return reading;
 }
 

@@ -159,6 +159,7 @@ def model_of_job(job: Message, done: Message, results: Message) -> Model:
         view=view,
         column_names=names,
         id_name=job.schema.id_name,
+        points_group=job.schema.points_group,
         index_base=0 if job.schema.counts_from_zero else 1,
         precision=job.shape.type,
         seed=job.fit.seed,
