@@ -49,6 +49,8 @@ static void describe_body(struct layout *layout, const struct sample *sample, si
 {
     layout->starts_without_numbers = sample->records[top].numbers == 0;
     layout->has_row_names = cell_classify(sample_cell(sample, top, 0).text) == CELL_WORD;
+    layout->ends_with_number = cell_is_numeric(
+        cell_classify(text_trim(sample_cell(sample, top, layout->columns - 1).text)));
     for (size_t c = 0; c < MIN(layout->columns, LAYOUT_INDEX_COLUMNS); c++)
         layout->counts_rows[c] =
             sample->count - top >= LEAST_COUNTED_ROWS && sample_counts_rows(sample, top, c);

@@ -19,6 +19,7 @@ struct layout {
     const char *body;
     bool starts_without_numbers;            /* in the body's first row */
     bool has_row_names;                     /* that row starts with a word */
+    bool ends_with_number;                  /* and has one in the last column */
     bool counts_rows[LAYOUT_INDEX_COLUMNS]; /* the column starts 0, 1, 2 or 1, 2, 3 */
 };
 

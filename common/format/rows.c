@@ -108,10 +108,9 @@ static bool finish_record(struct parse *parse, size_t cells)
     bool fits = cells == layout->columns;
     for (; reader->has_cell; cells++)
         fits &= span_size(record_cell(reader)) == 0;
-    /* Trailing separators are harmless, unless a stray one pushed a number into a last column that
-     * nobody parses. */
-    fits &= cells <= layout->most_cells || plan->kind.columns == 0 ||
-            plan->fields[layout->columns - 1].use == FIELD_KEPT;
+    /* Trailing separators are harmless, unless a stray one pushed a number into a last column of
+     * text or gaps. */
+    fits &= cells <= layout->most_cells || layout->ends_with_number;
     if (fits && !reader->bad_quote)
         return true;
     parse->piece->fault = reader->bad_quote ? reader->bad_quote : reader->at;

@@ -294,6 +294,18 @@ START_TEST(a_column_is_judged_by_all_of_its_rows)
 }
 END_TEST
 
+START_TEST(a_stray_separator_is_refused_however_late_its_column_shows_text)
+{
+    FILE *file = fopen("d.csv", "w");
+    fputs("a,note\n", file);
+    for (int r = 0; r < MANY_ROWS; r++)
+        fputs("1,\n", file);
+    fputs("1,,\n2,late\n", file);
+    fclose(file);
+    scratch_assert_refused("d.csv", "line 30002: 3 cells");
+}
+END_TEST
+
 START_TEST(points_and_units_are_judged_by_all_rows)
 {
     write_long_file("1.234", MANY_ROWS - 1, "950");
@@ -475,6 +487,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_dress_holds_across_pieces);
     tcase_add_test(tests, totals_are_skipped_on_request);
     tcase_add_test(tests, what_we_write_is_not_in_doubt);
+    tcase_add_test(tests, a_stray_separator_is_refused_however_late_its_column_shows_text);
     tcase_add_test(tests, columns_are_named);
     tcase_add_test(tests, what_is_in_doubt_can_be_settled);
     tcase_add_test(tests, the_decimal_mark_holds_across_pieces);
