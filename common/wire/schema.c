@@ -52,8 +52,8 @@ bool schema_read_options(const Lloyd__Reading *reading, struct input_options *op
     return true;
 }
 
-static ProtobufCBinaryData *wire_texts(struct arena *arena, const struct string_list *list,
-                                       size_t *count)
+ProtobufCBinaryData *schema_texts(struct arena *arena, const struct string_list *list,
+                                  size_t *count)
 {
     ProtobufCBinaryData *texts = arena_alloc(arena, *count = list->count, sizeof *texts);
     for (size_t i = 0; i < list->count; i++)
@@ -68,8 +68,8 @@ Lloyd__Schema *schema_of_input(const struct input *input, struct arena *arena)
     schema->missing = (Lloyd__View__Missing)input->missing;
     schema->points_group = input->points_group;
     schema->id_name = wire_text(input->id_name ? input->id_name : "");
-    schema->column_names = wire_texts(arena, &input->column_names, &schema->n_column_names);
-    schema->warnings = wire_texts(arena, &input->warnings, &schema->n_warnings);
+    schema->column_names = schema_texts(arena, &input->column_names, &schema->n_column_names);
+    schema->warnings = schema_texts(arena, &input->warnings, &schema->n_warnings);
     schema->n_warnings = MIN(schema->n_warnings, MOST_WARNINGS);
     schema->n_left_out = input->left_out_count;
     schema->left_out = arena_alloc(arena, schema->n_left_out, sizeof(Lloyd__Schema__LeftOut *));
@@ -98,7 +98,7 @@ Lloyd__Census *schema_of_census(const struct census *census, struct arena *arena
     wire->rows = census->rows;
     wire->index_end = census->index_end;
     wire->has_index_zero = census->has_index_zero;
-    wire->names = wire_texts(arena, &columns->names, &wire->n_names);
+    wire->names = schema_texts(arena, &columns->names, &wire->n_names);
     wire->n_numbers = wire->n_words = columns->count;
     wire->numbers = arena_alloc(arena, columns->count, sizeof *wire->numbers);
     wire->words = arena_alloc(arena, columns->count, sizeof *wire->words);

@@ -10,7 +10,9 @@
 bool schema_read_options(const Lloyd__Reading *reading, struct input_options *options,
                          struct arena *arena, struct error *error);
 
-/* These two borrow the names. */
+/* These borrow the names. */
+ProtobufCBinaryData *schema_texts(struct arena *arena, const struct string_list *list,
+                                  size_t *count);
 Lloyd__Schema *schema_of_input(const struct input *input, struct arena *arena);
 Lloyd__Census *schema_of_census(const struct census *census, struct arena *arena);
 

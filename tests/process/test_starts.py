@@ -94,3 +94,13 @@ def test_restarts_of_a_fixed_start_need_refinement(lloyd):
     for start in (["--start", data], ["-k", 2, "--init", "first"]):
         lloyd.assert_refused("fit", data, *start, "--restarts", 2, words=["--restarts"])
         assert lloyd.fit(data, *start, "--restarts", 2, "--refine").summary["converged"]
+
+
+@pytest.mark.parametrize(("header", "chosen"), [("Day,Night\n", "Night,Day"), ("", "2,1")])
+def test_our_own_centroids_start_a_fit_of_the_same_columns(lloyd, header, chosen):
+    """A day of 20,000 is refused as a likely date unless it is asked for."""
+    rows = "".join(f"{20_000 + 9_000 * (row % 2) + row},{row}\n" for row in range(40))
+    data = [lloyd.write("cars.csv", header + rows), "--columns", chosen]
+    lloyd.output("fit", *data, "-k", 2, "--centroids", "first.csv")
+    lloyd.output("fit", *data, "--start", "first.csv", "--max-iter", 0, "--centroids", "again.csv")
+    assert (lloyd.folder / "again.csv").read_text() == (lloyd.folder / "first.csv").read_text()

@@ -11,6 +11,8 @@
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/numbers.h"
+#include "common/format/names.h"
+#include "common/wire/schema.h"
 
 struct run {
     struct call *call;
@@ -30,7 +32,13 @@ static bool start_from_table(struct run *run, struct error *error)
     struct arena *arena = &run->call->arena;
     const struct input columns =
         selection_outline(&run->follower.data, &run->arguments.view, "", arena);
-    if (!follower_read(&run->follower, &run->table, &path, 1, NULL, error) ||
+    /* Asked for by name, a column is not judged anew, as a date or a code. Places in the data's
+     * file would mean nothing here. */
+    const struct string_list *names = &columns.column_names;
+    Lloyd__Reading reading = LLOYD__READING__INIT;
+    if (names->count && name_position(names->items[0]) == NO_COLUMN)
+        reading.wanted_columns = schema_texts(arena, names, &reading.n_wanted_columns);
+    if (!follower_read(&run->follower, &run->table, &path, 1, &reading, error) ||
         !input_align(&run->table, &columns, error))
         return false;
     if (run->table.part_count > 1)
