@@ -1,8 +1,11 @@
 # The other tests share this build. Tracing comparisons helps a fuzzer through parsers and handlers,
-# and would only slow the rest.
+# and would only slow the rest. The kernels have no paths for it to find.
 get_directory_property(kernels DIRECTORY ${PROJECT_SOURCE_DIR}/common/kernel BUILDSYSTEM_TARGETS)
 get_directory_property(emulated DIRECTORY ../emulated BUILDSYSTEM_TARGETS)
-foreach(library ${kernels} ${emulated} engine exact explain format sim)
+foreach(library ${kernels} ${emulated})
+  target_compile_options(${library} PRIVATE -fno-sanitize=fuzzer-no-link)
+endforeach()
+foreach(library engine exact explain format sim)
   target_compile_options(${library} PRIVATE -fno-sanitize-coverage=trace-cmp)
 endforeach()
 

@@ -124,7 +124,6 @@ static bool has_no_effect(const struct scenario *scenario, struct row row)
 static void expect_the_same_without_them(dice_t *dice, const struct scenario *scenario,
                                          struct outcome *all)
 {
-    (void)dice;
     const struct table *rows = &scenario->rows;
     struct row *kept = alloc_array(rows->rows, sizeof *kept);
     struct outcome expected = *all;
@@ -137,7 +136,9 @@ static void expect_the_same_without_them(dice_t *dice, const struct scenario *sc
     }
     expected.labels.rows = count;
     struct table fewer = table_from_rows(rows, kept, count);
-    struct outcome outcome = cluster_fit(plain_plan(), &fewer, NULL, scenario->request);
+    const struct cluster_plan plan = any_plan(dice, kernel_supported(0));
+    struct outcome outcome = cluster_fit(plan, &fewer, NULL, scenario->request);
+    pool_free(plan.engine.pool);
     const char *difference = outcome_difference(&outcome, &expected);
     ck_assert_msg(!difference, "%zu of %zu rows: %s", count, rows->rows, difference);
     outcome_free(&outcome);
