@@ -8,6 +8,7 @@
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
 #include "common/format/paths.h"
+#include "common/wire/schema.h"
 #include "common/wire/tables.h"
 
 #define MAGIC "LLOYDMDL"
@@ -36,11 +37,7 @@ static Lloyd__View *view_to_store(const Lloyd__View *asked, const struct fit_res
 
 static void store_columns(Lloyd__Model *stored, const struct input *columns, struct arena *arena)
 {
-    const struct string_list *names = &columns->column_names;
-    stored->n_column_names = names->count;
-    stored->column_names = arena_alloc(arena, names->count, sizeof *stored->column_names);
-    for (size_t c = 0; c < names->count; c++)
-        stored->column_names[c] = wire_text(names->items[c]);
+    stored->column_names = schema_texts(arena, &columns->column_names, &stored->n_column_names);
     stored->points_group = columns->points_group;
     stored->id_name = wire_text(columns->id_name ? columns->id_name : "");
     stored->index_base = !stored->centroids->shape->sparse || columns->index_base;

@@ -12,7 +12,6 @@
 #include "common/engine/search/screen/bytes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Fewer leave too little to halve. With more columns, bytes are too coarse. */
 #define LEAST_CENTRES 32
