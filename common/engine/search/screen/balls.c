@@ -48,7 +48,7 @@ void balls_free(struct balls balls)
     free(balls.radii);
 }
 
-/* Turns each row's nearest ball into the slot of the nearest centre in it. */
+/* Turns each row's nearest ball into the slot of the nearest centre in it, at distance `least`. */
 static void guess_slots(const struct balls *balls, const struct contest *contest)
 {
     const struct roster *roster = contest->roster;
@@ -70,7 +70,7 @@ static void guess_slots(const struct balls *balls, const struct contest *contest
     }
 }
 
-void balls_sweep(const struct balls *balls, const struct contest *contest)
+void balls_sweep(const struct balls *balls, const struct contest *contest, int16_t *above)
 {
     struct swept found = contest->swept;
     found.group_size = GROUP_LEAVES;
@@ -82,4 +82,5 @@ void balls_sweep(const struct balls *balls, const struct contest *contest)
                                 found.places, found.nearest);
     /* Nothing better is known of the guess's neighbours, so every row goes to the contest. */
     memcpy(found.second, found.nearest, found.places * sizeof *found.second);
+    memcpy(above, contest->least, found.places * sizeof *above);
 }

@@ -13,5 +13,6 @@ struct balls {
 struct balls balls_new(const struct roster *roster);
 void balls_free(struct balls balls);
 
-/* Into the contest's `swept`, whose distances are then only lower bounds. */
-void balls_sweep(const struct balls *balls, const struct contest *contest);
+/* Into the contest's `swept`, whose distances are then only lower bounds. `above` is as for
+ * sweeper_sweep(). */
+void balls_sweep(const struct balls *balls, const struct contest *contest, int16_t *above);

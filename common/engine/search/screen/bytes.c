@@ -61,17 +61,20 @@ static void round_centre(struct byte_centres *bytes, struct points centre, struc
     bytes->error = MAX((float)(2 * FLOAT_SPARE * sqrt(squared_error + 1)), bytes->error);
 }
 
-bool bytes_init(struct byte_centres *bytes, const struct roster *roster)
+bool bytes_suit(const struct roster *roster)
 {
     const struct view *view = roster->lattice->view;
-    if (!view->engine.kernel->sweep_bytes || roster->count < LEAST_CENTRES ||
-        view->columns < LEAST_COLUMNS || view->columns > MOST_COLUMNS ||
-        roster_group_size(roster) > INT16_MAX)
-        return false;
-    *bytes = (struct byte_centres){
+    return view->engine.kernel->sweep_bytes && roster->count >= LEAST_CENTRES &&
+           view->columns >= LEAST_COLUMNS && view->columns <= MOST_COLUMNS &&
+           roster_group_size(roster) <= INT16_MAX;
+}
+
+struct byte_centres bytes_new(const struct roster *roster)
+{
+    struct byte_centres bytes = {
         points_new(roster->count, roster->points.words, twice_over(INT16_MAX)),
         .unit = choose_unit(roster)};
     for (size_t slot = 0; slot < roster->count; slot++)
-        round_centre(bytes, points_from(roster->points, slot), points_from(bytes->points, slot));
-    return true;
+        round_centre(&bytes, points_from(roster->points, slot), points_from(bytes.points, slot));
+    return bytes;
 }

@@ -3,6 +3,7 @@
 
 #include "common/engine/search/screen/roster.h"
 
-/* Returns false if the kernel or the roster's shape cannot gain by it. Otherwise the caller frees
- * the points. */
-bool bytes_init(struct byte_centres *bytes, const struct roster *roster);
+bool bytes_suit(const struct roster *roster);
+
+/* For a roster that they suit. The caller frees the points. */
+struct byte_centres bytes_new(const struct roster *roster);

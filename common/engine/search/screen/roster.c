@@ -64,7 +64,7 @@ struct roster *roster_new(const struct lattice *lattice, const struct centres *c
     roster->is_arranged = plan.arranged || roster->has_leaves;
     roster->entries = alloc_array(count, sizeof *roster->entries);
     roster->slots = alloc_array(count, sizeof *roster->slots);
-    roster->points = points_new(count, lattice->words, 0);
+    roster->points = points_new(round_up(count, KERNEL_ROW_STEP), lattice->words, 0);
     roster->doubled = points_new(count, padded_words, SCORE_EXCLUDED);
     if (count > 1 && columns >= LEAST_REMAINDER_COLUMNS && columns <= MOST_REMAINDER_COLUMNS)
         roster->remainders = points_new(count, padded_words, 0);

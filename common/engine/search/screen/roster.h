@@ -29,8 +29,8 @@ struct roster {
     const struct lattice *lattice;
     size_t count;
     struct roster_entry *entries;
-    int32_t *slots; /* by id */
-    struct points points;
+    int32_t *slots;           /* by id */
+    struct points points;     /* padded as a block's rows are */
     struct points doubled;    /* -2 x the points, padded for distance_above() */
     struct points remainders; /* padded alike; no values if the rows are too narrow to gain */
     int16_t *drifts;          /* in the last roster_follow(), rounded up; unknown if it is far */

@@ -11,7 +11,6 @@
 #include "common/engine/search/screen/shadows.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/base/alloc.h"
 #include "common/engine/search/screen/axes.h"
@@ -80,16 +79,12 @@ static struct points cast_centres(const struct roster *roster, struct axes axes)
                                .lookahead = no_lookahead(roster),
                                .scratch =
                                    alloc_array(sweep_scratch(words, 0, 0), sizeof *room.scratch)};
-    const struct points padded = points_new(room.places, words, 0);
     const struct points cast = points_new(room.places, axes.count / 2, 0);
-    memcpy(padded.values, roster->points.values, k * 2 * words * sizeof *padded.values);
-    memcpy(padded.norms, roster->points.norms, k * sizeof *padded.norms);
-    roster->lattice->view->engine.kernel->cast_shadows(padded, axes, cast, room);
+    roster->lattice->view->engine.kernel->cast_shadows(roster->points, axes, cast, room);
     for (size_t i = 0; i < k * axes.count; i++)
         cast.values[i] = (int16_t)(-2 * cast.values[i]);
     for (size_t slot = k; slot < room.places; slot++)
         cast.norms[slot] = SCORE_EXCLUDED;
-    points_free(padded);
     free(room.scratch);
     return cast;
 }

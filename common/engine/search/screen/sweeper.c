@@ -1,5 +1,6 @@
 #include "common/engine/search/screen/sweeper.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
@@ -33,9 +34,11 @@ struct account {
 } __attribute__((aligned(CACHE_LINE)));
 
 struct sweeper {
+    const struct roster *roster;
     struct balls balls;
     struct shadows *shadows;
-    struct byte_centres bytes;
+    struct byte_centres bytes; /* made when a thread first takes that way, under the lock */
+    pthread_mutex_t lock;
     double steps[IN_FULL + 1]; /* for each row; 0 if that way is shut */
     struct account *accounts;  /* for each thread */
 };
@@ -45,10 +48,19 @@ static double sweep_steps(size_t centres, size_t words)
     return (double)centres / PANEL_LANES * ((double)words + MINIMA_STEPS);
 }
 
-static struct account first_open_way(const struct sweeper *sweeper, enum way way)
+static enum way first_open_way(const struct sweeper *sweeper, enum way way)
 {
     while (sweeper->steps[way] == 0)
         way++;
+    return way;
+}
+
+static struct account take_way(struct sweeper *sweeper, enum way way)
+{
+    pthread_mutex_lock(&sweeper->lock);
+    if (way == BY_BYTES && !sweeper->bytes.points.values)
+        sweeper->bytes = bytes_new(sweeper->roster);
+    pthread_mutex_unlock(&sweeper->lock);
     return (struct account){way, FIRST_CREDIT};
 }
 
@@ -64,14 +76,16 @@ struct sweeper *sweeper_new(const struct roster *roster, bool has_gaps)
     const size_t k = roster->count, words = roster->points.words;
     const unsigned threads = roster->lattice->view->threads;
     struct sweeper *sweeper = alloc_zeroed(1, sizeof *sweeper);
+    sweeper->roster = roster;
+    pthread_mutex_init(&sweeper->lock, NULL);
     double *steps = sweeper->steps;
     steps[BY_GAPS] = has_gaps ? (double)roster->groups : 0;
     steps[IN_FULL] = sweep_steps(k, words);
     if (roster->has_leaves) {
         const struct balls balls = sweeper->balls = balls_new(roster);
-        steps[BY_BALLS] = sweep_steps(balls.count, words) + (double)(balls.leaf + 1) * GUESS_STEPS;
+        steps[BY_BALLS] = sweep_steps(balls.count, words) + (double)balls.leaf * GUESS_STEPS;
     }
-    if (bytes_init(&sweeper->bytes, roster))
+    if (bytes_suit(roster))
         steps[BY_BYTES] = steps[IN_FULL] / 2 + (double)words / 2 + GUESS_STEPS;
     sweeper->shadows = shadows_new(roster);
     if (sweeper->shadows) {
@@ -80,7 +94,7 @@ struct sweeper *sweeper_new(const struct roster *roster, bool has_gaps)
     }
     sweeper->accounts = alloc_array(threads, sizeof *sweeper->accounts);
     for (unsigned t = 0; t < threads; t++)
-        sweeper->accounts[t] = first_open_way(sweeper, BY_GAPS);
+        sweeper->accounts[t] = take_way(sweeper, first_open_way(sweeper, BY_GAPS));
     return sweeper;
 }
 
@@ -91,6 +105,7 @@ void sweeper_free(struct sweeper *sweeper)
     balls_free(sweeper->balls);
     shadows_free(sweeper->shadows);
     points_free(sweeper->bytes.points);
+    pthread_mutex_destroy(&sweeper->lock);
     free(sweeper->accounts);
     free(sweeper);
 }
@@ -126,7 +141,8 @@ void sweeper_sweep(const struct sweeper *sweeper, struct contest *contest, int16
     const pick_t *guessed = contest->every_row;
     size_t count = swept.places;
     if (way == BY_BALLS) {
-        balls_sweep(&sweeper->balls, contest);
+        balls_sweep(&sweeper->balls, contest, above);
+        count = 0;
     } else if (way == BY_SHADOWS) {
         shadows_sweep(sweeper->shadows, contest);
     } else if (way == BY_BYTES) {
@@ -148,11 +164,11 @@ void sweeper_judge(struct sweeper *sweeper, const struct contest *contest)
     struct account *account = &sweeper->accounts[contest->thread];
     if (account->way == IN_FULL)
         return;
-    const struct account next = first_open_way(sweeper, account->way + 1);
-    const double rival = sweeper->steps[next.way] * (next.way == IN_FULL ? 1 : 1 + CONTEST_SHARE);
+    const enum way next = first_open_way(sweeper, account->way + 1);
+    const double rival = sweeper->steps[next] * (next == IN_FULL ? 1 : 1 + CONTEST_SHARE);
     const double spent =
         sweeper->steps[account->way] + (double)contest->tile_steps / (double)contest->block->count;
     account->credit = MIN(account->credit + 1 - spent / rival, MOST_CREDIT);
     if (account->credit < 0)
-        *account = next;
+        *account = take_way(sweeper, next);
 }
