@@ -39,6 +39,8 @@ static void store_columns(Lloyd__Model *stored, const struct input *columns, str
 {
     stored->column_names = schema_texts(arena, &columns->column_names, &stored->n_column_names);
     stored->points_group = columns->points_group;
+    stored->dresses = columns->dresses;
+    stored->n_dresses = columns->dresses ? columns->columns : 0;
     stored->id_name = wire_text(columns->id_name ? columns->id_name : "");
     stored->index_base = !stored->centroids->shape->sparse || columns->index_base;
 }
@@ -170,6 +172,7 @@ static bool is_consistent(const struct model *model, const Lloyd__Model *stored)
            (view->n_factors == 0 || view->n_factors == columns) &&
            (view->standardize ? view->n_factors && view->n_means : !view->n_factors) &&
            (stored->n_column_names == 0 || stored->n_column_names == columns) &&
+           (stored->n_dresses == 0 || stored->n_dresses == columns) &&
            stored->n_sizes == model->centroids.rows && stored->index_base <= 1 &&
            all_finite(&stored->cost, 1) && all_finite(view->means, view->n_means) &&
            all_finite(view->factors, view->n_factors);

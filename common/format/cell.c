@@ -1,9 +1,9 @@
 #include "common/format/cell.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
+#include "common/format/digits.h"
 #include "common/format/dress.h"
 #include "common/format/number.h"
 
@@ -73,7 +73,7 @@ bool cell_read_whole(struct span cell, uint64_t *number)
 
 enum cell_kind cell_classify(struct span cell)
 {
-    return cell_read(cell, &(double){0});
+    return cell_read(digits_to_ascii(cell, &(struct ascii_copy){0}), &(double){0});
 }
 
 uint32_t cell_undress(struct span cell, char mark, enum cell_kind *kind, double *value)
@@ -119,8 +119,7 @@ const char *cell_describe_fault(struct span cell)
                "--formatted if this one separates thousands";
     default:
         return "is not a plain number; pass --formatted to read it without its thousands "
-               "separators, "
-               "currency, unit or percent sign, or --exclude the column";
+               "separators, currency, unit or percent sign, or --exclude the column";
     }
 }
 

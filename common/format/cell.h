@@ -56,7 +56,7 @@ static inline bool cell_is_plain_word(struct span cell)
 
 enum cell_kind cell_classify(struct span cell);
 
-/* The same, with the value of a number that is not dressed. */
+/* The same for a cell with ASCII digits, with the value of a number that is not dressed. */
 enum cell_kind cell_read(struct span cell, double *value);
 
 /* Fails unless it has only digits. */

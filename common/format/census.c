@@ -30,9 +30,13 @@ static void add_columns(struct columns *columns, const struct columns *next)
         columns_begin(columns, &next->names, next->count);
     uint32_t *match = columns_match(columns, &next->names, next->count);
     for (size_t c = 0; c < next->count; c++) {
-        if (match[c] != NO_COLUMN) {
-            columns->all[match[c]].numbers += next->all[c].numbers;
-            columns->all[match[c]].words += next->all[c].words;
+        if (match[c] == NO_COLUMN)
+            continue;
+        struct column *column = &columns->all[match[c]];
+        column->dress = column->dress ? column->dress : next->all[c].dress;
+        if (columns_heed(columns, match[c], next->names.count > 0)) {
+            column->numbers += next->all[c].numbers;
+            column->words += next->all[c].words;
         }
     }
     free(match);

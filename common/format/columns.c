@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/format/dress.h"
 
 #define LEAST_NUMERIC_PERCENT 5
 
@@ -77,6 +78,11 @@ enum dating columns_dating(const struct columns *columns, size_t column)
     return name_dating(columns->names.items[column]);
 }
 
+bool columns_heed(const struct columns *columns, size_t column, bool has_names)
+{
+    return has_names || columns_dating(columns, column) != DATING_PLAIN;
+}
+
 void columns_judge(struct columns *columns)
 {
     for (struct column *column = columns->all; column < columns->all + columns->count; column++) {
@@ -117,7 +123,7 @@ void columns_place(struct columns *columns)
         if (column->place == NO_COLUMN && (column->role == ROLE_NUMERIC || may_be_numeric))
             column->place = columns->kept++;
         free(column->fault.message);
-        *column = (struct column){column->role, .place = column->place};
+        *column = (struct column){column->role, column->place, .dress = column->dress};
     }
     columns->are_placed = true;
 }
@@ -155,9 +161,13 @@ bool columns_check_faults(const struct columns *columns, struct error *error)
 
 static const char *reason_to_leave_out(const struct columns *columns, size_t column)
 {
-    static const char *const reasons[] = {
-        [ROLE_OPEN] = "text",       [ROLE_TEXT] = "text",         [ROLE_EMPTY] = "empty",
-        [ROLE_WEIGHTS] = "weights", [ROLE_EXCLUDED] = "excluded", [ROLE_IDENTIFIER] = "identifier"};
+    static const char *const reasons[] = {[ROLE_OPEN] = "text",
+                                          [ROLE_TEXT] = "text",
+                                          [ROLE_EMPTY] = "empty",
+                                          [ROLE_TIMESTAMP] = "date",
+                                          [ROLE_WEIGHTS] = "weights",
+                                          [ROLE_EXCLUDED] = "excluded",
+                                          [ROLE_IDENTIFIER] = "identifier"};
     const enum role role = columns->all[column].role;
     return role != ROLE_EMPTY && columns_dating(columns, column) == DATING_PLAIN ? "date"
                                                                                  : reasons[role];
@@ -195,6 +205,18 @@ void columns_report(const struct columns *columns, const struct input_options *o
                              ? copy_name(columns, columns->id)
                          : columns->names.count ? alloc_printf("id")
                                                 : name_by_position(columns->id);
+}
+
+void columns_report_dresses(const struct columns *columns, struct input *input)
+{
+    for (size_t c = 0; c < columns->count; c++) {
+        const struct column *column = &columns->all[c];
+        if (column->place == NO_COLUMN || column->dress <= DRESS_NONE)
+            continue;
+        if (!input->dresses)
+            input->dresses = alloc_zeroed(columns->kept, sizeof *input->dresses);
+        input->dresses[column->place] = column->dress;
+    }
 }
 
 void columns_free(struct columns *columns)

@@ -15,6 +15,7 @@ enum role {
     ROLE_NUMERIC,
     ROLE_TEXT,
     ROLE_EMPTY,
+    ROLE_TIMESTAMP,
     ROLE_IDENTIFIER,
     ROLE_WEIGHTS,
     ROLE_EXCLUDED,
@@ -29,6 +30,7 @@ struct column {
     enum role role;
     uint32_t place; /* in the rows that are kept, or NO_COLUMN */
     size_t numbers, words;
+    uint32_t dress; /* that its numbers must have in every file, or 0; only for --formatted */
     struct fault fault;
 };
 
@@ -59,6 +61,10 @@ bool columns_check_match(const struct columns *columns, const struct string_list
  * count as words. Where it is possible, they are faults. */
 enum dating columns_dating(const struct columns *columns, size_t column);
 
+/* Whether the cells of a file, with or without names, count towards the column's role. They do not
+ * if that takes a name to tell dates by, since the file may be counted apart from the others. */
+bool columns_heed(const struct columns *columns, size_t column, bool has_names);
+
 /* Gives the open columns their roles, by the counts. */
 void columns_judge(struct columns *columns);
 
@@ -79,5 +85,8 @@ bool columns_check_faults(const struct columns *columns, struct error *error);
 /* Tells the input its width, its columns' names, and those left out. */
 void columns_report(const struct columns *columns, const struct input_options *options,
                     struct input *input);
+
+/* Tells it their dresses, once all files have been read. */
+void columns_report_dresses(const struct columns *columns, struct input *input);
 
 void columns_free(struct columns *columns);

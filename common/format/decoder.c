@@ -91,6 +91,12 @@ bool decoder_begin(struct decoder *decoder, struct error *error)
     return true;
 }
 
+static void count_numbers(struct columns *columns, size_t rows)
+{
+    for (size_t c = 0; c < columns->count; c++)
+        columns->all[c].numbers += columns_heed(columns, c, false) ? rows : 0;
+}
+
 bool decoder_map(const struct decoder *decoder)
 {
     struct reader *reader = decoder->reader;
@@ -98,8 +104,7 @@ bool decoder_map(const struct decoder *decoder)
     if (!decoder->picks_all || !is_native(array) || array->column_major || array->counts_itself ||
         !reader_map(reader, array_type(array), array->rows, reader->source.dropped))
         return false;
-    for (size_t c = 0; c < array->columns; c++)
-        reader->census.columns.all[c].numbers += array->rows;
+    count_numbers(&reader->census.columns, array->rows);
     return true;
 }
 
@@ -157,8 +162,7 @@ bool decoder_take(struct decoder *decoder, struct block block, struct error *err
 {
     struct reader *reader = decoder->reader;
     struct columns *columns = &reader->census.columns;
-    for (size_t c = 0; c < columns->count; c++)
-        columns->all[c].numbers += block.rows;
+    count_numbers(columns, block.rows);
     decoder->block = block;
     pile_begin(&decoder->pile, reader_dense_kind(reader, array_type(decoder->array)));
     pile_reserve(&decoder->pile, block.rows, block.rows * columns->kept);

@@ -3,6 +3,7 @@
 
 #include "common/base/alloc.h"
 #include "common/format/cell.h"
+#include "common/format/digits.h"
 #include "common/format/doubts.h"
 #include "common/format/formats.h"
 #include "common/format/notation.h"
@@ -52,8 +53,11 @@ static void plan_rows(struct sheet *sheet)
     sheet->plan.kind = reader_dense_kind(sheet->reader, VALUE_F64);
     for (size_t c = sheet->layout.columns; c--;) {
         fields[c] = plan_field(columns_of(sheet), sheet->match[c]);
-        if (sheet->match[c] != NO_COLUMN)
+        if (sheet->match[c] != NO_COLUMN) {
             fields[c].dating = columns_dating(columns_of(sheet), sheet->match[c]);
+            fields[c].is_heeded =
+                columns_heed(columns_of(sheet), sheet->match[c], sheet->layout.names.count > 0);
+        }
         if (fields[c].dating)
             fields[c].run = 0;
         else if (c + 1 < sheet->layout.columns && fields[c].use == FIELD_KEPT &&
@@ -78,6 +82,8 @@ static const char *hint_for_first_row(const struct layout *layout, enum cell_kin
 static const char *find_cause(const struct sheet *sheet, struct span cell, size_t column)
 {
     double value;
+    struct ascii_copy copy;
+    cell = digits_to_ascii(cell, &copy);
     enum cell_kind kind = cell_read(cell, &value);
     if (sheet->plan.fields[column].dating && cell_is_date(kind, &value))
         return "may be a date; --exclude the column, or list it in --columns";
@@ -93,7 +99,7 @@ static const char *find_cause(const struct sheet *sheet, struct span cell, size_
                      "--decimal comma"
                    : "is no amount with a decimal comma; correct it, --exclude the column, or pass "
                      "--decimal point";
-    return "differs from the numbers above it in its currency, unit or percent sign";
+    return "differs from the column's other numbers in its currency, unit or percent sign";
 }
 
 static char *describe_fault(const struct sheet *sheet, struct span cell, size_t column, size_t line)
@@ -128,8 +134,10 @@ static bool add_tallies(const struct sheet *sheet, const struct piece *piece)
             continue;
         const struct tally *tally = tallies ? &tallies[c] : &all_numbers;
         struct column *column = &columns_of(sheet)->all[sheet->match[c]];
-        column->numbers += rows - tally->gaps - tally->words;
-        column->words += tally->words;
+        if (sheet->plan.fields[c].is_heeded) {
+            column->numbers += rows - tally->gaps - tally->words;
+            column->words += tally->words;
+        }
         if (!tally->fault.cell.begin || column->fault.message ||
             tally->fault.row == piece->pile.table.rows)
             continue;
@@ -212,7 +220,7 @@ static bool begin_rows(struct sheet *sheet, struct span lines, struct error *err
     if (!sheet->match)
         return false;
     sheet->plan.fields = alloc_array(layout->columns, sizeof *sheet->plan.fields);
-    notation_begin(&sheet->notation, &sheet->plan, reader->purpose);
+    notation_begin(&sheet->notation, &sheet->plan, reader, sheet->match);
     if (!columns_of(sheet)->are_placed)
         take_sample(sheet, lines);
     if (!reader_place_columns(reader, error))
@@ -231,8 +239,8 @@ static bool read_sheet(struct sheet *sheet, struct error *error)
     return sheet->layout.columns == 0 ||
            (begin_rows(sheet, lines, error) &&
             pieces_read(sheet->reader, &parser, sheet->body_line, error) &&
-            notation_settle(&sheet->notation, sheet->reader, sheet->match, error) &&
-            check_faults(sheet, error) && doubts_settle(&sheet->doubts, sheet->reader, error));
+            notation_settle(&sheet->notation, sheet->reader, error) && check_faults(sheet, error) &&
+            doubts_settle(&sheet->doubts, sheet->reader, error));
 }
 
 bool delimited_read(struct reader *reader, struct error *error)

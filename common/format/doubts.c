@@ -6,6 +6,7 @@
 
 #define TOTALS_TOLERANCE 1e-4 /* they are often rounded */
 #define AVERAGE_TOLERANCE 1e-2
+#define ROWS_BEYOND_CHANCE 8 /* from so many on, one column that adds up is enough */
 
 static bool may_have_blank_line(const struct piece *piece)
 {
@@ -67,18 +68,6 @@ static size_t count_totalled_columns(const struct doubts *doubts)
     return denials < count ? count : 0;
 }
 
-static void warn_of_row_numbers(const struct doubts *doubts, struct reader *reader)
-{
-    const struct layout *layout = doubts->plan->layout;
-    for (size_t c = 0; c < MIN(layout->names.count, LAYOUT_INDEX_COLUMNS); c++)
-        if (layout->counts_rows[c] && doubts->plan->fields[c].use == FIELD_KEPT &&
-            !reader->census.columns.are_listed)
-            reader_warn(reader,
-                        alloc_printf("column '%s' counts up by one; if it numbers the rows, pass "
-                                     "it to --id or --exclude",
-                                     text_excerpt(span_of(layout->names.items[c])).text));
-}
-
 bool doubts_settle(const struct doubts *doubts, struct reader *reader, struct error *error)
 {
     if (doubts->blank_line && doubts->blank_line < doubts->last_line) {
@@ -95,7 +84,7 @@ bool doubts_settle(const struct doubts *doubts, struct reader *reader, struct er
     }
     const size_t totalled =
         reader->options->totals == TOTALS_KEEP ? 0 : count_totalled_columns(doubts);
-    if (totalled > 1) {
+    if (totalled > 1 || (totalled && doubts->rows >= ROWS_BEYOND_CHANCE)) {
         error_set(error, ERROR_INPUT,
                   "the last row is the sum of the others; remove a row of totals, or pass "
                   "--totals keep if it is data");
@@ -108,7 +97,6 @@ bool doubts_settle(const struct doubts *doubts, struct reader *reader, struct er
         reader_warn(reader,
                     alloc_printf("passed over %zu row%s of totals, from line %zu", doubts->totals,
                                  doubts->totals == 1 ? "" : "s", doubts->total_line));
-    warn_of_row_numbers(doubts, reader);
     if (doubts->plan->layout->has_title)
         reader_warn(reader, alloc_printf("took what is above line %zu for a title",
                                          doubts->plan->first_line));

@@ -7,7 +7,7 @@
 #define GROUP 3           /* digits */
 #define LONGEST_AMOUNT 64 /* bytes */
 #define MOST_UNITS 4      /* in one column, as KiB, MiB and GiB */
-#define MOST_CATEGORIES 8 /* as 2WD and 4WD */
+#define MOST_CATEGORIES 8 /* as 2WD and 4WD, or 3 doors and 5 doors */
 #define ABBREVIATION 3    /* letters, as in "EUR" */
 
 static const char *const currencies[] = {"USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR",
@@ -35,12 +35,13 @@ static const char *const ornaments[] = {
     "₸",    "₿",  "лв.",    "лв",     "руб.",   "руб",  "грн.", "грн", "원",  "元",  "円",
     "\x80", "\xA3", "\u00A0", "\u202F", "\u2009", "\xA0", NULL};
 
-/* Ordinals, times, dates and streets end with these. */
+/* Ordinals, ratings, times, dates and streets end with these. */
 static const char *const not_units[] = {
-    "st",    "nd",     "rd",   "th",     "ème",       "am",      "pm",       "street",   "road",
-    "ave",   "avenue", "lane", "jan",    "feb",       "mar",     "apr",      "may",      "jun",
-    "jul",   "aug",    "sep",  "oct",    "nov",       "dec",     "january",  "february", "march",
-    "april", "june",   "july", "august", "september", "october", "november", "december", NULL};
+    "st",     "nd",        "rd",      "th",       "ème",      "star",  "stars", "am",
+    "pm",     "street",    "road",    "ave",      "avenue",   "lane",  "jan",   "feb",
+    "mar",    "apr",       "may",     "jun",      "jul",      "aug",   "sep",   "oct",
+    "nov",    "dec",       "january", "february", "march",    "april", "june",  "july",
+    "august", "september", "october", "november", "december", NULL};
 
 static int is_digit(int byte)
 {
@@ -309,10 +310,10 @@ struct suffixes dress_find_suffix(struct span cell)
     const bool stands_apart = skip_one_of(&cell, spaces);
     if (!looks_like_unit(cell) || ends_code_or_address(cell, stands_apart))
         return (struct suffixes){0};
+    const uint64_t numbers = bit_for(hash_text(number));
     if (is_small_word(cell) || (stands_apart && has_fraction(number)))
-        return (struct suffixes){.words = 1};
-    return (struct suffixes){
-        .others = 1, .endings = bit_for(hash_unit(cell)), .numbers = bit_for(hash_text(number))};
+        return (struct suffixes){.words = 1, .numbers = numbers};
+    return (struct suffixes){.others = 1, .endings = bit_for(hash_unit(cell)), .numbers = numbers};
 }
 
 void suffixes_add(struct suffixes *sum, struct suffixes more)
@@ -329,6 +330,7 @@ size_t suffixes_count_units(struct suffixes suffixes)
     const size_t endings = (size_t)__builtin_popcountll(suffixes.endings);
     const size_t numbers = (size_t)__builtin_popcountll(suffixes.numbers);
     const bool is_steady = endings == 1 || (endings <= MOST_UNITS && all >= MOST_UNITS * endings);
-    const bool is_measured = numbers > MOST_CATEGORIES || 2 * numbers > suffixes.others;
-    return all > 1 && is_steady && is_measured ? all : suffixes.words;
+    if (numbers <= MOST_CATEGORIES && 2 * numbers <= all)
+        return 0;
+    return all > 1 && is_steady ? all : suffixes.words;
 }

@@ -24,11 +24,11 @@ bool dress_read(struct span cell, char decimal_mark, struct amount *amount);
 #define DRESS_NONE 1 /* the hash for a plain number */
 
 /* What follows the number in other cells may be a unit, or the rest of a code or an address. Only
- * the whole column can tell. */
+ * the whole column can tell: a few numbers that keep coming back are categories. */
 struct suffixes {
-    size_t words;  /* 12furlongs, 3.5 Widgets */
-    size_t others; /* 12V, 1012 AB, 4WD: a unit only if it seldom changes, and the number often */
-    uint64_t endings, numbers; /* of those: a bit for each that was met, by its hash */
+    size_t words;              /* 12furlongs, 3.5 Widgets */
+    size_t others;             /* 12V, 1012 AB, 4WD: a unit only if it seldom changes */
+    uint64_t endings, numbers; /* a bit for each that was met, by its hash */
 };
 
 /* Rules out most words, and dates, at a glance. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/format/digits.h"
 
 void findings_begin(struct findings *findings, const struct row_plan *plan,
                     const struct style *style, const struct piece *piece)
@@ -58,19 +59,20 @@ static struct sighting sight(struct findings *findings, size_t row, struct span 
     return (struct sighting){cell, row, findings->line_ends};
 }
 
-static void note_shape(struct findings *findings, size_t row, size_t column, struct span cell,
-                       double value, bool is_dressed)
+/* Returns whether it is the column's first of a suspect shape. */
+static bool note_shape(struct findings *findings, size_t column, struct span cell, double value,
+                       bool is_dressed)
 {
     uint8_t *shapes =
         is_dressed ? &findings->tallies[column].dressed_shapes : &findings->style.shapes[column];
     if (*shapes & SHAPE_DECIMAL)
-        return;
+        return false;
     const struct span digits = is_dressed ? dress_find_digits(cell) : cell;
     const enum number_shape shape =
         span_size(digits) ? number_shape(digits.begin, digits.end, value) : SHAPE_FILLER;
-    if (shape & SHAPES_SUSPECT && !(*shapes & SHAPES_SUSPECT))
-        findings->tallies[column].suspect = sight(findings, row, cell);
+    const bool is_first = shape & SHAPES_SUSPECT && !(*shapes & SHAPES_SUSPECT);
     *shapes |= shape;
+    return is_first;
 }
 
 double findings_take_cell(struct findings *findings, const struct row_plan *plan, size_t row,
@@ -82,15 +84,17 @@ double findings_take_cell(struct findings *findings, const struct row_plan *plan
         findings->tallies = alloc_zeroed(plan->layout->columns, sizeof *findings->tallies);
     struct tally *tally = &findings->tallies[column];
     double value;
-    enum cell_kind kind = cell_read(cell, &value);
+    struct ascii_copy copy;
+    const struct span text = digits_to_ascii(cell, &copy);
+    enum cell_kind kind = cell_read(text, &value);
     if (field->dating && cell_is_date(kind, &value))
         kind = field->dating == DATING_PLAIN ? CELL_WORD : CELL_INFINITE; /* a number to refuse */
     const uint32_t dress =
-        style->dresses ? cell_undress(cell, style->decimal.mark, &kind, &value) : DRESS_NONE;
+        style->dresses ? cell_undress(text, style->decimal.mark, &kind, &value) : DRESS_NONE;
     tally->gaps += kind == CELL_GAP;
     tally->words += kind == CELL_WORD;
-    if (kind == CELL_WORD && dress_may_have_suffix(cell))
-        suffixes_add(&tally->suffixes, dress_find_suffix(cell));
+    if (kind == CELL_WORD && dress_may_have_suffix(text))
+        suffixes_add(&tally->suffixes, dress_find_suffix(text));
     if (!accept_kind(findings, plan, field->use, cell, kind) ||
         (style->dresses && kind != CELL_GAP && !accept_dress(&style->dresses[column], dress))) {
         if (!tally->fault.cell.begin)
@@ -99,7 +103,8 @@ double findings_take_cell(struct findings *findings, const struct row_plan *plan
     }
     if (kind == CELL_GAP)
         return NAN;
-    note_shape(findings, row, column, cell, value, dress != DRESS_NONE);
+    if (note_shape(findings, column, text, value, dress != DRESS_NONE))
+        tally->suspect = sight(findings, row, cell);
     return value;
 }
 

@@ -25,6 +25,7 @@ struct field {
     uint32_t place; /* for its number; the two after the row's end take a weight and any other */
     uint32_t run;   /* of fields from here on whose places follow each other; 0 if text is likely */
     enum dating dating;
+    bool is_heeded; /* as by columns_heed() */
 };
 
 /* A file has one decimal mark, which its first number with a mark shows. */

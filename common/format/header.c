@@ -114,6 +114,20 @@ bool header_guess(const struct sample *sample, size_t candidate, bool *present, 
 
 /* --- The names --- */
 
+/* Whether the first column counts the records from `top` on, starting at 0 or 1. */
+static bool counts_rows(const struct sample *sample, size_t top)
+{
+    uint64_t first = 0, number;
+    for (size_t i = top; i < sample->count; i++) {
+        if (!cell_read_whole(sample_cell(sample, i, 0).text, &number))
+            return false;
+        first = i == top ? number : first;
+        if (first > 1 || number != first + i - top)
+            return false;
+    }
+    return true;
+}
+
 /* R's write.table and pandas' to_string give the column of row names no cell in the header. */
 static bool lacks_corner(const struct sample *sample, size_t header)
 {
@@ -129,7 +143,7 @@ static bool lacks_corner(const struct sample *sample, size_t header)
     /* Between commas, the cell too many may come from a decimal mark, unless that is a point. */
     if (sample->separator == ',')
         return are_names && sample->records[header + 1].fractions > 0;
-    return are_names || sample_counts_rows(sample, header + 1, 0);
+    return are_names || counts_rows(sample, header + 1);
 }
 
 /* The further levels of a pandas index get the names that it gives to indices saved twice. */

@@ -121,6 +121,7 @@ void input_free(struct input *input)
     if (input->weights)
         input_free(input->weights);
     input_free_names(input);
+    free(input->dresses);
     free(input->weights);
     free(input->files);
     free(input->parts);

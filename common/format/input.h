@@ -104,6 +104,7 @@ struct input {
     size_t rows, columns;
     bool sparse;
     struct string_list column_names; /* empty if there is no header and no column was chosen */
+    uint32_t *dresses; /* NULL, or for each column a hash of its currency or unit, 0 for none */
     struct left_out_column *left_out;
     size_t left_out_count;
     char *id_name; /* of the column that the tables' ids are from, or NULL */

@@ -5,8 +5,6 @@
 #include "common/format/cell.h"
 #include "common/format/header.h"
 
-#define LEAST_COUNTED_ROWS 4
-
 /* Excel takes the separator from a first line such as "sep=;". Returns 0 if there is none. */
 static char take_declared_separator(struct span *text)
 {
@@ -51,9 +49,6 @@ static void describe_body(struct layout *layout, const struct sample *sample, si
     layout->has_row_names = cell_classify(sample_cell(sample, top, 0).text) == CELL_WORD;
     layout->ends_with_number = cell_is_numeric(
         cell_classify(text_trim(sample_cell(sample, top, layout->columns - 1).text)));
-    for (size_t c = 0; c < MIN(layout->columns, LAYOUT_INDEX_COLUMNS); c++)
-        layout->counts_rows[c] =
-            sample->count - top >= LEAST_COUNTED_ROWS && sample_counts_rows(sample, top, c);
 }
 
 /* Empty cells at the end of the first record are columns only if a later record fills them. */

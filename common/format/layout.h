@@ -6,7 +6,6 @@
 #include "common/format/text.h"
 
 #define LAYOUT_MAX_COLUMNS ((size_t)1 << 20)
-#define LAYOUT_INDEX_COLUMNS 2 /* the first ones, where a saved index may be */
 
 struct layout {
     char separator;
@@ -17,10 +16,9 @@ struct layout {
     struct string_list names; /* one for each column, or none; the caller frees them */
     bool header_guessed;
     const char *body;
-    bool starts_without_numbers;            /* in the body's first row */
-    bool has_row_names;                     /* that row starts with a word */
-    bool ends_with_number;                  /* and has one in the last column */
-    bool counts_rows[LAYOUT_INDEX_COLUMNS]; /* the column starts 0, 1, 2 or 1, 2, 3 */
+    bool starts_without_numbers; /* in the body's first row */
+    bool has_row_names;          /* that row starts with a word */
+    bool ends_with_number;       /* and has one in the last column */
 };
 
 /* Whether the text has all the records that layout_detect() would look at. */

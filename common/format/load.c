@@ -167,6 +167,7 @@ bool input_read(struct input *input, const char *const *paths, size_t path_count
     if (ok && !input->sparse) {
         picks = columns_close_ranks(&reader.census.columns);
         columns_report(&reader.census.columns, options, input);
+        columns_report_dresses(&reader.census.columns, input);
     }
     ok = ok && make_parts(&reader, picks, error);
     free(picks);
@@ -206,6 +207,7 @@ bool input_stream(struct input *input, const char *const *paths, size_t path_cou
         ok = ok && adopt_census(&reader, stream->census, error) && read_files(&reader, error);
     else
         ok = ok && read_files(&reader, error) && check_rows(input, input->rows, error);
+    columns_report_dresses(&reader.census.columns, input);
     reader_free(&reader);
     return ok;
 }

@@ -85,6 +85,15 @@ static bool means_date(struct span word)
             strncasecmp(word.end - strlen("datum"), "datum", strlen("datum")) == 0);
 }
 
+static bool is_timestamp(struct span word)
+{
+    static const char *const units[] = {"s",  "sec", "seconds", "ms",   "millis", "us",
+                                        "µs", "ns",  "utc",     "unix", NULL};
+    const struct span next = word_after(word);
+    return text_is_one_of(word, (const char *const[]){"timestamp", NULL}) &&
+           (!*word.end || (text_is_one_of(next, units) && span_size(word_after(next)) == 0));
+}
+
 enum dating name_dating(const char *name)
 {
     static const char *const whole_names[] = {"day",      "week",   "month", "created", "updated",
@@ -102,6 +111,8 @@ enum dating name_dating(const char *name)
         const bool is_last = span_size(word_after(word)) == 0;
         if (text_is_one_of(word, links))
             return is_last && text_is_one_of(before, events) ? DATING_PLAIN : DATING_NONE;
+        if (is_timestamp(word))
+            return DATING_CERTAIN;
         if (means_date(word))
             dating = is_last ? DATING_PLAIN : DATING_POSSIBLE;
         else if (means_date(before) && before.begin == name &&

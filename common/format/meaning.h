@@ -14,6 +14,7 @@ enum dating {
     DATING_NONE,     /* "spend_to_date", "candidate" */
     DATING_POSSIBLE, /* "Month", "Start Date Salary" */
     DATING_PLAIN,    /* "Order Date", "date_of_birth", "created_at" */
+    DATING_CERTAIN,  /* "timestamp", "Timestamp (ms)": it may count from anywhere */
 };
 
 /* How surely it is that of a date. */

@@ -1,6 +1,5 @@
 #include "common/format/names.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -93,13 +92,6 @@ struct range {
     uint64_t first, last;
 };
 
-static bool is_ascii(const char *text)
-{
-    while (*text && isascii(*text))
-        text++;
-    return !*text;
-}
-
 static bool refuse_name(const struct chooser *chooser, const char *name)
 {
     const struct string_list *names = chooser->names;
@@ -110,9 +102,10 @@ static bool refuse_name(const struct chooser *chooser, const char *name)
     char known[NAMES_SUGGESTED * (sizeof(struct excerpt) + 2)], *end = known;
     for (size_t c = 0; c < MIN(names->count, NAMES_SUGGESTED); c++)
         end = stpcpy(stpcpy(end, c ? ", " : ""), text_excerpt(span_of(names->items[c])).text);
-    return error_set(chooser->error, ERROR_INPUT, "no column is called '%s'; there are %s%s%s",
-                     name, known, names->count > NAMES_SUGGESTED ? " and more" : "",
-                     is_ascii(name) ? "" : " (a file that is not in UTF-8 needs --encoding)");
+    return error_set(
+        chooser->error, ERROR_INPUT, "no column is called '%s'; there are %s%s%s", name, known,
+        names->count > NAMES_SUGGESTED ? " and more" : "",
+        text_is_ascii(span_of(name)) ? "" : " (a file that is not in UTF-8 needs --encoding)");
 }
 
 /* An exact spelling settles which of several is meant. Returns how many there are. */

@@ -4,7 +4,8 @@
 
 #include "common/base/alloc.h"
 
-#define LEAST_ROUND_ROWS 3 /* fewer all end in 0 by chance */
+#define LEAST_ROUND_ROWS 3    /* fewer all end in 0 by chance */
+#define LEAST_NUMBERED_ROWS 8 /* and fewer count up by chance */
 #define SHAPES_WHOLE (SHAPE_HUNDREDS | SHAPE_SMALL)
 
 struct column_notation {
@@ -13,25 +14,30 @@ struct column_notation {
     struct suffixes suffixes;
     struct excerpt suspect;
     size_t suspect_row, suspect_line;
+    double first;
+    size_t counted; /* rows from the first on, in which it goes up by one */
 };
 
-void notation_begin(struct notation *notation, const struct row_plan *plan, enum purpose purpose)
+void notation_begin(struct notation *notation, const struct row_plan *plan,
+                    const struct reader *reader, const uint32_t *match)
 {
     const struct input_options *options = plan->options;
     const size_t columns = plan->layout->columns;
     const char likely_mark = plan->layout->separator == ';' ? ',' : '.';
     *notation =
-        (struct notation){plan, .columns = alloc_zeroed(columns, sizeof *notation->columns)};
+        (struct notation){plan, match, .columns = alloc_zeroed(columns, sizeof *notation->columns)};
     struct style *style = &notation->style;
     style->shapes = alloc_zeroed(columns, sizeof *style->shapes);
-    if (purpose == READ_TO_COUNT) /* either is a number: this only makes them quick */
-        style->decimal = (struct decimal){likely_mark, .is_clear = true};
-    else if (options->decimal_mark)
+    if (options->decimal_mark)
         style->decimal = (struct decimal){options->decimal_mark, .is_clear = true};
+    else if (reader->purpose == READ_TO_COUNT) /* either is a number: this only makes them quick */
+        style->decimal = (struct decimal){likely_mark, .is_clear = true};
     else if (options->formatted) /* the other mark has a meaning too, so the first cannot choose */
         style->decimal.mark = likely_mark;
     if (options->formatted)
-        style->dresses = alloc_zeroed(columns, sizeof *style->dresses);
+        style->dresses = alloc_array(columns, sizeof *style->dresses);
+    for (size_t c = 0; options->formatted && c < columns; c++)
+        style->dresses[c] = match[c] == NO_COLUMN ? 0 : reader->census.columns.all[match[c]].dress;
 }
 
 bool notation_conflicts(const struct notation *notation, const struct style *style)
@@ -53,6 +59,21 @@ static bool refuse_unclear(const char *cell, struct error *error)
         cell, has_comma ? "comma" : "point", has_comma ? "point" : "comma");
 }
 
+static void follow_counters(struct notation *notation, const struct table *rows)
+{
+    for (size_t c = 0; rows->rows && c < notation->plan->layout->columns; c++) {
+        struct column_notation *column = &notation->columns[c];
+        if (notation->plan->fields[c].use != FIELD_KEPT || column->counted < notation->rows)
+            continue;
+        const double *values = (const double *)rows->values + notation->plan->fields[c].place;
+        column->first = notation->rows ? column->first : *values;
+        for (size_t r = 0;
+             r < rows->rows && values[r * rows->columns] == column->first + (double)column->counted;
+             r++)
+            column->counted++;
+    }
+}
+
 void notation_add(struct notation *notation, const struct piece *piece,
                   const struct findings *findings)
 {
@@ -62,6 +83,7 @@ void notation_add(struct notation *notation, const struct piece *piece,
         notation->marked_line = piece_line_of(piece, findings->first_marked.begin);
     }
     notation->style.decimal.is_clear |= findings->style.decimal.is_clear;
+    follow_counters(notation, &piece->pile.table);
     notation->rows += piece->pile.table.rows;
     for (size_t c = 0; findings->tallies && c < notation->plan->layout->columns; c++) {
         const struct tally *tally = &findings->tallies[c];
@@ -91,13 +113,14 @@ static unsigned find_file_shapes(const struct notation *notation)
 }
 
 /* A program that writes decimals either pads them all, and has no 12 beside 1.500, or pads none,
- * and seldom has only 1.234 beside 950. A file in which every point is like that of 1.500, and
- * other numbers have none, gives no sign that it has decimals at all. */
-static bool points_may_group(unsigned column, unsigned file, size_t rows)
+ * and seldom has only 1.234 beside 950. Where 1.500 is 1500, spreadsheets write semicolons or tabs.
+ * So a file of tabs in which every point is like that, and other numbers have none, gives no sign
+ * that it has decimals at all. */
+static bool points_may_group(const struct notation *notation, unsigned column, unsigned file)
 {
     return column & SHAPE_HUNDREDS || (column & SHAPE_ROUND && column & SHAPE_SMALL) ||
-           (rows >= LEAST_ROUND_ROWS && file & SHAPES_WHOLE &&
-            !(file & (SHAPE_DECIMAL | SHAPE_GROUPED)));
+           (notation->plan->layout->separator == '\t' && notation->rows >= LEAST_ROUND_ROWS &&
+            file & SHAPES_WHOLE && !(file & (SHAPE_DECIMAL | SHAPE_GROUPED)));
 }
 
 static bool check_suspect(const struct notation *notation, size_t c, unsigned file_shapes,
@@ -108,24 +131,56 @@ static bool check_suspect(const struct notation *notation, size_t c, unsigned fi
     const char *cell = notation->columns[c].suspect.text;
     if (shapes & SHAPE_DECIMAL || !(shapes & SHAPES_SUSPECT))
         return true;
-    if (*cell == '0')
+    if (shapes & SHAPE_PADDED && !(shapes & (SHAPE_GROUPED | SHAPE_ROUND)))
         return is_listed || plan->fields[c].use == FIELD_WEIGHT ||
                error_set(error, ERROR_INPUT,
                          "'%s' has leading zeros, like a code; pass the column to --id or "
                          "--exclude, or list it in --columns",
                          cell);
     return notation->style.decimal.mark != '.' || plan->options->decimal_mark ||
-           !points_may_group(shapes, file_shapes, notation->rows) || refuse_unclear(cell, error);
+           !points_may_group(notation, shapes, file_shapes) || refuse_unclear(cell, error);
 }
 
-bool notation_settle(const struct notation *notation, struct reader *reader, const uint32_t *match,
-                     struct error *error)
+static bool counts_rows(const struct notation *notation, size_t c)
+{
+    const struct column_notation *column = &notation->columns[c];
+    return column->counted == notation->rows && notation->rows >= LEAST_NUMBERED_ROWS &&
+           (column->first == 0 || column->first == 1);
+}
+
+/* Row numbers would outweigh the data, but a time step looks the same. They stand beside some other
+ * number, and first if they have no name. */
+static void doubt_counters(const struct notation *notation, const struct reader *reader)
+{
+    const struct layout *layout = notation->plan->layout;
+    bool has_other = false;
+    for (size_t c = 0; c < layout->columns; c++)
+        has_other |= notation->plan->fields[c].use == FIELD_KEPT && !counts_rows(notation, c);
+    for (size_t c = 0; has_other && c < MAX(layout->names.count, 1); c++) {
+        if (!counts_rows(notation, c))
+            continue;
+        struct fault *fault = &reader->census.columns.all[notation->match[c]].fault;
+        struct error cause;
+        error_set(
+            &cause, ERROR_INPUT,
+            "it counts the rows; pass the column to --id or --exclude, or list it in --columns");
+        if (!fault->message)
+            *fault = (struct fault){reader->input->rows,
+                                    layout_describe_fault(layout, reader->file->name,
+                                                          notation->plan->first_line, c, &cause)};
+    }
+}
+
+bool notation_settle(const struct notation *notation, struct reader *reader, struct error *error)
 {
     if (notation->marked_line && !notation->style.decimal.is_clear) {
         refuse_unclear(notation->first_marked.text, error);
         return reader_blame(reader, "line", notation->marked_line, error);
     }
     const struct columns *columns = &reader->census.columns;
+    const uint32_t *match = notation->match;
+    if (!columns->are_listed)
+        doubt_counters(notation, reader);
     const unsigned file_shapes = find_file_shapes(notation);
     for (size_t c = 0; c < notation->plan->layout->columns; c++) {
         if (match[c] == NO_COLUMN)
@@ -133,7 +188,8 @@ bool notation_settle(const struct notation *notation, struct reader *reader, con
         struct column *column = &columns->all[match[c]];
         const struct column_notation *own = &notation->columns[c];
         const size_t units = suffixes_count_units(own->suffixes);
-        if (2 * units > own->words) {
+        column->dress = notation->style.dresses ? notation->style.dresses[c] : 0;
+        if (2 * units > own->words && notation->plan->fields[c].is_heeded) {
             column->words -= units;
             column->numbers += units;
         }

@@ -1,12 +1,13 @@
 /* How a delimited file writes its numbers, where no single cell can tell: whether the mark in 1.500
- * separates thousands, and whether 12furlongs and 00123 are amounts or codes. The evidence adds up
- * in the same way however the file was cut into pieces. */
+ * separates thousands, and whether 12furlongs, 00123 and 1, 2, 3 are amounts or codes. The evidence
+ * adds up in the same way however the file was cut into pieces. */
 #pragma once
 
 #include "common/format/findings.h"
 
 struct notation {
     const struct row_plan *plan;
+    const uint32_t *match; /* the input's column for each of the file's */
     struct style style;
 
     struct excerpt first_marked;
@@ -14,7 +15,8 @@ struct notation {
     struct column_notation *columns;
 };
 
-void notation_begin(struct notation *notation, const struct row_plan *plan, enum purpose purpose);
+void notation_begin(struct notation *notation, const struct row_plan *plan,
+                    const struct reader *reader, const uint32_t *match);
 
 /* Whether a piece took another style than that of the pieces before, and must be parsed again. */
 bool notation_conflicts(const struct notation *notation, const struct style *style);
@@ -23,10 +25,9 @@ bool notation_conflicts(const struct notation *notation, const struct style *sty
 void notation_add(struct notation *notation, const struct piece *piece,
                   const struct findings *findings);
 
-/* Refuses a file whose decimal mark is unclear. Then gives the input's columns, which `match` has
- * for the file's, their last counts and faults. */
-bool notation_settle(const struct notation *notation, struct reader *reader, const uint32_t *match,
-                     struct error *error);
+/* Refuses a file whose decimal mark is unclear. Then gives the input's columns their last counts,
+ * faults and dresses. */
+bool notation_settle(const struct notation *notation, struct reader *reader, struct error *error);
 
 /* Accepts a zeroed notation. */
 void notation_free(struct notation *notation);

@@ -35,7 +35,8 @@ static void list_columns(struct columns *columns, uint32_t *list, size_t count)
     columns->are_listed = true;
     for (size_t i = 0; i < count; i++)
         if (columns->all[list[i]].role == ROLE_OPEN)
-            columns->all[list[i]] = (struct column){ROLE_NUMERIC, .place = columns->kept++};
+            columns->all[list[i]] = (struct column){ROLE_NUMERIC, columns->kept++,
+                                                    .dress = columns->all[list[i]].dress};
     free(list);
 }
 
@@ -127,6 +128,9 @@ bool roles_assign(struct columns *columns, const struct input_options *options, 
         return false;
     }
     find_identifiers(columns, options->wanted_id);
+    for (size_t c = 0; c < columns->names.count; c++)
+        if (columns_dating(columns, c) == DATING_CERTAIN)
+            columns->all[c].role = ROLE_TIMESTAMP;
     for (size_t c = 0; columns->are_listed && c < columns->count; c++)
         if (columns->all[c].role == ROLE_OPEN ||
             (columns->all[c].role == ROLE_IDENTIFIER && c != columns->id))

@@ -23,19 +23,6 @@ struct cell sample_cell(const struct sample *sample, size_t record, size_t colum
     return record_take_cell(&reader);
 }
 
-bool sample_counts_rows(const struct sample *sample, size_t top, size_t column)
-{
-    uint64_t first = 0, number;
-    for (size_t i = top; i < sample->count; i++) {
-        if (!cell_read_whole(sample_cell(sample, i, column).text, &number))
-            return false;
-        first = i == top ? number : first;
-        if (first > 1 || number != first + i - top)
-            return false;
-    }
-    return true;
-}
-
 struct outline outline_record(struct record_reader *reader)
 {
     struct outline outline = {.begin = reader->at};

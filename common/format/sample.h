@@ -38,8 +38,5 @@ struct record_reader sample_reader(const struct sample *sample, size_t record);
 /* Beyond the record's last cell, it is empty. */
 struct cell sample_cell(const struct sample *sample, size_t record, size_t column);
 
-/* Whether a column counts the records from `top` on, starting at 0 or 1. */
-bool sample_counts_rows(const struct sample *sample, size_t top, size_t column);
-
 /* Takes the rest of the reader's record. */
 struct outline outline_record(struct record_reader *reader);

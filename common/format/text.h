@@ -66,6 +66,13 @@ static inline bool text_ends_with(struct span text, const char *suffix)
     return span_size(text) >= size && memcmp(text.end - size, suffix, size) == 0;
 }
 
+static inline bool text_is_ascii(struct span text)
+{
+    while (span_size(text) && (unsigned char)*text.begin < 0x80)
+        text.begin++;
+    return span_size(text) == 0;
+}
+
 static inline struct span span_of(const char *text)
 {
     return (struct span){text, text + strlen(text)};

@@ -67,6 +67,8 @@ Lloyd__Schema *schema_of_input(const struct input *input, struct arena *arena)
     schema->counts_from_zero = input->sparse && input->index_base == 0;
     schema->missing = (Lloyd__View__Missing)input->missing;
     schema->points_group = input->points_group;
+    schema->dresses = input->dresses;
+    schema->n_dresses = input->dresses ? input->columns : 0;
     schema->id_name = wire_text(input->id_name ? input->id_name : "");
     schema->column_names = schema_texts(arena, &input->column_names, &schema->n_column_names);
     schema->warnings = schema_texts(arena, &input->warnings, &schema->n_warnings);
@@ -99,12 +101,14 @@ Lloyd__Census *schema_of_census(const struct census *census, struct arena *arena
     wire->index_end = census->index_end;
     wire->has_index_zero = census->has_index_zero;
     wire->names = schema_texts(arena, &columns->names, &wire->n_names);
-    wire->n_numbers = wire->n_words = columns->count;
+    wire->n_numbers = wire->n_words = wire->n_dresses = columns->count;
     wire->numbers = arena_alloc(arena, columns->count, sizeof *wire->numbers);
     wire->words = arena_alloc(arena, columns->count, sizeof *wire->words);
+    wire->dresses = arena_alloc(arena, columns->count, sizeof *wire->dresses);
     for (size_t c = 0; c < columns->count; c++) {
         wire->numbers[c] = columns->all[c].numbers;
         wire->words[c] = columns->all[c].words;
+        wire->dresses[c] = columns->all[c].dress;
     }
     return wire;
 }
@@ -115,6 +119,7 @@ static bool is_sound(const Lloyd__Census *wire)
     return wire->first_file.len && (unsigned)wire->format <= FORMAT_ONEDAL_CSR &&
            value_suits_data((enum value_type)wire->type, sparse) &&
            (wire->n_numbers == 0) == sparse && wire->n_words == wire->n_numbers &&
+           wire->n_dresses == wire->n_numbers &&
            (wire->n_names == 0 || wire->n_names == wire->n_numbers);
 }
 
@@ -136,6 +141,7 @@ bool schema_add_census(struct census *census, const Lloyd__Census *next, struct 
     for (size_t c = 0; c < next->n_numbers; c++) {
         part.columns.all[c].numbers = next->numbers[c];
         part.columns.all[c].words = next->words[c];
+        part.columns.all[c].dress = next->dresses[c];
     }
     const bool ok = census_add(census, &part, error);
     columns_free(&part.columns);

@@ -74,18 +74,34 @@ def test_bad_files_are_named_and_leave_nothing(daemons, allowed):
     assert_not_attached(daemons, allowed / "pipe.csv", ["pipe.csv", "regular file"])
 
 
-def test_workers_may_not_keep_different_columns(daemons):
+def give_each_worker_a_file(daemons, *texts):
     daemons.start_master()
-    paths = [
-        daemons.workspace.write("disk-ash/rows.csv", "1,red,2\n3,blue,4\n"),
-        daemons.workspace.write("disk-birch/rows.csv", "1,2,red\n3,4,blue\n"),
-    ]
-    for name, path in zip(("ash", "birch"), paths, strict=True):
-        daemons.start_worker(name, "--allow-path", path.parent)
+    paths = []
+    for name, text in zip(("ash", "birch"), texts, strict=True):
+        paths.append(daemons.workspace.write(f"disk-{name}/rows.csv", text))
+        daemons.start_worker(name, "--allow-path", paths[-1].parent)
     daemons.wait_for_workers()
-    daemons.assert_refuses(
-        "dataset", "attach", "rows", *paths, "--no-header", words=["line 1", "red"]
-    )
+    return paths
+
+
+@pytest.mark.parametrize(
+    ("texts", "option", "words"),
+    [
+        (["1,red,2\n3,blue,4\n", "1,2,red\n3,4,blue\n"], "--no-header", ["line 1", "red"]),
+        (["a,b\n1,2 kg\n", "b,a\n4 lb,3\n"], "--formatted", ["line 2", "'4 lb' differs"]),
+    ],
+)
+def test_workers_may_not_read_a_column_in_different_ways(daemons, texts, option, words):
+    paths = give_each_worker_a_file(daemons, *texts)
+    daemons.assert_refuses("dataset", "attach", "rows", *paths, option, words=words)
+
+
+def test_dates_in_a_part_without_a_header_are_left_out_as_in_a_fit(daemons):
+    paths = give_each_worker_a_file(daemons, "date,a\n45123,1\n", "45124,2\n45125,6\n")
+    daemons.ask("dataset", "attach", "rows", *paths)
+    for data in (paths, ["@rows"]):
+        fit = daemons.ask("fit", *data, "-k", 1)
+        assert (fit["cost"], fit["left_out"]) == (14, [{"name": "date", "reason": "date"}])
 
 
 def test_text_may_be_larger_than_a_workers_memory(daemons):
@@ -162,7 +178,7 @@ def test_small_files_share_shards(daemons, allowed, suffix, way):
 @pytest.mark.parametrize("way", ["add", "attach"])
 def test_files_that_share_a_shard_keep_their_ids_and_weights(daemons, allowed, way):
     for part in range(12):
-        lines = (f"c{r},{r % 7},{r % 11},{1 + r % 3}\n" for r in range(9 * part, 9 * part + 9))
+        lines = (f"c{r},{r % 7},{r % 5},{1 + r % 3}\n" for r in range(9 * part, 9 * part + 9))
         daemons.workspace.write(f"allowed/{part}.csv", "id,x,y,w\n" + "".join(lines))
     daemons.ask("dataset", way, "rows", allowed, "--weights", "w")
     options = ["-k", 3, "--labels", "-"]

@@ -134,7 +134,31 @@ def test_a_model_fitted_without_gaps_can_skip_or_fill_them(lloyd, square):
     data = lloyd.write("new.csv", "x,y\n9,\n0,50\n")
     lloyd.assert_refused("predict", square, data, words=["line 2", "--missing"])
     assert lines(lloyd, square, data, "--missing", "skip") == ["-1,", "0,49"]
-    assert lines(lloyd, square, data, "--missing", "mean") == ["1,1", "0,49"]
+    lloyd.assert_refused("predict", square, data, "--missing", "mean", words=["no means"])
+
+
+def test_gaps_get_the_weighted_means_of_the_fitted_rows(lloyd):
+    old = lloyd.write("old.csv", "x,y,w\n0,0,3\n10,8,1\n")
+    fit = ["-k", 2, "--init", "first", "--weights", "w", "--missing", "mean"]
+    lloyd.output("fit", old, *fit, "--model", "m")
+    assert lines(lloyd, "m", lloyd.write("new.csv", "x,y\n0,\n10,100\n")) == ["0,2", "1,92"]
+
+
+def test_new_rows_must_have_the_units_of_the_model(cluster):
+    lloyd = cluster.workspace
+    old = lloyd.write("old.csv", "age,mass\n30,60 kg\n40,80 kg\n")
+    lloyd.output("fit", old, "-k", 2, "--init", "first", "--formatted", "--model", "m")
+    for cell in ("81kg", "81"):
+        same = lloyd.write("same.csv", f"mass,age\n{cell},40\n")
+        assert lines(lloyd, "m", same, "--formatted") == ["1,1"]
+    other = lloyd.write("other.csv", "mass,age\n130 lb,30\n180 lb,40\n")
+    words = ["'mass'", "unit"]
+    lloyd.assert_refused("predict", "m", other, "--formatted", "--labels", "l.csv", words=words)
+    lloyd.assert_refused("fit", other, "--start", "m", "--formatted", words=words)
+    cluster.ask("dataset", "add", "other", other, "--formatted")
+    cluster.assert_refuses("predict", "m", "@other", words=words)
+    cluster.ask("fit", "@other", "-k", 1, "--columns", "age,mass", "--model", "pounds")
+    lloyd.assert_refused("predict", "pounds", old, "--formatted", words=words)
 
 
 def test_sparse_rows_may_be_narrower_or_wider_than_the_model(cluster):

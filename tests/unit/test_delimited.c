@@ -66,6 +66,11 @@ static const char *const spellings_of_pair[] = {
     "a,b\n0002.5,1000\n00004.5,3000\n",
     "date,due_date\n2.5,1000\n4.5,3000\n",
     "a,b\n2.500,1000\n4.500,3000\n",
+    "a,b\n２．５,１０００\n４.５,３０００\n",
+    "٢٫٥,١٠٠٠\n۴.۵,३०००\n",
+    "a,rating,b\n2.5,5 stars,1000\n4.5,1 star,3000\n",
+    "timestamp,a,b\n9999.5,2.5,1000\n10000,4.5,3000\n",
+    "a,Timestamp (ms),b\n2.5,0,1000\n4.5,80000,3000\n",
     "Figures for 2024\na b\n2.5 1000\n4.5 3000\n",
 };
 
@@ -154,7 +159,12 @@ static const struct {
     {"a,b\n1,1.500\n2,12.000\n3,1.234.567\n", "line 4: column 2 (b): '1.234.567'"},
     {"a,b\n0.5,950\n0.25,1.234\n", "line 3: column 2 (b): the mark in '1.234'"},
     {"\"a\",\"b\"\n\"1\",\"1.500\"\n\"2\",\"12\"\n", "line 2: column 2 (b): the mark in '1.500'"},
-    {"age,pay\n30,1.500\n41,12.000\n52,2.250\n", "line 2: column 2 (pay): the mark in '1.500'"},
+    {"age\tpay\n30\t1.500\n41\t12.000\n52\t2.250\n", "line 2: column 2 (pay): the mark in '1.500'"},
+    {"a,b\n1,１２円\n", "not a plain number"},
+    {"zip,a\n０２１３４,2\n", "leading zeros"},
+    {"a,Obs\n5,1\n3,2\n8,3\n1,4\n5,5\n3,6\n8,7\n1,8\n", "column 2 (Obs): it counts the rows"},
+    {"0,5\n1,3\n2,8\n3,1\n4,5\n5,3\n6,8\n7,1\n", "column 1: it counts the rows"},
+    {"a,1\nb,2\nc,4\nd,1\ne,2\nf,4\ng,1\nYhteensä,15\n", "line 8: the last row is the sum"},
     {"Day,Night\n45123,7\n", "'45123' may be a date"},
     {"Start Date Salary,a\n45123,7\n", "'45123' may be a date"},
     {"a,b\n1,104 PS\n2,90 HP\n3,75 PS\n4,60 PS\n5,88 PS\n6,91 PS\n7,05 PS\n8,70 PS\n", "any unit"},
@@ -185,7 +195,6 @@ END_TEST
 static const struct {
     const char *text, *warning;
 } doubts[] = {
-    {",X,y\n1,1,5\n2,2,3\n3,3,8\n4,4,1\n", "'X' counts up by one"},
     {"x,y\n1,1\n1,1\n1,1\n3,3\n", "sum of the others"},
     {"Title\na,b\n1,2\n", "above line 2"},
     {"1,2\n,\n3,4\n", "only separators, from line 2"},
@@ -288,9 +297,18 @@ START_TEST(a_column_is_judged_by_all_of_its_rows)
     write_long_file("1", MANY_ROWS - 1, "1x");
     scratch_assert_refused("d.csv", "line 30001: column 1 (a): '1x'");
     write_long_file("1", MANY_ROWS - 1, "\"1,5\"");
-    ck_assert(value_at(VALUE_F64,
-                       table_row(scratch_read("d.csv", NULL)->parts, MANY_ROWS - 1).values,
-                       0) == 1.5);
+    const struct input *input = scratch_read("d.csv", &(struct input_options){.exclude = "b"});
+    ck_assert(value_at(VALUE_F64, input->parts->values, MANY_ROWS - 1) == 1.5);
+}
+END_TEST
+
+START_TEST(a_counter_is_clustered_only_if_it_is_asked_for)
+{
+    write_long_file("7", MANY_ROWS / 2, "9");
+    scratch_assert_refused("d.csv", "column 2 (b): it counts the rows");
+    ck_assert_uint_eq(scratch_read("d.csv", &(struct input_options){.columns = "a,b"})->columns, 2);
+    write_long_file("7", MANY_ROWS - 1, "7,0\n9");
+    ck_assert_uint_eq(scratch_read("d.csv", NULL)->columns, 2);
 }
 END_TEST
 
@@ -312,8 +330,12 @@ START_TEST(points_and_units_are_judged_by_all_rows)
     scratch_assert_refused("d.csv", "line 2: column 1 (a): the mark in '1.234'");
     write_long_file("950", MANY_ROWS - 1, "1.234");
     scratch_assert_refused("d.csv", "line 30001: column 1 (a): the mark in '1.234'");
-    write_long_file("12furlongs", MANY_ROWS - 1, "unknown");
-    scratch_assert_refused("d.csv", "line 2: column 1 (a): '12furlongs'");
+    FILE *file = fopen("d.csv", "w");
+    for (int r = 0; r < MANY_ROWS; r++) /* no piece has enough different numbers */
+        fprintf(file, "%dfurlongs,7\n", 12 + r / (MANY_ROWS / 10));
+    fputs("unknown,7\n", file);
+    fclose(file);
+    scratch_assert_refused("d.csv", "line 1: column 1: '12furlongs'");
     write_long_file("1012 AB", MANY_ROWS - 1, "1012 AC");
     assert_counts_rows(scratch_read("d.csv", NULL));
 }
@@ -326,6 +348,10 @@ static const struct {
     {"1.500,2.000\n3.000,4.250\n5.000,6.000\n", "1.5,2\n3,4.25\n5,6\n"},
     {"3,1.500\n4,0.250\n5,2.000\n", "3,1.5\n4,0.25\n5,2\n"},
     {"drive,a\n2WD,1\n4WD,3\n2WD,9\n4WD,2\n", "1\n3\n9\n2\n"},
+    {"3,1.500\n4,12.250\n5,2.000\n", "3,1.5\n4,12.25\n5,2\n"},
+    {"body,a\n3 doors,1\n5 doors,3\n3 doors,9\n5 doors,2\n", "1\n3\n9\n2\n"},
+    {"−1.5,－２\n", "-1.5,-2\n"},
+    {"timestamp_count,a\n7,1\n", "7,1\n"},
     {"07,0930\n", "7,930\n"},
     {"1.125\n5\n", "1.1250\n5\n"},
     {"1.125\n950\n2.5\n", "1.1250\n950\n2.5\n"},
@@ -359,10 +385,11 @@ static const struct {
         {"a;b\n1.234,50 €;1.500\n2,00 €;950\n3- €;1.234.567\n", "1234.5,1500\n2,950\n-3,1234567\n"},
         {"a\tb\n1 234\t12,34,567\n5\u00A0000\t1e3\n−7\t1'000.5\n",
          "1234,1234567\n5000,1000\n-7,1000.5\n"},
+        {"a,b\n１２円,\"１，２３４．５\"\n", "12,1234.5\n"},
         {"a,seat,b\n3kg,12A,CHF 5\n4.5 kg,14C,CHF 6\n", "3,5\n4.5,6\n"},
 },
   bad_amounts[] = {
-      {"a,b\n$5,1\n€6,2\n", "line 3: column 1 (a): '€6' differs from the numbers above"},
+      {"a,b\n$5,1\n€6,2\n", "line 3: column 1 (a): '€6' differs from the column's other"},
       {"a,b\n5kg,1\n500g,2\n", "'500g' differs"},
       {"a,b\n50%,1\n0.5,2\n", "'0.5' differs"},
       {"a,b\n0.5,1\n50%,2\n", "'50%' differs"},
@@ -402,6 +429,18 @@ START_TEST(a_dress_holds_across_pieces)
         write_long_file(pairs[i][0], MANY_ROWS - 2, pairs[i][1]);
         scratch_assert_refused_with("d.csv", &formatted, "line 30000: column 1 (a)");
     }
+}
+END_TEST
+
+START_TEST(a_dress_holds_across_parts)
+{
+    scratch_write_text("kg.csv", "a,b\n1,2 kg\n");
+    scratch_write_text("more.csv", "b,a\n4kg,3\n");
+    scratch_write_text("lb.csv", "b,a\n4 lb,3\n");
+    scratch_write_text("plain.csv", "3,4\n");
+    scratch_assert_rows(scratch_read("kg.csv more.csv", &formatted), "1,2\n3,4\n");
+    scratch_assert_refused_with("kg.csv lb.csv", &formatted, "lb.csv, line 2: column 1 (b)");
+    scratch_assert_refused_with("kg.csv plain.csv", &formatted, "'4' differs");
 }
 END_TEST
 
@@ -485,6 +524,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, amounts_are_read_on_request, 0, COUNT_OF(amounts));
     tcase_add_loop_test(tests, amounts_must_be_clear_and_alike, 0, COUNT_OF(bad_amounts));
     tcase_add_test(tests, a_dress_holds_across_pieces);
+    tcase_add_test(tests, a_dress_holds_across_parts);
+    tcase_add_test(tests, a_counter_is_clustered_only_if_it_is_asked_for);
     tcase_add_test(tests, totals_are_skipped_on_request);
     tcase_add_test(tests, what_we_write_is_not_in_doubt);
     tcase_add_test(tests, a_stray_separator_is_refused_however_late_its_column_shows_text);

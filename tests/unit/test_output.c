@@ -170,7 +170,8 @@ START_TEST(labels_keep_their_order)
     ck_assert(labels_finish(&writer));
     labels_free(&writer);
     finish();
-    const struct input *input = scratch_read("out", NULL);
+    const struct input *input =
+        scratch_read("out", &(struct input_options){.columns = _i ? "1" : "1,2"});
     ck_assert_uint_eq(input->rows, rows);
     int wrong = 0;
     for (int r = 0; r < rows; r++) {

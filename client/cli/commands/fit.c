@@ -81,7 +81,8 @@ static bool start_from_model(struct run *run, struct error *error)
     if (!fit_outputs_spare_file(&run->follower.outputs, &model->status, error) ||
         !(arguments->venue.dataset ? start_check_index_base(model, data, error)
                                    : start_align_indices(model, data, error)) ||
-        !selection_match(&arguments->view, data, model, &arguments->files, arena, error))
+        !selection_match(&arguments->view, data, model, &arguments->files, arena, error) ||
+        !selection_check_dresses(&arguments->view, data, model, arena, error))
         return false;
     run->follower.by_model = true;
     const struct shape rows = {.columns = data->columns, .sparse = data->sparse};

@@ -33,39 +33,17 @@ struct prediction {
 
 /* --- The model's view --- */
 
-/* At convergence, these are the means of the rows that the model was fitted to. */
-static void derive_means(Lloyd__View *view, const struct model *model, struct arena *arena)
-{
-    const struct table *centroids = &model->centroids;
-    const uint64_t *sizes = model->stored->sizes;
-    double rows = 0;
-    for (size_t c = 0; c < centroids->rows; c++)
-        rows += (double)sizes[c];
-    view->n_means = centroids->columns;
-    view->means = arena_alloc(arena, view->n_means, sizeof *view->means);
-    for (size_t c = 0; c < centroids->rows; c++) {
-        const struct row centroid = table_row(centroids, c);
-        for (size_t i = 0; i < centroid.count; i++)
-            view->means[centroid.indices ? centroid.indices[i] : i] +=
-                (double)sizes[c] / MAX(rows, 1) * value_at(VALUE_F64, centroid.values, i);
-    }
-}
-
 static bool take_view(struct prediction *prediction, struct error *error)
 {
     Lloyd__View *view = &prediction->view;
     *view = *prediction->model.stored->view;
     view->missing =
         start_missing(&prediction->model, &prediction->files, &prediction->follower.data);
-    if (view->missing != LLOYD__VIEW__MISSING__MEAN || view->n_means)
-        return true;
-    if (view->metric == LLOYD__VIEW__METRIC__COSINE)
-        return error_set(error, ERROR_INPUT,
-                         "%s has no means to fill gaps with: give --missing skip, or fit it with "
-                         "--missing mean",
-                         prediction->model.name);
-    derive_means(view, &prediction->model, &prediction->call->arena);
-    return true;
+    return view->missing != LLOYD__VIEW__MISSING__MEAN || view->n_means ||
+           error_set(error, ERROR_INPUT,
+                     "%s has no means to fill gaps with: give --missing skip, or fit it with "
+                     "--missing mean",
+                     prediction->model.name);
 }
 
 /* --- The jobs --- */
@@ -142,6 +120,7 @@ static bool label_dataset(struct prediction *prediction, struct error *error)
            start_check_index_base(model, data, error) &&
            selection_choose(view, data, &prediction->files, &call->arena, error) &&
            selection_match(view, data, model, &prediction->files, &call->arena, error) &&
+           selection_check_dresses(view, data, model, &call->arena, error) &&
            run_job(prediction, (struct shape){.columns = data->columns, .sparse = sparse}, error);
 }
 
@@ -214,6 +193,8 @@ static bool label_files(struct prediction *prediction, struct error *error)
                                   .context = prediction};
     return reading_stream(&follower->data, venue->paths, venue->path_count, &reading, &stream,
                           follower->pool, error) &&
+           selection_check_dresses(&prediction->view, &follower->data, model,
+                                   &prediction->call->arena, error) &&
            label_gathered(prediction, error);
 }
 

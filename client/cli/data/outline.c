@@ -26,6 +26,8 @@ static void add_columns(struct input *outline, const Lloyd__Schema *schema)
     for (size_t c = 0; c < schema->n_left_out; c++)
         outline->left_out[outline->left_out_count++] = (struct left_out_column){
             copy_text(schema->left_out[c]->name), alloc_printf("%s", schema->left_out[c]->reason)};
+    if (schema->n_dresses == outline->columns)
+        outline->dresses = alloc_copy(schema->dresses, outline->columns, sizeof *schema->dresses);
     outline->points_group = schema->points_group;
     outline->id_name = schema->id_name.len ? copy_text(schema->id_name) : NULL;
 }

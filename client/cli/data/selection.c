@@ -126,6 +126,20 @@ bool selection_match(Lloyd__View *view, const struct input *data, const struct m
                      offered.count, plural(offered.count), model->name, model->centroids.columns);
 }
 
+bool selection_check_dresses(const Lloyd__View *view, const struct input *data,
+                             const struct model *model, struct arena *arena, struct error *error)
+{
+    for (size_t c = 0; data->dresses && c < model->stored->n_dresses; c++) {
+        const uint32_t fitted = model->stored->dresses[c], read = data->dresses[column_at(view, c)];
+        if (fitted && read && fitted != read)
+            return error_set(
+                error, ERROR_INPUT,
+                "'%s' has another currency, unit or percent sign than %s was fitted to",
+                name_of(data, column_at(view, c), arena), model->name);
+    }
+    return true;
+}
+
 struct input selection_outline(const struct input *data, const Lloyd__View *view,
                                const char *reason, struct arena *arena)
 {
@@ -143,8 +157,12 @@ struct input selection_outline(const struct input *data, const Lloyd__View *view
     outline.columns = chosen;
     outline.column_names = names_in_view(data, view, arena);
     bool *used = arena_alloc(arena, data->columns, sizeof *used);
-    for (size_t c = 0; c < chosen; c++)
+    outline.dresses = data->dresses ? arena_alloc(arena, chosen, sizeof *data->dresses) : NULL;
+    for (size_t c = 0; c < chosen; c++) {
         used[view->columns[c]] = true;
+        if (data->dresses)
+            outline.dresses[c] = data->dresses[view->columns[c]];
+    }
     for (size_t c = 0; c < data->columns; c++)
         if (!used[c])
             outline.left_out[outline.left_out_count++] = (struct left_out_column){

@@ -15,6 +15,10 @@ bool selection_match(Lloyd__View *view, const struct input *data, const struct m
                      const struct reading_options *options, struct arena *arena,
                      struct error *error);
 
+/* Refuses data that was read in another currency or unit than the model's. The view is matched. */
+bool selection_check_dresses(const Lloyd__View *view, const struct input *data,
+                             const struct model *model, struct arena *arena, struct error *error);
+
 /* The data with the view's columns, and all that were excluded left out for this `reason`. It
  * borrows from `data`, and serves only to describe it. */
 struct input selection_outline(const struct input *data, const Lloyd__View *view,

@@ -150,7 +150,9 @@ def model_of_job(job: Message, done: Message, results: Message) -> Model:
         factors=np.frombuffer(results[done.FACTORS].values).tolist(),
     )
     names = list(job.schema.column_names)
+    dresses = list(job.schema.dresses)
     if job.fit.view.columns:
+        dresses = [dresses[c] for c in job.fit.view.columns if dresses]
         names = [names[c] if names else b"column %d" % (c + 1) for c in job.fit.view.columns]
     message = messages.Model(
         lloyd_version=version("lloyd"),
@@ -160,6 +162,7 @@ def model_of_job(job: Message, done: Message, results: Message) -> Model:
         column_names=names,
         id_name=job.schema.id_name,
         points_group=job.schema.points_group,
+        dresses=dresses,
         index_base=0 if job.schema.counts_from_zero else 1,
         precision=job.shape.type,
         seed=job.fit.seed,
