@@ -14,11 +14,12 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g") # assertions stay on
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON) # the shared libraries hold the engine too
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_definitions(_GNU_SOURCE LLOYD_VERSION="${PROJECT_VERSION}")
 # A fused multiply-add rounds differently, and results must not depend on the processor.
-add_compile_options(-ffp-contract=off -fno-math-errno)
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-semantic-interposition)
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wformat=2
                     $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>)
 if(LLOYD_WERROR)
@@ -51,6 +52,7 @@ add_subdirectory(common/wire)
 add_subdirectory(common/net)
 add_subdirectory(worker)
 add_subdirectory(master)
+add_subdirectory(client/embedded)
 add_subdirectory(client/lib)
 add_subdirectory(client/explain)
 add_subdirectory(client/cli)

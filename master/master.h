@@ -35,8 +35,8 @@ struct core *master_core(struct master *master);
 
 /* Before the first event: tells of a dataset whose shards workers will bring, and which lasts as
  * long as the master. The shards have these numbers of rows, in order. Returns its id. */
-uint64_t master_expect_dataset(struct master *master, struct shape shape, const size_t *shard_rows,
-                               size_t shard_count);
+uint64_t master_expect_dataset(struct master *master, const char *name, struct shape shape,
+                               const size_t *shard_rows, size_t shard_count);
 
 /* Prometheus text, for the caller to free. Call it on the core's thread. */
 char *master_metrics(const struct master *master);

@@ -93,7 +93,8 @@ static void start_step(struct worker *worker, struct visit *visit)
     }
     visit->running = visit->waiting;
     visit->waiting = (struct request){0};
-    visit->task = (struct task){perform, head->brief && has_session};
+    const bool at_hand = has_session || worker->options.vault->instant;
+    visit->task = (struct task){perform, head->brief && at_hand};
     outbox_run(worker->outbox, &visit->task);
 }
 

@@ -1,7 +1,6 @@
 add_library(client STATIC connection.c inputs.c jobs.c model.c queries.c upload.c)
-target_link_libraries(client PUBLIC channel schema PRIVATE PkgConfig::libxxhash)
+target_link_libraries(client PUBLIC channel embedded schema PRIVATE PkgConfig::libxxhash)
 
-set_target_properties(client channel wire table base proto PROPERTIES POSITION_INDEPENDENT_CODE ON)
 add_library(liblloyd SHARED lloyd.c)
 target_link_libraries(liblloyd PRIVATE client)
 target_link_options(liblloyd PRIVATE LINKER:--exclude-libs,ALL,--as-needed)

@@ -13,6 +13,7 @@
 #include "proto/api.pb-c.h"
 
 struct client;
+struct switchboard;
 
 /* What happens during a call. Any of the functions may be NULL. */
 struct client_listener {
@@ -25,8 +26,8 @@ struct client_listener {
 /* What these point to is borrowed until client_close(). */
 struct client_options {
     const char *endpoint;
-    void *zmq_context;            /* for inproc://, or else NULL */
-    const char *key, *master_key; /* files, for tcp:// */
+    struct switchboard *switchboard; /* of an embedded cluster, in place of an endpoint */
+    const char *key, *master_key;    /* files, for tcp:// */
     /* Once a signal handler sets this, calls fail promptly. A submit and a cancel still get a
      * moment for their answers, so that no job is left behind. May be NULL. */
     const volatile sig_atomic_t *interrupted;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zmq.h>
 
+#include "client/embedded/switchboard.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
 #include "common/base/numbers.h"
@@ -43,9 +44,9 @@ static const struct rule {
 
 struct client {
     struct client_options options;
-    void *own_context;
-    struct channel *channel;
-    uint64_t id; /* of the current request */
+    void *zmq_context;
+    struct channel *channel; /* NULL if there is a switchboard */
+    uint64_t id;             /* of the current request */
     bool connected, ever_answered, loss_reported;
     double interrupted_at;
 };
@@ -68,8 +69,10 @@ bool client_send(struct client *client, struct request request, struct error *er
     const bool fits = !table || wire_fits(table, error);
     struct message message = {.body = table && fits ? wire_pack(table) : NULL};
     message.head = draft_finish(&draft);
-    if (fits)
+    if (fits && client->channel)
         channel_send(client->channel, &message); /* if it fails, receiving will say why */
+    else if (fits)
+        switchboard_send(client->options.switchboard, &message);
     message_release(&message);
     return fits;
 }
@@ -110,11 +113,20 @@ static double wait_a_moment(struct client *client)
     return MIN(seconds, WAIT_MILLISECONDS / 1000.0);
 }
 
+static enum channel_result listen_once(struct client *client, struct message *message,
+                                       struct error *error)
+{
+    if (client->channel)
+        return channel_receive(client->channel, message, error);
+    return switchboard_receive(client->options.switchboard, message) ? CHANNEL_MESSAGE
+                                                                     : CHANNEL_BUSY;
+}
+
 static enum outcome receive_message(struct client *client, const struct rule *rule,
                                     struct message *message, struct error *error)
 {
     for (double silence = 0; !is_interrupted(client, rule);) {
-        switch (channel_receive(client->channel, message, error)) {
+        switch (listen_once(client, message, error)) {
         case CHANNEL_MESSAGE:
             client->connected = client->ever_answered = true;
             client->loss_reported = false;
@@ -255,14 +267,14 @@ struct client *client_open(const struct client_options *options, struct error *e
 {
     struct client *client = alloc_zeroed(1, sizeof *client);
     client->options = *options;
-    void *context = options->zmq_context;
-    if (!context)
-        context = client->own_context = zmq_ctx_new();
+    if (options->switchboard)
+        return client;
+    client->zmq_context = zmq_ctx_new();
     const struct channel_options dialling = {.endpoint = options->endpoint,
                                              .role = CHANNEL_CLIENT,
                                              .key = options->key,
                                              .master_key = options->master_key};
-    client->channel = channel_open(context, &dialling, error);
+    client->channel = channel_open(client->zmq_context, &dialling, error);
     if (client->channel && greet(client, false, error) == OUTCOME_ANSWERED)
         return client;
     client_close(client);
@@ -275,8 +287,8 @@ void client_close(struct client *client)
         return;
     client_tell(client, (struct request){.kind = REQUEST(GOODBYE)});
     channel_close(client->channel);
-    if (client->own_context)
-        TEMP_FAILURE_RETRY(zmq_ctx_term(client->own_context));
+    if (client->zmq_context)
+        TEMP_FAILURE_RETRY(zmq_ctx_term(client->zmq_context));
     free(client);
 }
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/embedded/embedded.h"
 #include "client/lib/client.h"
 #include "common/base/alloc.h"
 
@@ -22,6 +23,8 @@ SAME(LLOYD_CHEBYSHEV, LLOYD__VIEW__METRIC__CHEBYSHEV);
 struct lloyd_client {
     struct client *client;
     char *master;
+    struct pool *pool;
+    struct embedded *embedded;
     struct error error; /* of the current call */
 };
 
@@ -40,53 +43,6 @@ static bool finish(const struct lloyd_client *client, bool succeeded, struct llo
     return succeeded;
 }
 
-/* --- Connecting --- */
-
-struct lloyd_client *lloyd_open(const struct lloyd_options *options, struct lloyd_error *error)
-{
-    struct lloyd_client *client = alloc_zeroed(1, sizeof *client);
-    if (options->master) {
-        client->master = alloc_printf("%s", options->master);
-        const struct client_options dialling = {.endpoint = client->master,
-                                                .key = options->key,
-                                                .master_key = options->master_key,
-                                                .interrupted = options->interrupted};
-        client->client = client_open(&dialling, &client->error);
-    } else {
-        error_set(&client->error, ERROR_INPUT, "no master was named");
-    }
-    if (finish(client, client->client != NULL, error))
-        return client;
-    lloyd_close(client);
-    return NULL;
-}
-
-void lloyd_close(struct lloyd_client *client)
-{
-    if (!client)
-        return;
-    client_close(client->client);
-    free(client->master);
-    free(client);
-}
-
-/* --- Datasets --- */
-
-static bool check_sparse(const struct table *table, struct error *error)
-{
-    for (size_t r = 0; r < table->rows; r++) {
-        if (table->offsets[r] > table->offsets[r + 1])
-            return error_set(error, ERROR_INPUT, "the offsets of row %zu descend", r);
-        const struct row row = table_row(table, r);
-        for (size_t i = 0; i < row.count; i++)
-            if (row.indices[i] >= table->columns || (i && row.indices[i] <= row.indices[i - 1]))
-                return error_set(error, ERROR_INPUT,
-                                 "the indices of row %zu must ascend, and be below %zu", r,
-                                 table->columns);
-    }
-    return true;
-}
-
 static bool borrow_table(const struct lloyd_table *given, struct table *table, struct error *error)
 {
     *table = table_over((enum value_type)given->type, given->rows, given->columns, given->values);
@@ -99,8 +55,54 @@ static bool borrow_table(const struct lloyd_table *given, struct table *table, s
         return error_set(error, ERROR_INPUT, "a table needs rows, columns and values");
     if (!given->offsets != !given->indices)
         return error_set(error, ERROR_INPUT, "a sparse table needs both offsets and indices");
-    return !given->offsets || check_sparse(table, error);
+    return table_check(table, error);
 }
+
+/* --- Connecting --- */
+
+static bool embed(struct lloyd_client *client, const struct lloyd_options *options)
+{
+    struct table rows;
+    if (!borrow_table(options->rows, &rows, &client->error))
+        return false;
+    client->pool = pool_new(options->threads ? options->threads : pool_default_threads());
+    const struct embedded_options cluster = {.workers = 1, .pool = client->pool};
+    client->embedded = embedded_start(&rows, 1, &cluster, &client->error);
+    return client->embedded != NULL;
+}
+
+struct lloyd_client *lloyd_open(const struct lloyd_options *options, struct lloyd_error *error)
+{
+    struct lloyd_client *client = alloc_zeroed(1, sizeof *client);
+    struct client_options dialling = {.key = options->key,
+                                      .master_key = options->master_key,
+                                      .interrupted = options->interrupted};
+    if (!options->master == !options->rows)
+        error_set(&client->error, ERROR_INPUT, "name a master or give rows, and not both");
+    else if (options->master)
+        dialling.endpoint = client->master = alloc_printf("%s", options->master);
+    else if (embed(client, options))
+        dialling.switchboard = embedded_switchboard(client->embedded);
+    if (dialling.endpoint || dialling.switchboard)
+        client->client = client_open(&dialling, &client->error);
+    if (finish(client, client->client != NULL, error))
+        return client;
+    lloyd_close(client);
+    return NULL;
+}
+
+void lloyd_close(struct lloyd_client *client)
+{
+    if (!client)
+        return;
+    client_close(client->client);
+    embedded_stop(client->embedded);
+    pool_free(client->pool);
+    free(client->master);
+    free(client);
+}
+
+/* --- Datasets --- */
 
 bool lloyd_add_dataset(struct lloyd_client *client, const char *name,
                        const struct lloyd_table *rows, struct lloyd_error *error)

@@ -1,4 +1,5 @@
-/* liblloyd: k-means on a lloyd cluster, from C. Build with `pkg-config --cflags --libs lloyd`.
+/* liblloyd: k-means from C, on a lloyd cluster or within the process.
+ * Build with `pkg-config --cflags --libs lloyd`.
  *
  * Calls block. One that fails returns false or NULL, and fills the caller's `error`. If the master
  * is lost, a call gives it a minute to come back and then goes on. A client is for one thread at a
@@ -27,25 +28,6 @@ struct lloyd_error {
     char message[768]; /* for a person */
 };
 
-/* --- Connecting --- */
-
-struct lloyd_options {
-    const char *master;           /* ipc://PATH or tcp://HOST:PORT */
-    const char *key, *master_key; /* for tcp://, the paths of a .key and of the master's .pub */
-    /* NULL, or a flag that outlives the client. Once a signal handler sets it, calls fail promptly,
-     * and all that is left to do is lloyd_cancel() and lloyd_close(). */
-    const volatile sig_atomic_t *interrupted;
-};
-
-struct lloyd_client;
-
-struct lloyd_client *lloyd_open(const struct lloyd_options *options, struct lloyd_error *error);
-
-/* Datasets stay and jobs go on. Accepts NULL. */
-void lloyd_close(struct lloyd_client *client);
-
-/* --- Datasets --- */
-
 enum lloyd_type {
     LLOYD_FLOAT,
     LLOYD_DOUBLE
@@ -61,6 +43,32 @@ struct lloyd_table {
     const uint32_t *indices;
     const double *weights; /* one for each row, or NULL */
 };
+
+/* --- Connecting --- */
+
+struct lloyd_options {
+    const char *master;           /* ipc://PATH or tcp://HOST:PORT */
+    const char *key, *master_key; /* for tcp://, the paths of a .key and of the master's .pub */
+    /* NULL, or a flag that outlives the client. Once a signal handler sets it, calls fail promptly,
+     * and all that is left to do is lloyd_cancel() and lloyd_close(). */
+    const volatile sig_atomic_t *interrupted;
+
+    /* In place of a master: a cluster within this process, which borrows these rows' arrays until
+     * lloyd_close(), as the dataset LLOYD_ROWS. It stores nothing, and works while a call waits. */
+    const struct lloyd_table *rows;
+    unsigned threads; /* for that cluster; 0 is one for each processor */
+};
+
+#define LLOYD_ROWS "rows"
+
+struct lloyd_client;
+
+struct lloyd_client *lloyd_open(const struct lloyd_options *options, struct lloyd_error *error);
+
+/* A master's datasets stay, and its jobs go on. Accepts NULL. */
+void lloyd_close(struct lloyd_client *client);
+
+/* --- Datasets --- */
 
 /* Returns once the rows are on the workers' disks. A name has up to 64 letters, digits, '.', '_'
  * and '-', and must not be taken. */

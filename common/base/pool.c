@@ -1,11 +1,9 @@
 #include "common/base/pool.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
@@ -88,19 +86,22 @@ static void *help(void *argument)
     return NULL;
 }
 
-/* A helper that cannot be started only costs speed. Signals are left to the program's threads. */
-static void start_helpers(struct pool *pool, size_t wanted)
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
-    if (pool->started >= wanted)
-        return;
     sigset_t all, before;
     sigfillset(&all);
     sigdelset(&all, SIGBUS); /* which a mapped file raises on its reader, and is fatal if blocked */
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (pool->started < wanted &&
-           pthread_create(&pool->helpers[pool->started], NULL, help, pool) == 0)
-        pool->started++;
+    const bool started = pthread_create(thread, NULL, run, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+/* A helper that cannot be started only costs speed. */
+static void start_helpers(struct pool *pool, size_t wanted)
+{
+    while (pool->started < wanted && thread_start(&pool->helpers[pool->started], help, pool))
+        pool->started++;
 }
 
 static void open_loop(struct pool *pool, struct loop *loop)
@@ -175,7 +176,10 @@ unsigned pool_threads(const struct pool *pool)
 
 unsigned pool_default_threads(void)
 {
+    static _Atomic double quota; /* reading it takes longer than a small job */
+    if (quota == 0)
+        quota = cgroup_processors("");
     cpu_set_t allowed;
     const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-    return (unsigned)fmin(known ? CPU_COUNT(&allowed) : 1, cgroup_processors(""));
+    return (unsigned)fmin(known ? CPU_COUNT(&allowed) : 1, quota);
 }

@@ -39,8 +39,6 @@ bool channel_init(struct channel *channel, const struct end *end, void *zmq_cont
                                 .zmq_context = zmq_context,
                                 .endpoint = alloc_printf("%s", options->endpoint),
                                 .role = options->role};
-    if (endpoint_is_in_process(options->endpoint))
-        return true;
     channel->sentry = sentry_open(error);
     return channel->sentry != NULL;
 }
@@ -66,7 +64,7 @@ bool channel_open_socket(struct channel *channel, int type, struct error *error)
     socket_set(socket, ZMQ_RCVHWM, 0);
     socket_set(socket, ZMQ_LINGER, LINGER_MILLISECONDS);
     zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &(int64_t){MOST_PART_BYTES}, sizeof(int64_t));
-    if (channel->sentry && !sentry_watch(channel->sentry, channel->zmq_context, socket, error)) {
+    if (!sentry_watch(channel->sentry, channel->zmq_context, socket, error)) {
         zmq_close(socket);
         return false;
     }
@@ -78,8 +76,7 @@ void channel_close_socket(struct channel *channel, int linger_milliseconds)
 {
     if (!channel->socket)
         return;
-    if (channel->sentry)
-        sentry_unwatch(channel->sentry);
+    sentry_unwatch(channel->sentry);
     socket_set(channel->socket, ZMQ_LINGER, linger_milliseconds);
     zmq_close(channel->socket);
     channel->socket = NULL;
@@ -91,7 +88,6 @@ struct link channel_new_link(const struct channel *channel, Lloyd__Frame__Role r
     return (struct link){
         .socket = channel->socket,
         .role = role,
-        .in_process = !channel->sentry,
         .most_queued_bytes = for_worker ? MOST_QUEUED_FOR_WORKER : MOST_QUEUED_FOR_CLIENT,
     };
 }
@@ -115,7 +111,7 @@ void channel_forget(struct channel *channel, uint64_t peer)
 
 void channel_take_events(struct channel *channel)
 {
-    for (int event, value; channel->sentry && sentry_next_event(channel->sentry, &event, &value);)
+    for (int event, value; sentry_next_event(channel->sentry, &event, &value);)
         channel->end->on_event(channel, event, value);
 }
 
@@ -132,23 +128,17 @@ static void attend_within(struct channel *channel, int milliseconds)
 
 void channel_wait(struct channel *channel, int milliseconds)
 {
-    if (channel->sentry)
-        attend_within(channel, channel_has_input(channel) ? 0 : milliseconds);
-    else
-        zmq_poll(&(zmq_pollitem_t){.socket = channel->socket, .events = ZMQ_POLLIN}, 1,
-                 channel->has_loss ? 0 : milliseconds);
+    attend_within(channel, channel_has_input(channel) ? 0 : milliseconds);
 }
 
 int channel_descriptor(struct channel *channel)
 {
-    return channel->sentry ? sentry_descriptor(channel->sentry)
-                           : socket_get(channel->socket, ZMQ_FD);
+    return sentry_descriptor(channel->sentry);
 }
 
 void channel_attend(struct channel *channel)
 {
-    if (channel->sentry)
-        attend_within(channel, 0);
+    attend_within(channel, 0);
 }
 
 bool channel_has_input(struct channel *channel)

@@ -188,12 +188,6 @@ static bool run_shell(struct core *core, struct shell_options options, const cha
 
 bool daemon_serve(struct core *core, const struct daemon_options *options, struct error *error)
 {
-    const struct channel_options *ports = options->shell.ports;
-    for (unsigned port = 0; port < SHELL_MAX_PORTS && ports[port].endpoint; port++)
-        if (endpoint_is_in_process(ports[port].endpoint))
-            return error_set(error, ERROR_INPUT,
-                             "%s: no other process could be at its other end; use ipc:// or tcp://",
-                             ports[port].endpoint);
     struct metrics *metrics = NULL;
     if (options->metrics) {
         metrics = metrics_start(uv_default_loop(), options->metrics, options->describe,

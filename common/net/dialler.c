@@ -78,11 +78,7 @@ static enum channel_result hang_up(struct dialler *dialler, struct error *error)
 {
     struct channel *channel = &dialler->channel;
     link_free(&dialler->link);
-    /* Within a process there is nothing to dial again, and the descriptor must stay. */
-    if (channel->sentry)
-        channel_close_socket(channel, 0);
-    else
-        dialler->link = channel_new_link(channel, (Lloyd__Frame__Role)channel->role);
+    channel_close_socket(channel, 0);
     if (channel->role == CHANNEL_WORKER && dialler->loss == CHANNEL_REFUSED)
         dialler->not_before = clock_seconds() + SECONDS_AFTER_REFUSAL;
     channel->has_loss = false;

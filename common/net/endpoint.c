@@ -24,11 +24,6 @@ static const char *after(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-bool endpoint_is_in_process(const char *endpoint)
-{
-    return after(endpoint, "inproc://") != NULL;
-}
-
 bool endpoint_needs_keys(const char *endpoint)
 {
     return after(endpoint, "tcp://") != NULL;
@@ -78,8 +73,6 @@ bool endpoint_check(const char *endpoint, struct error *error)
         return split(after(endpoint, "tcp://"), &(struct host_and_port){0}, error) ||
                error_prefix(error, "%s", endpoint);
     const char *path = after(endpoint, "ipc://");
-    if (endpoint_is_in_process(endpoint))
-        return true;
     if (!path || !*path || *path == '*')
         return error_set(error, ERROR_INPUT,
                          "%s: an endpoint must be ipc://PATH or tcp://HOST:PORT", endpoint);

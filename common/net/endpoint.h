@@ -5,7 +5,6 @@
 
 #include "common/base/error.h"
 
-bool endpoint_is_in_process(const char *endpoint);
 bool endpoint_needs_keys(const char *endpoint);
 
 /* Whether it is well formed, and of a kind that can be kept private. Check before using it. */

@@ -22,10 +22,10 @@ struct channel {
     void *zmq_context;
     char *endpoint;
     enum channel_role role;
-    void *socket;          /* NULL between a dialler's connections */
-    struct sentry *sentry; /* NULL within a process */
-    struct gate *gate;     /* NULL unless it listens and needs keys */
-    bool has_loss;         /* to report */
+    void *socket; /* NULL between a dialler's connections */
+    struct sentry *sentry;
+    struct gate *gate; /* NULL unless it listens and needs keys */
+    bool has_loss;     /* to report */
 };
 
 struct channel *listener_open(void *zmq_context, const struct channel_options *options,

@@ -162,9 +162,6 @@ static bool has_room(struct link *link)
 bool link_send(struct link *link, const struct message *message)
 {
     const size_t size = message->body ? message->body->size : 0;
-    /* Within a process only a pointer travels, so nothing can wait behind it. */
-    if (link->in_process)
-        return send_share(link, new_frame(KIND(WHOLE), size, 0), message, size);
     if (message->head->size > MOST_HEAD_BYTES)
         return fail(link, alloc_printf("a message has a head of %zu MiB, and the limit is %zu",
                                        divide_up(message->head->size, MIB), MOST_HEAD_BYTES / MIB));
@@ -205,7 +202,7 @@ void link_forget(struct link *link)
 static bool extend_head(struct link *link, ProtobufCBinaryData piece)
 {
     const size_t size = link->preamble_size + piece.len;
-    if (size > MOST_HEAD_BYTES && !link->in_process)
+    if (size > MOST_HEAD_BYTES)
         return fail(link,
                     alloc_printf("a message has a head of over %zu MiB", MOST_HEAD_BYTES / MIB));
     link->preamble = alloc_reserve(link->preamble, &link->preamble_capacity, MAX(size, 1), 1);

@@ -14,8 +14,7 @@ struct link {
     void *socket;              /* borrowed; NULL once the connection has closed */
     struct buffer *routing_id; /* on a ROUTER; owned */
     Lloyd__Frame__Role role;   /* this end's */
-    bool in_process;
-    size_t most_queued_bytes; /* of large messages that wait for the window */
+    size_t most_queued_bytes;  /* of large messages that wait for the window */
 
     struct transfers transfers;
     uint8_t *preamble; /* what has arrived of a long head */

@@ -131,9 +131,8 @@ static void check_key(struct listener *listener, struct guest *guest)
 
 static bool is_same_connection(const struct guest *guest, const struct arrival *arrival)
 {
-    return guest->link.in_process ||
-           (guest->descriptor == arrival_descriptor(arrival) &&
-            (!guest->digest || strcmp(guest->key.text, arrival_property(arrival, "User-Id")) == 0));
+    return guest->descriptor == arrival_descriptor(arrival) &&
+           (!guest->digest || strcmp(guest->key.text, arrival_property(arrival, "User-Id")) == 0);
 }
 
 static struct guest *find_sender(struct listener *listener, const struct arrival *arrival)
@@ -296,7 +295,7 @@ static bool start_listening(struct channel *channel, const struct channel_option
     if (!channel_open_socket(channel, ZMQ_ROUTER, error))
         return false;
     socket_set(channel->socket, ZMQ_ROUTER_MANDATORY, true);
-    socket_set(channel->socket, ZMQ_RCVHWM, channel->sentry ? MOST_UNTAKEN_FRAMES : 0);
+    socket_set(channel->socket, ZMQ_RCVHWM, MOST_UNTAKEN_FRAMES);
     socket_set(channel->socket, ZMQ_BACKLOG, BACKLOG);
     socket_set(channel->socket, ZMQ_HANDSHAKE_IVL, 1000 * HANDSHAKE_SECONDS);
     /* These find a host that has vanished, the second even if it never spoke. */

@@ -18,7 +18,7 @@
 struct shell {
     uv_loop_t *loop;
     struct core *core;
-    bool quiet, stopped;
+    bool stopped;
     double deadline;
     struct error trouble; /* with the master, as last logged */
     struct gate *gate;
@@ -95,8 +95,7 @@ static void carry_out(struct shell *shell, const struct action *action, struct b
         run_task(shell, action->task, backlog);
         break;
     case ACTION_LOG:
-        if (!shell->quiet)
-            log_line("%s", action->text);
+        log_line("%s", action->text);
         break;
     }
 }
@@ -133,7 +132,7 @@ static void dispatch(struct shell *shell, struct event event)
 /* A worker keeps dialling, and says only once why that fails. */
 static void note_trouble(struct shell *shell, const struct error *error)
 {
-    if (!shell->quiet && strcmp(error->message, shell->trouble.message) != 0)
+    if (strcmp(error->message, shell->trouble.message) != 0)
         log_line("%s; trying again", error->message);
     shell->trouble = *error;
 }
@@ -215,7 +214,6 @@ struct shell *shell_start(uv_loop_t *loop, struct core *core, const struct shell
     struct shell *shell = alloc_zeroed(1, sizeof *shell);
     shell->loop = loop;
     shell->core = core;
-    shell->quiet = options->quiet;
     for (unsigned port = 0; port < SHELL_MAX_PORTS && options->ports[port].endpoint; port++) {
         if (!open_port(shell, options->zmq_context, options->ports[port], error)) {
             close_channels(shell);

@@ -16,7 +16,6 @@ struct shell_options {
     void *zmq_context;
     /* In the core's numbering. Unused ones have no endpoint. The shell supplies the gate. */
     struct channel_options ports[SHELL_MAX_PORTS];
-    bool quiet; /* drop the core's log */
 };
 
 /* Borrows the core until the loop has ended. */

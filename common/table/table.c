@@ -12,6 +12,35 @@ bool value_suits_data(enum value_type type, bool sparse)
            (!sparse && (type == VALUE_F16 || type == VALUE_U8 || type == VALUE_I8));
 }
 
+/* Rows are short, so it first asks whether the indices only ever fall between one and the next. */
+bool table_check(const struct table *table, struct error *error)
+{
+    if (!table_is_sparse(table))
+        return true;
+    const uint64_t *offsets = table->offsets;
+    const uint32_t *indices = table->indices;
+    for (size_t r = 0; r < table->rows; r++)
+        if (offsets[r] > offsets[r + 1])
+            return error_set(error, ERROR_INPUT, "the offsets of row %zu descend", r);
+    size_t faults = 0;
+    for (size_t i = *offsets + 1; i < offsets[table->rows]; i++)
+        faults += indices[i - 1] >= indices[i];
+    for (size_t r = 0; r < table->rows; r++) {
+        const size_t first = offsets[r], end = offsets[r + 1];
+        if (first < end) {
+            faults -= first > *offsets && indices[first - 1] >= indices[first];
+            faults += indices[end - 1] >= table->columns;
+        }
+    }
+    for (size_t r = 0; faults && r < table->rows; r++)
+        for (size_t i = offsets[r]; i < offsets[r + 1]; i++)
+            if (indices[i] >= table->columns || (i > offsets[r] && indices[i - 1] >= indices[i]))
+                return error_set(error, ERROR_INPUT,
+                                 "the indices of row %zu must ascend, and be below %zu", r,
+                                 table->columns);
+    return true;
+}
+
 bool rows_equal(enum value_type type, struct row a, struct row b)
 {
     return a.count == b.count && memcmp(a.values, b.values, a.count * value_size(type)) == 0 &&

@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/base/error.h"
+
 /* Leaves room for the sums, which number several cells for each column in 32 bits. */
 #define TABLE_MAX_COLUMNS ((size_t)1 << 27)
 
@@ -134,6 +136,9 @@ static inline const char *table_ids(const struct table *table, size_t first, siz
 
 /* Whether rows of data may be kept in this way. */
 bool value_suits_data(enum value_type type, bool sparse);
+
+/* Whether a table from outside has its offsets and indices in order. A dense one has. */
+bool table_check(const struct table *table, struct error *error);
 
 /* Bit for bit. */
 bool rows_equal(enum value_type type, struct row a, struct row b);

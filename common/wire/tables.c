@@ -145,18 +145,10 @@ static uint64_t *read_offsets(ProtobufCBinaryData bytes, size_t rows, size_t tot
 static bool read_sparse(const Lloyd__Table *wire, struct table *table)
 {
     const size_t stored = wire->column_indices.len / sizeof *table->indices;
-    const uint64_t *offsets = table->offsets = read_offsets(wire->row_offsets, table->rows, stored);
-    const uint32_t *indices = table->indices = array_of(wire->column_indices);
-    if (!offsets || !holds(wire->values, stored, value_size(table->type)))
-        return false;
-    bool disordered = false;
-    for (size_t r = 0; r < table->rows; r++) {
-        const size_t first = offsets[r], end = offsets[r + 1];
-        disordered |= end > first && indices[end - 1] >= table->columns;
-        for (size_t i = first + 1; i < end; i++)
-            disordered |= indices[i - 1] >= indices[i];
-    }
-    return !disordered;
+    table->offsets = read_offsets(wire->row_offsets, table->rows, stored);
+    table->indices = array_of(wire->column_indices);
+    return table->offsets && holds(wire->values, stored, value_size(table->type)) &&
+           table_check(table, &(struct error){0});
 }
 
 static bool read_annexes(const Lloyd__Table *wire, struct table *table)

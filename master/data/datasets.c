@@ -217,10 +217,10 @@ void dataset_claim(struct dataset *dataset, struct caller caller)
     dataset->owned = dataset->claimed = true;
 }
 
-uint64_t master_expect_dataset(struct master *master, struct shape shape, const size_t *shard_rows,
-                               size_t shard_count)
+uint64_t master_expect_dataset(struct master *master, const char *name, struct shape shape,
+                               const size_t *shard_rows, size_t shard_count)
 {
-    struct dataset *dataset = add_dataset(master, new_id(master), "", 1, DATASET_COMPLETE);
+    struct dataset *dataset = add_dataset(master, new_id(master), name, 1, DATASET_COMPLETE);
     dataset->shape = shape;
     dataset->permanent = true;
     for (size_t s = 0, offset = 0; s < shard_count; offset += shard_rows[s++])

@@ -10,6 +10,8 @@
 #define LABELS_AT_ONCE (256 * KIB)
 #define BRIEF_VALUES (16 * KIB)
 #define BRIEF_SEEDING_VALUES (64 * MIB)
+#define TINY_WORK (4 * MIB)
+#define TINY_VALUES (256 * KIB)
 #define EARLY_SEEDS 16
 #define MOST_WARNINGS 3
 /* A fit of few iterations should not spend many passes on a refinement that was not asked for. */
@@ -242,12 +244,21 @@ bool fit_advance(struct fit *fit, struct round *round, struct buffer **answer, s
     return true;
 }
 
-bool fit_is_brief_after(const struct fit *fit, step_kind step)
+/* Any of its steps takes about as long as handing one to another thread would. */
+static bool is_tiny(const struct fit *fit, const struct round *round)
 {
+    const double values = (double)round->shape.rows * (double)round->shape.columns;
+    return values <= TINY_VALUES && values * (double)fit->request.k <= TINY_WORK;
+}
+
+bool fit_is_brief_after(const struct fit *fit, const struct round *round)
+{
+    const step_kind step = round->next;
     const bool one_draw = fit->request.init == LLOYD__FIT__INIT__PLUSPLUS &&
                           fit->init.centres.rows + 1 < fit->request.k;
     const bool small_update = fit->request.k * grid_cells(&fit->grid) <= BRIEF_VALUES;
-    return step == STEP(FETCH_LABELS) || (fit->stage == FIT_INITIALISING && one_draw) ||
+    return is_tiny(fit, round) || step == STEP(FETCH_LABELS) ||
+           (fit->stage == FIT_INITIALISING && one_draw) ||
            (step == STEP(LLOYD_PASS) && small_update) ||
            (fit->stage == FIT_ITERATING && small_update && !fit->examples.count);
 }
@@ -263,6 +274,8 @@ static bool adds_a_late_seed(const struct fit *fit, const struct round *round)
 bool fit_is_brief_for_workers(const struct fit *fit, const struct round *round)
 {
     const step_kind step = round->next;
+    if (is_tiny(fit, round))
+        return true;
     return !fit->sight.is_new &&
            ((step == STEP(STEP4_LOCAL) && fit->init.draws.table.rows == 1) ||
             (step == STEP(FETCH_LABELS) && !fit->labels.distances) || adds_a_late_seed(fit, round));

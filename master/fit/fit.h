@@ -55,7 +55,7 @@ void fit_free(struct fit *fit);
 bool fit_advance(struct fit *fit, struct round *round, struct buffer **answer, struct error *error);
 
 /* Whether fit_advance() has next to nothing to do after this step. */
-bool fit_is_brief_after(const struct fit *fit, step_kind step);
+bool fit_is_brief_after(const struct fit *fit, const struct round *round);
 
 /* The same for the workers in the step that was asked for, if they have their state. */
 bool fit_is_brief_for_workers(const struct fit *fit, const struct round *round);

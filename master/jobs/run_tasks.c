@@ -53,7 +53,7 @@ void run_start_task(struct master *master, struct run *run, enum duty duty)
     run->wants_checkpoint =
         !run->store->instant && master->now >= run->last_checkpoint + CHECKPOINT_SECONDS;
     const bool brief = duty == DUTY_ASK || (duty == DUTY_OPEN && run->store->instant) ||
-                       (duty == DUTY_ADVANCE && fit_is_brief_after(&run->fit, run->round.next));
+                       (duty == DUTY_ADVANCE && fit_is_brief_after(&run->fit, &run->round));
     run->task = (struct task){perform, brief};
     outbox_run(master->outbox, &run->task);
 }

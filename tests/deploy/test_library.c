@@ -163,6 +163,31 @@ START_TEST(an_interrupted_client_can_still_cancel)
 }
 END_TEST
 
+START_TEST(rows_are_clustered_within_the_process)
+{
+    const struct lloyd_table rows = {LLOYD_FLOAT, 4, 1, .values = (float[]){0, 50, 2, 54}};
+    lloyd_close(client);
+    client = lloyd_open(&(struct lloyd_options){.rows = &rows}, &error);
+    ck_assert_msg(client, "%s", error.message);
+    struct lloyd_fit fit = lloyd_default_fit(2);
+    fit.init = LLOYD_FIRST;
+    struct lloyd_result *result = run(LLOYD_ROWS, fit);
+    int32_t labels[4];
+    ck_assert_msg(result && lloyd_read_labels(client, result, labels, &error), "%s", error.message);
+    ck_assert_mem_eq(labels, ((int32_t[]){0, 1, 0, 1}), sizeof labels);
+    ck_assert_double_eq(result->cost, 10);
+    lloyd_free_result(result);
+
+    add("others", (struct lloyd_table){LLOYD_FLOAT, 2, 1, .values = (float[]){1, 3}});
+    result = run("others", lloyd_default_fit(1));
+    ck_assert_msg(result, "%s", error.message);
+    ck_assert_double_eq(result->cost, 2);
+    lloyd_free_result(result);
+    assert_refused(lloyd_open(&(struct lloyd_options){"ipc://both", .rows = &rows}, &error),
+                   LLOYD_BAD_INPUT, "not both");
+}
+END_TEST
+
 START_TEST(a_master_must_be_named_and_answer)
 {
     assert_refused(lloyd_open(&(struct lloyd_options){0}, &error), LLOYD_BAD_INPUT, "master");
@@ -182,5 +207,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, bad_tables_are_refused);
     tcase_add_test(tests, a_failed_job_names_its_cause);
     tcase_add_test(tests, an_interrupted_client_can_still_cancel);
+    tcase_add_test(tests, rows_are_clustered_within_the_process);
     tcase_add_test(tests, a_master_must_be_named_and_answer);
 }

@@ -87,7 +87,7 @@ def test_narrow_rows_stay_narrow(venue, given, kept):
 
 
 @pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, pd.DataFrame])
-def test_a_large_array_is_never_copied_whole(master, form):
+def test_a_large_array_is_copied_only_to_lie_in_rows_for_a_local_fit(master, form):
     rows = np.random.default_rng(0).integers(0, 256, (20_000, 3_000), np.uint8)
     model, given = lloyd.KMeans(2, init="first", max_iter=0, master=master), form(rows)
     tracemalloc.start()
@@ -96,8 +96,17 @@ def test_a_large_array_is_never_copied_whole(master, form):
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert peak < rows.nbytes / 2
+    copies = int(master is None and form is np.asfortranarray)
+    assert peak < rows.nbytes * (copies + 0.5)
     assert np.array_equal(model.cluster_centers_, rows[:2])
+
+
+@pytest.mark.parametrize("index", [-1, 3, 2**32 + 2])
+def test_a_sparse_index_out_of_range_is_refused(index):
+    rows = scipy.sparse.csr_matrix(np.eye(3))
+    rows.indices = np.array([0, 1, index])
+    with pytest.raises(lloyd.InputError, match="indices of row 2"):
+        lloyd.Local().fit(rows, lloyd.Options(2))
 
 
 def spoilt(value):

@@ -1,10 +1,14 @@
 """The package in a Python of its own, outside the checkout: signals, leftovers and the manual."""
 
+import multiprocessing
+import shutil
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import lloyd
@@ -34,34 +38,38 @@ def start_long_fit(workspace, *master):
     return python
 
 
-def child_of(python):
-    pid = python.process.pid
-    (child,) = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return Path("/proc", child)
-
-
-def has_ended(process):
-    """An orphan may stay a zombie, where nothing collects those."""
-    try:
-        return "State:\tZ" in (process / "status").read_text()
-    except (FileNotFoundError, ProcessLookupError):
-        return True
-
-
-def test_ctrl_c_leaves_no_process_or_file(cli):
+def test_ctrl_c_ends_a_local_fit_and_leaves_no_file(cli):
     python = start_long_fit(cli)
-    child = child_of(python)
     assert python.status(signal.SIGINT) == -signal.SIGINT
-    assert not child.exists()
     assert list((cli.folder / "scratch").iterdir()) == []
 
 
-def test_a_killed_python_takes_its_fit_and_rows_with_it(cli):
-    python = start_long_fit(cli)
-    child = child_of(python)
-    python.status(signal.SIGKILL)
-    until(lambda: has_ended(child))
-    assert [path for path in (cli.folder / "scratch").rglob("*") if not path.is_dir()] == []
+def threads():
+    return len(list(Path("/proc/self/task").iterdir()))
+
+
+def test_an_exception_ends_a_local_fit_and_its_threads():
+    def give_up(_):
+        assert threads() > before
+        raise TimeoutError
+
+    rows, before = long_rows(), threads()
+    with pytest.raises(TimeoutError):
+        lloyd.Local(2).fit(rows, lloyd.Options(LONG_K, init="plusplus"), progress=give_up)
+    until(lambda: threads() <= before)
+
+
+def cost_of_a_fit(seed):
+    rows = np.random.default_rng(0).random((40_000, 8))
+    return lloyd.Local(2).fit(rows, lloyd.Options(20, seed=seed, max_iter=5)).model.cost
+
+
+def test_local_fits_run_in_threads_and_after_a_fork():
+    costs = [cost_of_a_fit(seed) for seed in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(cost_of_a_fit, range(4))) == costs
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert pool.map(cost_of_a_fit, range(4)) == costs
 
 
 def test_ctrl_c_cancels_the_job_on_a_cluster(cluster, client):
@@ -91,6 +99,21 @@ def test_a_missing_program_is_explained(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(lloyd.JobError, match="install lloyd"):
         lloyd.KMeans(2).fit(ROWS)
+
+
+def test_a_program_without_its_module_is_explained(tmp_path):
+    program = shutil.copy(shutil.which("lloyd"), tmp_path)
+    with pytest.raises(lloyd.JobError, match="lacks its module"):
+        lloyd.Local(program=program).fit(ROWS, lloyd.Options(2))
+
+
+def test_a_link_to_the_program_finds_its_module_and_another_version_is_refused(
+    tmp_path, monkeypatch
+):
+    (tmp_path / "link").symlink_to(shutil.which("lloyd"))
+    monkeypatch.setattr("lloyd.messages.RELEASE", "9.9")
+    with pytest.raises(lloyd.JobError, match=r"needs 9\.9"):
+        lloyd.Local(program=tmp_path / "link").fit(ROWS, lloyd.Options(2))
 
 
 def test_only_the_estimator_needs_scikit_learn(cli):

@@ -24,8 +24,8 @@ static void lend_shards(struct world *world, struct user *user, size_t shards)
 {
     user->stage = USER_SUBMITTING;
     user->request.dataset =
-        master_expect_dataset((struct master *)world->hosts[MASTER].core, table_shape(user->rows),
-                              user->shard_rows, shards);
+        master_expect_dataset((struct master *)world->hosts[MASTER].core, "",
+                              table_shape(user->rows), user->shard_rows, shards);
     for (size_t s = 0, offset = 0; s < shards; offset += user->shard_rows[s++]) {
         const struct table rows = table_slice(user->rows, offset, user->shard_rows[s]);
         vault_lend(world->hosts[roll(&world->plan.dice, world->plan.workers)].vault,

@@ -386,9 +386,9 @@ struct vault *vault_on_disk(const char *folder, struct error *error)
         return NULL;
     }
     struct disk_vault *disk = alloc_zeroed(1, sizeof *disk);
-    *disk = (struct disk_vault){
-        {survey, set_identity, store, open_shard, is_whole, remove_shard, close_vault},
-        alloc_printf("%s", folder),
-        descriptor};
+    *disk = (struct disk_vault){{survey, set_identity, store, open_shard, is_whole, remove_shard,
+                                 close_vault, .instant = false},
+                                alloc_printf("%s", folder),
+                                descriptor};
     return &disk->vault;
 }

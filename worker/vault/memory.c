@@ -119,8 +119,8 @@ static void close_vault(struct vault *vault)
 struct vault *vault_in_memory(void)
 {
     struct memory_vault *memory = alloc_zeroed(1, sizeof *memory);
-    memory->vault =
-        (struct vault){survey, set_identity, store, open_shard, NULL, remove_shard, close_vault};
+    memory->vault = (struct vault){survey, set_identity, store,       open_shard,
+                                   NULL,   remove_shard, close_vault, .instant = true};
     pthread_mutex_init(&memory->lock, NULL);
     return &memory->vault;
 }

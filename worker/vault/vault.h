@@ -48,6 +48,7 @@ struct vault {
                      const struct open_shard *shard, bool thorough);
     void (*remove)(struct vault *vault, const struct shard_label *label);
     void (*close)(struct vault *vault);
+    bool instant; /* opening a shard waits for no disk */
 };
 
 /* The same for equal rows on any worker. A sparse table's width does not count. */

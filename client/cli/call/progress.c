@@ -64,7 +64,7 @@ static void on_upload(void *progress, uint64_t rows, uint64_t total)
 /* The master repeats a note to each request that follows the job. */
 static void show_note(struct progress *progress, const char *note)
 {
-    if (progress->hides_notes || (progress->last_note && strcmp(note, progress->last_note) == 0))
+    if (progress->last_note && strcmp(note, progress->last_note) == 0)
         return;
     progress_end(progress);
     terminal_say("waiting: ", note);

@@ -7,8 +7,7 @@
 
 /* A zeroed one is ready. */
 struct progress {
-    const struct output *trace; /* borrowed and open, or NULL */
-    bool hides_notes;
+    const struct output *trace;    /* borrowed and open, or NULL */
     uint64_t k;                    /* heads the bar of a sweep; otherwise 0 */
     const uint64_t *rows_labelled; /* if set, it is shown in place of the steps */
 

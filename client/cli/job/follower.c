@@ -83,7 +83,7 @@ void follower_report(struct follower *follower, struct call *call, struct fit_su
         string_list_add(&follower->data.warnings, alloc_printf("%s", done->warnings[w]));
     }
     const struct input columns = follower_columns(follower, summary.fit, call);
-    const bool embedded = call->dialling.zmq_context != NULL;
+    const bool embedded = call->dialling.switchboard != NULL;
     summary.data = &columns;
     summary.job = embedded ? 0 : done->job;
     summary.has_labels = follower->outputs.paths[OUTPUT_LABELS] != NULL;

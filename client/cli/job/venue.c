@@ -14,7 +14,7 @@ void venue_declare(struct venue *venue, struct call *call)
         {.help = "Running without --master"},
         {"workers", 0, "N", .whole = &embedded->workers, .least = 1, .most = EMBEDDED_MAX_WORKERS,
          .help = "workers in this process"},
-        {"threads", 0, "N", .whole = &embedded->threads, .least = 1, .most = POOL_MAX_THREADS,
+        {"threads", 0, "N", .whole = &venue->threads, .least = 1, .most = POOL_MAX_THREADS,
          .help = "threads for each (default: share out the processors)"},
         {"memory", 0, "SIZE", .size = &embedded->memory, .least = 1,
          .help = "each one's budget besides the rows, such as 512M; less only costs time"},
@@ -54,7 +54,7 @@ bool venue_settle(struct venue *venue, const struct call *call, size_t first,
                          "%s is a model, not data: see lloyd show, lloyd predict and --start",
                          *venue->paths);
     if (!venue->is_embedded &&
-        (options_given(line, &embedded->threads) || options_given(line, &embedded->workers) ||
+        (options_given(line, &venue->threads) || options_given(line, &embedded->workers) ||
          options_given(line, &embedded->memory)))
         return error_set(error, ERROR_INPUT,
                          "--threads, --workers and --memory are for the embedded cluster, and do "
@@ -62,10 +62,10 @@ bool venue_settle(struct venue *venue, const struct call *call, size_t first,
     return !venue->dataset || check_dataset(venue, call, reading, error);
 }
 
-struct pool *venue_new_pool(const struct venue *venue)
+struct pool *venue_new_pool(struct venue *venue)
 {
-    const unsigned threads = venue->options.threads * venue->options.workers;
-    return pool_new(threads ? threads : pool_default_threads());
+    const unsigned threads = venue->threads * venue->options.workers;
+    return venue->options.pool = pool_new(threads ? threads : pool_default_threads());
 }
 
 bool venue_find_dataset(const struct venue *venue, struct call *call, struct input *outline,
@@ -93,9 +93,7 @@ bool venue_embed(struct venue *venue, struct call *call, const struct table *par
     if (!venue->embedded)
         return false;
     *dataset = EMBEDDED_DATASET;
-    call->dialling = (struct client_options){.endpoint = EMBEDDED_ENDPOINT,
-                                             .zmq_context = embedded_zmq_context(venue->embedded)};
-    call->progress.hides_notes = true; /* it only ever waits for its workers' first words */
+    call->dialling.switchboard = embedded_switchboard(venue->embedded);
     return call_dial(call, error);
 }
 

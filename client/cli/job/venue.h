@@ -3,13 +3,14 @@
 #pragma once
 
 #include "client/cli/data/reading.h"
-#include "client/cli/job/embedded.h"
+#include "client/embedded/embedded.h"
 
 struct venue {
     const char *const *paths; /* the DATA of the command line */
     size_t path_count;
     const char *dataset; /* the NAME if that is @NAME, or else NULL */
     bool is_embedded;
+    uint64_t threads; /* for each worker; 0 shares out the processors */
     struct embedded_options options;
     struct embedded *embedded; /* between venue_embed() and venue_leave() */
 };
@@ -21,8 +22,8 @@ void venue_declare(struct venue *venue, struct call *call);
 bool venue_settle(struct venue *venue, const struct call *call, size_t first,
                   const Lloyd__Reading *reading, struct error *error);
 
-/* For reading and writing: as many threads as the user lets this process have. */
-struct pool *venue_new_pool(const struct venue *venue);
+/* As many threads as the user lets this process have. An embedded cluster will borrow them. */
+struct pool *venue_new_pool(struct venue *venue);
 
 /* Both dial the master and set the dataset's id. The first looks up @NAME. The second starts a
  * cluster that borrows the parts. */

@@ -1,7 +1,7 @@
 """Exact k-means for a laptop or a cluster.
 
 `KMeans` is a scikit-learn estimator, and the only part that needs scikit-learn. Beneath it, `Local`
-runs the installed program, and `Client` speaks to a master.
+runs jobs within this process, and `Client` speaks to a master.
 """
 
 from typing import TYPE_CHECKING

@@ -16,7 +16,7 @@ from .model import AnyPath, Model, model_of_job
 from .options import Options, missing_rule
 from .reports import Dataset, Fit, Job, Labels, Listener, Prediction, Status
 from .rows import Data, Rows
-from .session import Session
+from .session import Remote
 from .upload import upload
 
 
@@ -42,7 +42,7 @@ def reading_of(fields: dict[str, Any]) -> Message:
 
 
 def find_rows(
-    session: Session, data: Data, weights: ArrayLike | None, wanted: tuple[str, ...] | None = None
+    session: Remote, data: Data, weights: ArrayLike | None, wanted: tuple[str, ...] | None = None
 ) -> Message:
     """Gives the DatasetInfo for a name, or for rows, which it uploads."""
     if not isinstance(data, str):
@@ -81,8 +81,8 @@ class Client:
     def __repr__(self) -> str:
         return f"lloyd.Client({self._address.endpoint!r})"
 
-    def _connect(self, progress: Listener | None = None) -> "closing[Session]":
-        return closing(Session(self._address, progress))
+    def _connect(self, progress: Listener | None = None) -> "closing[Remote]":
+        return closing(Remote(self._address, progress))
 
     def _ask(self, kind: str, **fields: object) -> Message:
         with self._connect() as session:

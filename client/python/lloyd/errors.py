@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 
 class LloydError(Exception):
-    """The message is the master's, or the program's."""
+    """The message is the master's."""
 
 
 class JobError(LloydError, RuntimeError):

@@ -43,7 +43,7 @@ def print_progress(progress: Progress) -> None:
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
-    """k-means, by the installed `lloyd` or on a cluster. Both give the same bytes.
+    """k-means, within this process or on a cluster. Both give the same bytes.
 
     Parameters
     ----------

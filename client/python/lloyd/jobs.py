@@ -14,7 +14,7 @@ from .model import Model, check_suits
 from .options import Options, as_request, start_of
 from .reports import Labels
 from .rows import Matrix, positions
-from .session import Session
+from .session import Remote, Session
 
 
 class Submission:
@@ -27,9 +27,9 @@ class Submission:
             start = scipy.sparse.csr_matrix(start)
         self._body = None if start is None else tables.pack(start)
 
-    def send(self, session: Session, detached: bool = False) -> Message:
-        """Gives the JobInfo."""
-        return session.fetch("submit", self._head | {"detached": detached}, self._body)[0]
+    def send(self, session: Session, **manner: bool) -> Message:
+        """Gives the JobInfo. `manner` is further fields of Submit."""
+        return session.fetch("submit", self._head | manner, self._body)[0]
 
 
 def fitting(options: Options, dataset: Message) -> Submission:
@@ -58,18 +58,18 @@ def predicting(model: Model, dataset: Message) -> Submission:
 
 
 @contextmanager
-def running(session: Session, submission: Submission, detached: bool = False) -> Iterator[Message]:
+def running(session: Remote, submission: Submission, detached: bool = False) -> Iterator[Message]:
     """Gives the JobInfo. Ctrl-C cancels the job, and so does an exception from a listener."""
     job = None
     try:
-        job = submission.send(session, detached)
+        job = submission.send(session, detached=detached)
         yield job
     except LloydError:
         raise
     except BaseException as interruption:
         # The session may be in the middle of a message, and the answer with the id unread.
         try:
-            with closing(Session(session.address, patient=False)) as spare:
+            with closing(Remote(session.address, patient=False)) as spare:
                 job = job or submission.send(spare)
                 spare.ask("cancel_job", job=job.job)
                 spare.ask("release_job", job=job.job)
@@ -80,10 +80,12 @@ def running(session: Session, submission: Submission, detached: bool = False) ->
         raise
 
 
-def await_result(session: Session, job: Message) -> tuple[Message, Message]:
+def await_result(
+    session: Session, job: Message, every_step: bool = False
+) -> tuple[Message, Message]:
     """The head and the tables of its FitDone."""
     session.column_names = messages.texts(job.schema.column_names)
-    done, results = session.fetch("wait", {"job": job.job})
+    done, results = session.fetch("wait", {"job": job.job, "every_step": every_step})
     warn(done.warnings)
     return done, results
 

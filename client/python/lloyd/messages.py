@@ -3,6 +3,7 @@
 They are in a pool of their own, since names such as api.proto would clash in the default one.
 """
 
+from importlib.metadata import version
 from importlib.resources import files
 from typing import Any, TypeAlias
 
@@ -27,6 +28,7 @@ Shape = _types["lloyd.Shape"]
 Table = _types["lloyd.Table"]
 View = _types["lloyd.View"]
 
+RELEASE = version("lloyd")
 VERSION: int = Frame.DESCRIPTOR.file.enum_types_by_name["Protocol"].values[-1].number
 
 

@@ -3,7 +3,6 @@
 import os
 import secrets
 import struct
-from importlib.metadata import version
 from pathlib import Path
 from typing import TypeAlias, get_args
 
@@ -40,7 +39,7 @@ class Model:
             if not np.allclose(squares.sum(axis=1), 1):
                 raise InputError("under the cosine metric, centroids must be of unit length")
         message = messages.Model(
-            lloyd_version=version("lloyd"),
+            lloyd_version=messages.RELEASE,
             centroids=tables.message_of(values),
             view=messages.View(metric=metric.upper()),
             column_names=map(messages.raw, rows.names),
@@ -155,7 +154,7 @@ def model_of_job(job: Message, done: Message, results: Message) -> Model:
         dresses = [dresses[c] for c in job.fit.view.columns if dresses]
         names = [names[c] if names else b"column %d" % (c + 1) for c in job.fit.view.columns]
     message = messages.Model(
-        lloyd_version=version("lloyd"),
+        lloyd_version=messages.RELEASE,
         centroids=results[done.CENTROIDS],
         centres=results[done.CENTRES] if results[done.CENTRES].shape.rows else None,
         view=view,

@@ -1,4 +1,4 @@
-"""The parameters of a fit, and their two spellings: as a request, and as a command line."""
+"""The parameters of a fit."""
 
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
@@ -101,22 +101,3 @@ def as_request(options: Options, dataset: Message) -> Message:
             metric=options.metric.upper(), standardize=options.standardize, missing=missing
         ),
     )
-
-
-def as_arguments(options: Options) -> list[str]:
-    """Without `start`. The program refuses an option that its method has no use for."""
-    names = ["seed", "max_iter", "empty", "metric"]
-    names += [name for name in ("sample", "missing") if getattr(options, name)]
-    names += ["restarts"] if options.restarts > 1 else []
-    numbers = ["tol"]
-    if options.start is None:
-        names.append("init")
-        if options.init in {"auto", "parallel"}:
-            names.append("rounds")
-            numbers.append("oversampling")
-    return [
-        f"--clusters={options.k}",
-        *(f"--{name.replace('_', '-')}={getattr(options, name)}" for name in names),
-        *(f"--{name}={float(getattr(options, name))}" for name in numbers),
-        *(f"--{name}" for name in ("refine", "standardize") if getattr(options, name)),
-    ]

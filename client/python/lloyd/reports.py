@@ -75,7 +75,7 @@ class Dataset:
             name=info.name,
             rows=info.shape.rows,
             columns=info.shape.columns,
-            dtype=tables.dtype_of(info.shape),
+            dtype=tables.DTYPES[info.shape.type].name,
             sparse=info.shape.sparse,
             column_names=messages.texts(info.schema.column_names),
             replicas=info.replicas,

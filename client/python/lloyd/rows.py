@@ -1,23 +1,22 @@
 """The caller's array, sparse matrix or DataFrame, as rows that lloyd can take.
 
-An array is only borrowed. Whatever must change, be it type or order, changes a block at a time.
+An array is only borrowed. Its type and order change later, where they must.
 """
 
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import IO, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .errors import InputError, blame
 
 Data: TypeAlias = Any  # an array or its like, a SciPy sparse matrix or a pandas DataFrame
 Matrix: TypeAlias = Any  # an array, or a SciPy CSR matrix
 
-BLOCK_BYTES = 1 << 20
 NUMERIC_KINDS = "biuf"
 NARROW_TYPES = {"?": "u1", "B": "u1", "b": "i1", "e": "<f2"}  # by dtype.char; only for dense rows
 MOST_NAMES_SHOWN = 10
@@ -104,9 +103,16 @@ def stored_type(dtype: np.dtype[Any], sparse: bool) -> np.dtype[Any]:
     return np.dtype("<f4" if np.can_cast(dtype, np.float32) else "<f8")
 
 
+def for_c(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    """Aligned and row after row. It is the array itself, if that is so already."""
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.aligned else array.copy()
+
+
 def canonical(matrix: Matrix, dtype: np.dtype[Any]) -> Matrix:
     """CSR with ascending indices. SciPy would sort the caller's own matrix."""
-    matrix = scipy.sparse.csr_matrix(matrix, dtype=dtype)
+    if matrix.format != "csr" or matrix.dtype != dtype:  # a new one forgets that it is in order
+        matrix = scipy.sparse.csr_matrix(matrix, dtype=dtype)
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
@@ -117,7 +123,7 @@ def checked_weights(weights: ArrayLike, rows: int) -> NDArray[np.float64]:
     values = np.asarray(numeric(weights), "<f8")
     if values.shape not in {(), (rows,)}:
         raise InputError(f"there are {rows} rows, but the weights have the shape {values.shape}")
-    values = np.ascontiguousarray(np.broadcast_to(values, rows))
+    values = for_c(np.broadcast_to(values, rows), "<f8")
     if not (sound := np.isfinite(values) & (values >= 0)).all():
         row = int(sound.argmin())
         raise blame(f"a weight must be finite and not negative, not {values[row]}", row, None, ())
@@ -156,13 +162,3 @@ class Rows:
     def block(self, rows: slice) -> Matrix:
         values = self.values[rows]
         return values if self.sparse else np.ascontiguousarray(values, self.dtype)
-
-    def write(self, file: IO[bytes]) -> None:
-        """As .npy, or if they are sparse as .npz."""
-        if self.sparse:
-            scipy.sparse.save_npz(file, self.values, compressed=False)
-            return
-        header = {"descr": self.dtype.str, "fortran_order": False, "shape": self.values.shape}
-        np.lib.format.write_array_header_1_0(file, header)  # type: ignore[no-untyped-call]
-        for rows in self.cut(BLOCK_BYTES):
-            file.write(self.block(rows).data)

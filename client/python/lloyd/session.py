@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Protocol
 
 from . import messages
 from .address import Address
@@ -27,18 +28,18 @@ def error_of(failure: Message, names: Sequence[str]) -> LloydError:
     return kinds.get(failure.kind, JobError)(failure.message)
 
 
-class Session:
-    """Its unfinished datasets go when it is closed. Only a patient one waits for a lost master."""
+class Carrier(Protocol):
+    def send(self, request: Message, body: Body) -> None: ...
+    def receive(self) -> tuple[Message, bytes]: ...
+    def close(self) -> None: ...
 
-    def __init__(
-        self, address: Address, progress: Listener | None = None, patient: bool = True
-    ) -> None:
-        self.address = address
+
+class Session:
+    def __init__(self, link: Carrier, progress: Listener | None = None) -> None:
         self.column_names: Sequence[str] = ()  # for a failure that blames a value
+        self._link = link
         self._progress = progress
-        self._patient = patient
         self._id = 0
-        self._greet()
 
     def close(self) -> None:
         self._link.close()
@@ -46,25 +47,6 @@ class Session:
     def report(self, progress: Progress) -> None:
         if self._progress:
             self._progress(progress)
-
-    def _greet(self) -> None:
-        self._link = Link(self.address)
-        try:
-            self.send("greet", {})
-            self.receive()
-        except BaseException:
-            self.close()
-            raise
-
-    def reconnect(self, loss: LostError) -> None:
-        self.close()
-        self.report(Progress("waiting", note=f"{loss}; it may be restarting"))
-        deadline = time.monotonic() + SECONDS_FOR_A_RESTART
-        while time.monotonic() < deadline:
-            with suppress(LostError):
-                return self._greet()
-            time.sleep(SECONDS_BETWEEN_ATTEMPTS)
-        raise UnreachableError(f"{loss}, and was not back within {SECONDS_FOR_A_RESTART} s")
 
     def send(self, kind: str, head: Message, body: Body | None = None, more: bool = False) -> None:
         """With `more`, the answers to the requests before this one are still wanted."""
@@ -84,16 +66,50 @@ class Session:
                 return getattr(reply, kind), messages.DataCollection.FromString(body).tables
 
     def fetch(self, kind: str, head: Message, body: Body | None = None) -> tuple[Message, Message]:
+        self.send(kind, head, body)
+        return self.receive()
+
+    def ask(self, kind: str, **fields: object) -> Message:
+        return self.fetch(kind, fields)[0]
+
+
+class Remote(Session):
+    """Its unfinished datasets go when it is closed. Only a patient one waits for a lost master."""
+
+    def __init__(
+        self, address: Address, progress: Listener | None = None, patient: bool = True
+    ) -> None:
+        super().__init__(Link(address), progress)
+        self.address = address
+        self._patient = patient
+        self._greet()
+
+    def _greet(self) -> None:
+        try:
+            self.send("greet", {})
+            self.receive()
+        except BaseException:
+            self.close()
+            raise
+
+    def reconnect(self, loss: LostError) -> None:
+        self.close()
+        self.report(Progress("waiting", note=f"{loss}; it may be restarting"))
+        deadline = time.monotonic() + SECONDS_FOR_A_RESTART
+        while time.monotonic() < deadline:
+            with suppress(LostError):
+                self._link = Link(self.address)
+                return self._greet()
+            time.sleep(SECONDS_BETWEEN_ATTEMPTS)
+        raise UnreachableError(f"{loss}, and was not back within {SECONDS_FOR_A_RESTART} s")
+
+    def fetch(self, kind: str, head: Message, body: Body | None = None) -> tuple[Message, Message]:
         while True:
             try:
-                self.send(kind, head, body)
-                return self.receive()
+                return super().fetch(kind, head, body)
             except LostError as loss:
                 if kind in ONLY_ONCE or not self._patient:
                     raise UnreachableError(
                         f"it is not known whether that was done: {loss}"
                     ) from None
                 self.reconnect(loss)
-
-    def ask(self, kind: str, **fields: object) -> Message:
-        return self.fetch(kind, fields)[0]
