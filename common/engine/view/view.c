@@ -222,6 +222,19 @@ const struct block *view_find(const struct view *view, uint64_t row)
                    compare_row_to_block);
 }
 
+size_t view_places_before(const struct view *view, size_t block)
+{
+    return block < view->block_count ? view->blocks[block].first : view->places;
+}
+
+size_t view_blocks_within(const struct view *view, size_t places)
+{
+    size_t count = view->block_count;
+    while (view_places_before(view, count) > places)
+        count--;
+    return count;
+}
+
 static struct table copy_dense_rows(const struct view *view, const uint64_t *rows, size_t count)
 {
     const struct table copy = table_new_dense(VALUE_F64, count, view->columns);

@@ -85,6 +85,10 @@ bool view_for_blocks(const struct view *view, block_fn *run, void *context);
 /* The block with a global row, or NULL if the view lacks it. */
 const struct block *view_find(const struct view *view, uint64_t row);
 
+/* The places of the first so many blocks, and the most blocks that have no more than `places`. */
+size_t view_places_before(const struct view *view, size_t block);
+size_t view_blocks_within(const struct view *view, size_t places);
+
 /* Copies the addends of global rows, which the view must have, into a table of doubles. */
 struct table view_copy_rows(const struct view *view, const uint64_t *rows, size_t count);
 

@@ -123,7 +123,7 @@ static void round_block(const struct lattice *lattice, const struct block *block
     const struct rounding rounding = {lattice->origin, lattice->float_origin, lattice->scale,
                                       (uint32_t)(limit * limit)};
     rounded->error = view->engine.kernel->quantise(block_rows(block, NULL, rows), rounding, points);
-    rounded->rounded = lattice->stored;
+    rounded->rounded = block->index < lattice->stored;
     memset(points_from(points, rows).values, 0,
            (block_places(block) - rows) * length * sizeof *points.values);
     memset(points.norms + rows, 0, (block_places(block) - rows) * sizeof *points.norms);
@@ -160,9 +160,19 @@ static bool has_plain_floats(const struct view *view)
     return false;
 }
 
-static size_t block_count(const struct lattice *lattice)
+static size_t point_bytes(const struct view *view)
 {
-    return lattice->stored ? lattice->view->block_count : lattice->view->threads;
+    return (divide_up(view->columns, 2) + 1) * sizeof(int32_t);
+}
+
+size_t lattice_blocks_within(const struct view *view, size_t memory)
+{
+    return view_blocks_within(view, memory / point_bytes(view));
+}
+
+static size_t scratch_blocks(const struct lattice *lattice)
+{
+    return lattice->stored < lattice->view->block_count ? lattice->view->threads : 0;
 }
 
 void lattice_init(struct lattice *lattice, const struct view *view, size_t memory)
@@ -176,19 +186,20 @@ void lattice_init(struct lattice *lattice, const struct view *view, size_t memor
     if (has_plain_floats(view))
         move_to_floats(lattice);
 
-    const size_t length = 2 * lattice->words, row_bytes = (lattice->words + 1) * sizeof(int32_t);
-    lattice->stored = view->places * row_bytes <= memory;
-    const size_t places = lattice->stored ? view->places : view->threads * view->block_rows;
-    const size_t blocks = block_count(lattice);
-    lattice->bytes = places * row_bytes;
+    const size_t length = 2 * lattice->words;
+    const size_t stored = lattice->stored = lattice_blocks_within(view, memory);
+    const size_t blocks = stored + scratch_blocks(lattice);
+    const size_t places =
+        view_places_before(view, stored) + scratch_blocks(lattice) * view->block_rows;
+    lattice->bytes = places * point_bytes(view);
     lattice->points.values = alloc_array(places * length + blocks * KERNEL_SPARE, sizeof(int16_t));
     lattice->points.norms = alloc_array(places, sizeof(int32_t));
     lattice->blocks = alloc_zeroed(blocks, sizeof *lattice->blocks);
-    for (size_t b = 0; b < blocks; b++) {
-        const size_t first = lattice->stored ? view->blocks[b].first : b * view->block_rows;
+    for (size_t b = 0, first = 0; b < blocks; b++) {
         lattice->blocks[b].points =
             (struct points){lattice->points.values + first * length + b * KERNEL_SPARE,
                             lattice->points.norms + first, lattice->words};
+        first += b < stored ? block_places(&view->blocks[b]) : view->block_rows;
     }
 }
 
@@ -196,7 +207,7 @@ void lattice_free(struct lattice *lattice)
 {
     if (!lattice->view)
         return;
-    for (size_t b = 0; b < block_count(lattice); b++)
+    for (size_t b = 0; b < lattice->stored + scratch_blocks(lattice); b++)
         free(lattice->blocks[b].far_rows);
     free(lattice->blocks);
     free(lattice->points.values);
@@ -208,7 +219,8 @@ void lattice_free(struct lattice *lattice)
 const struct lattice_block *lattice_block(const struct lattice *lattice, const struct block *block,
                                           unsigned thread)
 {
-    struct lattice_block *rounded = &lattice->blocks[lattice->stored ? block->index : thread];
+    struct lattice_block *rounded =
+        &lattice->blocks[block->index < lattice->stored ? block->index : lattice->stored + thread];
     if (!rounded->rounded)
         round_block(lattice, block, rounded);
     return rounded;
@@ -220,7 +232,7 @@ struct lookahead lattice_after(const struct lattice *lattice, const struct block
     if (index == lattice->view->block_count)
         return no_lookahead(block);
     const struct block *next = &lattice->view->blocks[index];
-    if (lattice->is_complete) {
+    if (lattice->is_rounded && index < lattice->stored) {
         const struct points points = lattice->blocks[index].points;
         return (struct lookahead){(const char *)points.values,
                                   (const char *)points_from(points, next->count).values};

@@ -22,14 +22,16 @@ struct lattice {
     double scale;
     double radius; /* before rounding, every near row is within this, in lattice units */
     size_t words;
-    bool stored;      /* else blocks are rounded as they are needed, in a scratch for each thread */
-    bool is_complete; /* every block is stored and rounded; its owner sets this */
+    size_t stored;   /* the first so many blocks; others are rounded in a scratch for each thread */
+    bool is_rounded; /* all that is stored; its owner sets this */
     size_t bytes;
     struct points points;
     struct lattice_block *blocks;
 };
 
-/* Keeps the points if they fit in `memory`. A block is rounded when it is first asked for, which
+size_t lattice_blocks_within(const struct view *view, size_t memory);
+
+/* Keeps as many blocks as fit in `memory`. A block is rounded when it is first asked for, which
  * leaves its rows in the cache for whatever is done with them next. */
 void lattice_init(struct lattice *lattice, const struct view *view, size_t memory);
 void lattice_free(struct lattice *lattice);

@@ -1,17 +1,25 @@
 /* The screen in Lloyd's passes. Each row keeps an upper bound on the distance to its own centre and
- * a lower bound for each group of the others, and is looked at only when they meet. */
+ * a lower bound for each group of the others, and is looked at only when they meet. Rows that
+ * memory has no room for get their bounds anew in each pass. */
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
 #include "common/engine/search/plain.h"
+#include "common/engine/search/screen/gaps.h"
 #include "common/engine/search/screen/screen_state.h"
 #include "common/engine/search/screen/upkeep.h"
 
 /* Beyond this, following the bounds costs more than they save. */
 #define MOST_GROUPS 256
+/* Bounds on groups that are both wider and fewer than these do worse than none. */
+#define WIDEST_GROUP 128
+#define ENOUGH_GROUPS 16
 
 /* With shorter rows, following the stamps costs what it saves. */
 #define LEAST_HISTORY_COLUMNS 96
+
+/* The gaps between centres are measured if each has this many rows without bounds. */
+#define ROWS_FOR_GAPS 32
 
 void passes_forget(struct screen *screen)
 {
@@ -27,9 +35,15 @@ void passes_forget(struct screen *screen)
     screen->history = NULL;
 }
 
-static bool starts_afresh(const struct screen *screen)
+/* Short of memory the groups widen, up to a point. Beyond it, the last blocks go without. */
+static size_t choose_groups(const struct screen *screen)
 {
-    return screen->search.aim != AIM_NEXT_PASS || !screen->lower;
+    const size_t k = screen->search.centres->count;
+    const size_t for_row = screen->memory_left / screen->search.view->places;
+    const size_t affordable = (for_row - MIN(sizeof(int32_t), for_row)) / sizeof(int16_t);
+    return affordable >= MIN(divide_up(k, WIDEST_GROUP), ENOUGH_GROUPS)
+               ? MIN(affordable, MOST_GROUPS)
+               : sweeper_groups(&screen->lattice, k);
 }
 
 /* Spends the memory that the points have left: first on groups, then on the history. Returns the
@@ -37,25 +51,22 @@ static bool starts_afresh(const struct screen *screen)
 static size_t start_passes(struct screen *screen)
 {
     const struct view *view = screen->search.view;
-    const size_t group_bytes = view->places * sizeof *screen->lower;
-    const size_t affordable =
-        screen->search.aim == AIM_ONLY_PASS ? 0 : screen->memory_left / group_bytes;
-    const struct roster_plan plan = {
-        affordable ? MIN(affordable, MOST_GROUPS)
-                   : sweeper_groups(&screen->lattice, screen->search.centres->count),
-        .arranged = affordable > 0, .for_bounds = true};
+    const struct roster_plan plan = {choose_groups(screen), .for_bounds = true,
+                                     .arranged = screen->search.aim != AIM_ONLY_PASS};
     roster_free(screen->roster);
     const struct roster *roster = screen->roster =
         roster_new(&screen->lattice, screen->search.centres, plan);
-    if (!affordable)
-        return screen->memory_left;
-    screen->own_slots = alloc_array(view->places, sizeof *screen->own_slots);
-    screen->lower = alloc_array(roster->groups, group_bytes);
-    const size_t left = screen->memory_left - roster->groups * group_bytes;
-    const size_t for_history = roster->groups * view->places + history_bytes(roster);
-    if (view->columns < LEAST_HISTORY_COLUMNS || for_history > left)
+
+    const size_t row_bytes = sizeof *screen->own_slots + roster->groups * sizeof *screen->lower;
+    screen->bounded = view_blocks_within(view, screen->memory_left / row_bytes);
+    const size_t places = view_places_before(view, screen->bounded);
+    screen->own_slots = alloc_array(places, sizeof *screen->own_slots);
+    screen->lower = alloc_array(places, roster->groups * sizeof *screen->lower);
+    const size_t left = screen->memory_left - places * row_bytes;
+    const size_t for_history = roster->groups * places + history_bytes(roster);
+    if (view->columns < LEAST_HISTORY_COLUMNS || places < view->places || for_history > left)
         return left;
-    screen->stamps = alloc_array(roster->groups, view->places);
+    screen->stamps = alloc_array(roster->groups, places);
     screen->history = history_new(roster);
     return left - for_history;
 }
@@ -63,14 +74,21 @@ static size_t start_passes(struct screen *screen)
 void passes_prepare(struct screen *screen)
 {
     const struct search *search = &screen->search;
-    if (search->aim != AIM_NEXT_PASS)
+    const bool is_first = search->aim != AIM_NEXT_PASS;
+    if (is_first)
         screen->relief = relief_new(search->view, start_passes(screen));
-    roster_follow(screen->roster, search->centres);
+    struct roster *roster = screen->roster;
+    roster_follow(roster, search->centres);
     if (screen->history)
-        history_record(screen->history, screen->roster);
+        history_record(screen->history, roster);
     relief_prepare(screen->relief, search->centres);
-    if (starts_afresh(screen))
-        screen->sweeper = sweeper_new(screen->roster, false);
+
+    const size_t unbounded =
+        search->view->places - view_places_before(search->view, screen->bounded);
+    if (!is_first && roster->groups > 1 && unbounded >= ROWS_FOR_GAPS * roster->count)
+        screen->gaps = gaps_measure(roster, roster->points, roster->count, 1);
+    if (is_first || unbounded)
+        screen->sweeper = sweeper_new(roster, screen->gaps != NULL);
 }
 
 static void reassign_plainly(const struct screen *screen, struct contest *contest, pick_t row,
@@ -156,7 +174,7 @@ static struct bounds bounds_of(const struct screen *screen, struct contest *cont
 {
     const struct block *block = contest->block;
     const size_t first = block->first * screen->roster->groups;
-    if (!screen->lower)
+    if (block->index >= screen->bounded)
         return (struct bounds){contest->swept.slots, contest->swept.nearest,
                                contest_scratch_bounds(contest), .places = block_places(block)};
     return (struct bounds){
@@ -179,9 +197,12 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
     struct contest *contest = &screen->contests[thread];
     contest_begin(contest, roster, search->centres, block, thread);
     contest->bounds = bounds_of(screen, contest);
-    const bool afresh = starts_afresh(screen);
-    const size_t unsure = afresh ? upkeep_make(contest, screen->sweeper, screen->lower != NULL)
-                                 : upkeep_follow(contest, screen->history);
+    const bool are_kept = block->index < screen->bounded;
+    const bool afresh = !are_kept || search->aim != AIM_NEXT_PASS;
+    const bool sweeps = afresh && !sweeper_prefers_gaps(screen->sweeper, contest);
+    const size_t unsure = sweeps   ? upkeep_make(contest, screen->sweeper, are_kept)
+                          : afresh ? upkeep_by_gaps(contest, screen->gaps, labels)
+                                   : upkeep_follow(contest, screen->history);
 
     reassign_far_rows(screen, contest, labels, moves);
     for (size_t i = 0; roster->any_far && i < unsure; i++) {
@@ -195,7 +216,7 @@ void passes_reassign(struct search *search, const struct block *block, unsigned 
         sweeper_judge(screen->sweeper, contest);
     if (search->aim == AIM_ONLY_PASS)
         set_labels(contest, labels, moves);
-    else if (afresh)
+    else if (sweeps)
         list_moves_from_labels(contest, labels, moves);
     relief_judge(screen->relief, block, contest->references);
 }

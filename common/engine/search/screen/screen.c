@@ -22,31 +22,45 @@
 #include "common/base/alloc.h"
 #include "common/engine/search/screen/screen_state.h"
 
-/* Points are not worth keeping for a single pass, so the first aim decides. */
+/* Sketches and bounds save more for their size than stored points do, so these bytes of each row
+ * come first. The default memory has room for them and for all the points. */
+static size_t bytes_before_points(const struct search *search)
+{
+    const size_t columns = search->view->columns;
+    return aims_at_seeds(search)
+               ? columns / 2 + 8
+               : MIN(2 * divide_up(search->centres->count, PANEL_LANES) + 4, 2 * columns + 24);
+}
+
+/* Points are not worth keeping for a single pass. */
 static void make_lattice(struct screen *screen)
 {
     const struct view *view = screen->search.view;
-    screen->for_one_pass = screen->search.aim == AIM_ONLY_PASS;
-    const size_t memory = screen->for_one_pass ? 0 : search_memory(view);
-    lattice_free(&screen->lattice);
-    lattice_init(&screen->lattice, view, memory);
-    screen->memory_left = memory - MIN(screen->lattice.bytes, memory);
+    struct lattice *lattice = &screen->lattice;
+    const size_t memory = screen->search.aim == AIM_ONLY_PASS ? 0 : search_memory(view);
+    const size_t for_points =
+        memory - MIN(view->places * bytes_before_points(&screen->search), memory);
+    if (!lattice->view || (memory && lattice_blocks_within(view, for_points) != lattice->stored)) {
+        lattice_free(lattice);
+        lattice_init(lattice, view, for_points);
+    }
+    screen->memory_left = memory - MIN(lattice->bytes, memory);
 }
 
 static void prepare(struct search *search)
 {
     struct screen *screen = (struct screen *)search;
-    if (!screen->lattice.view || (screen->for_one_pass && search->aim != AIM_ONLY_PASS))
-        make_lattice(screen);
-    else
-        screen->lattice.is_complete = screen->lattice.stored;
+    screen->lattice.is_rounded = true;
     if (search->aim == AIM_FIRST_PASS || search->aim == AIM_ONLY_PASS ||
         search->aim == AIM_FIRST_SEEDS) {
         passes_forget(screen);
         seeds_forget(screen);
+        make_lattice(screen);
     }
     sweeper_free(screen->sweeper);
+    free(screen->gaps);
     screen->sweeper = NULL;
+    screen->gaps = NULL;
     if (aims_at_seeds(search))
         seeds_prepare(screen);
     else
@@ -60,6 +74,7 @@ static void free_screen(struct search *search)
         contest_free(&screen->contests[t]);
     free(screen->contests);
     sweeper_free(screen->sweeper);
+    free(screen->gaps);
     roster_free(screen->roster);
     lattice_free(&screen->lattice);
     free(screen->upper);

@@ -12,16 +12,17 @@
 struct screen {
     struct search search;
     struct lattice lattice;
-    bool for_one_pass;
     size_t memory_left; /* after the points */
     struct roster *roster;
     struct sweeper *sweeper;  /* for the roster, unless bounds or a scan will do */
     struct contest *contests; /* for each thread */
     int16_t *upper;           /* for each row */
+    int16_t *gaps; /* to the roster's groups, from older seeds or its own centres; or NULL */
 
     /* Lloyd's passes: */
-    int32_t *own_slots; /* for each row, if there are lower bounds */
-    int16_t *lower;     /* a block's `struct bounds` after another's; NULL if memory is short */
+    size_t bounded;          /* the first so many blocks keep their bounds from one to the next */
+    int32_t *own_slots;      /* for each of their rows */
+    int16_t *lower;          /* a block's `struct bounds` after another's */
     struct history *history; /* NULL if the bounds have no stamps */
     uint8_t *stamps;
     struct relief *relief;
@@ -29,7 +30,6 @@ struct screen {
     /* Seeding: */
     struct points seeds;
     size_t seed_count, seed_capacity;
-    int16_t *gaps; /* from the older seeds to the roster's groups, or NULL */
     size_t gap_count;
     struct sketch *sketch; /* made once enough single seeds have come; may stay NULL */
     struct clumps *clumps; /* for single seeds, if the points are very short */

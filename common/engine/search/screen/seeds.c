@@ -49,13 +49,11 @@ void seeds_forget(struct screen *screen)
 {
     free(screen->seeds.values);
     free(screen->seeds.norms);
-    free(screen->gaps);
     sketch_free(screen->sketch);
     clumps_free(screen->clumps);
     screen->clumps = NULL;
     screen->seeds = (struct points){0};
     screen->seed_count = screen->seed_capacity = 0;
-    screen->gaps = NULL;
     screen->sketch = NULL;
 }
 
@@ -96,8 +94,6 @@ void seeds_prepare(struct screen *screen)
     screen->roster = roster_new(&screen->lattice, search->centres,
                                 (struct roster_plan){groups, .arranged = with_gaps});
     roster_follow(screen->roster, search->centres);
-    free(screen->gaps);
-    screen->gaps = NULL;
     if (with_gaps)
         measure_gaps(screen);
     if (single && screen->sketch)

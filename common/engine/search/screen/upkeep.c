@@ -60,6 +60,27 @@ size_t upkeep_follow(struct contest *contest, const struct history *history)
     return unsure;
 }
 
+size_t upkeep_by_gaps(struct contest *contest, const int16_t *gaps, const int32_t *labels)
+{
+    const struct roster *roster = contest->roster;
+    const struct kernel *kernel = contest->kernel;
+    const struct bounds bounds = contest->bounds;
+    const size_t rows = contest->block->count;
+    for (size_t row = 0; row < bounds.places; row++)
+        bounds.own_slots[row] = row < rows ? roster->slots[labels[row]] : 0;
+    kernel->distance_above(contest->rounded->points, contest->every_row, bounds.places,
+                           roster->doubled, bounds.own_slots, bounds.upper);
+    for (size_t group = 0; group < roster->groups; group++) {
+        int16_t *restrict lower = bounds.lower + group * bounds.places;
+        kernel->look_up(gaps + group * roster->count, bounds.own_slots, bounds.places, lower);
+        for (size_t row = 0; row < bounds.places; row++)
+            lower[row] = (int16_t)(lower[row] - bounds.upper[row]);
+    }
+    contest_set_reach(contest, bounds.upper);
+    memcpy(contest->contested, contest->every_row, rows * sizeof *contest->contested);
+    return rows;
+}
+
 size_t upkeep_make(struct contest *contest, const struct sweeper *sweeper, bool are_kept)
 {
     const struct roster *roster = contest->roster;

@@ -12,6 +12,9 @@
  * must be the sweep's own arrays. */
 size_t upkeep_make(struct contest *contest, const struct sweeper *sweeper, bool are_kept);
 
+/* From the rows' labels, and the gaps from each of the roster's centres to its groups. */
+size_t upkeep_by_gaps(struct contest *contest, const int16_t *gaps, const int32_t *labels);
+
 /* From those of the pass before. The history may be NULL. */
 size_t upkeep_follow(struct contest *contest, const struct history *history);
 
