@@ -71,13 +71,12 @@ void import_count(struct worker *worker, const Lloyd__Count *order)
 struct storing {
     struct chore *chore;
     size_t capacity; /* of the reply's shards */
-    struct table gathered;
-    uint64_t gathered_end; /* the number of the row after them */
 };
 
-static bool store_shards(struct storing *storing, const struct table *rows, uint64_t offset,
-                         struct error *error)
+static bool store_rows(void *context, const struct table *rows, uint64_t offset,
+                       struct error *error)
 {
+    struct storing *storing = context;
     struct chore *chore = storing->chore;
     const Lloyd__Import *order = chore->request;
     Lloyd__Imported *reply = chore->reply;
@@ -97,32 +96,6 @@ static bool store_shards(struct storing *storing, const struct table *rows, uint
     return ok;
 }
 
-static bool store_gathered(struct storing *storing, struct error *error)
-{
-    struct table *rows = &storing->gathered;
-    const bool ok =
-        rows->rows == 0 || store_shards(storing, rows, storing->gathered_end - rows->rows, error);
-    table_free(rows);
-    return ok;
-}
-
-/* Each shard costs a sync and a copy, so small files that follow one another share one. */
-static bool store_rows(void *context, const struct table *rows, uint64_t offset,
-                       struct error *error)
-{
-    struct storing *storing = context;
-    const size_t most = MIN(SHARD_BYTES, storing->chore->options->memory / 4);
-    const bool joins = offset == storing->gathered_end &&
-                       table_bytes(&storing->gathered) + table_bytes(rows) < most;
-    if (!joins && !store_gathered(storing, error))
-        return false;
-    if (table_bytes(rows) >= most / 2)
-        return store_gathered(storing, error) && store_shards(storing, rows, offset, error);
-    table_append(&storing->gathered, rows);
-    storing->gathered_end = offset + rows->rows;
-    return true;
-}
-
 static void import(struct task *task)
 {
     struct chore *chore = (struct chore *)task;
@@ -131,10 +104,8 @@ static void import(struct task *task)
     struct storing storing = {.chore = chore};
     const struct errand errand = {&chore->arena, &chore->unwanted, store_rows, &storing};
     reply->dataset = chore->label.dataset;
-    if (!files->import(files, chore->request, reply, &errand, &chore->error) ||
-        !store_gathered(&storing, &chore->error))
+    if (!files->import(files, chore->request, reply, &errand, &chore->error))
         reply->failure = wire_failure(&chore->arena, &chore->error);
-    table_free(&storing.gathered);
     arena_adopt(&chore->arena, reply->shards);
 }
 

@@ -1,6 +1,6 @@
 add_library(format STATIC
   array.c cell.c census.c columns.c decoder.c delimited.c detect.c digits.c doubts.c dress.c
-  findings.c gunzip.c header.c input.c labels.c layout.c libsvm.c load.c matrix.c meaning.c names.c notation.c
+  findings.c gunzip.c header.c input.c intake.c labels.c layout.c libsvm.c load.c matrix.c meaning.c names.c notation.c
   npy.c npz.c number.cpp onedal.c output.c paths.c pieces.c pile.c quote.c reader.c recode.c
   record.c region.c results.c roles.c rows.c sample.c source.c sparse.c string_list.c summary.c
   text.c unpack.c vecs.c weights.c)

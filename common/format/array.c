@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 
-#define BLOCK_SIZE (64 * SOURCE_BLOCK)
-#define LEAST_GATHERED_ROWS 64
+#include "common/format/intake.h"
+
+#define BLOCK_SIZE (32 * SOURCE_BLOCK)
+#define MOST_GATHERED (16 * BLOCK_SIZE)
+#define LEAST_GATHERED_ROWS 512 /* so that each read is worth its system call */
 
 static size_t row_size(const struct array *array)
 {
@@ -75,18 +78,17 @@ static bool find_block(struct decoder *decoder, size_t first, struct region *gat
     block->column_step = block->rows * item;
     char *bytes = region_reserve(gathered, array->columns, block->column_step);
     block->bytes = bytes;
-    for (size_t c = 0; c < array->columns; c++)
-        if (!source_read_at(source, bytes + c * block->column_step, block->column_step,
-                            source->dropped + (c * array->rows + first) * item, error))
-            return false;
-    return true;
+    const struct stripes stripes = {source->dropped + first * item, array->rows * item,
+                                    block->column_step, array->columns * block->column_step};
+    return source_gather(source, stripes, bytes, error);
 }
 
 static bool read_by_columns(struct decoder *decoder, struct error *error)
 {
     const struct array *array = decoder->array;
     const struct source *source = &decoder->reader->source;
-    const size_t step = MAX(BLOCK_SIZE / row_size(array), LEAST_GATHERED_ROWS);
+    const size_t step = clamp_size(LEAST_GATHERED_ROWS, BLOCK_SIZE / row_size(array),
+                                   divide_up(MOST_GATHERED, row_size(array)));
     struct region gathered = {0};
     bool ok = true;
     for (size_t first = 0; ok && first < array->rows; first += step) {
@@ -116,6 +118,20 @@ static bool check_size(struct reader *reader, const struct array *array, struct 
     return (at_once ? held == needed : held >= needed) || array_refuse_size(array, held, error);
 }
 
+static bool read_rows(struct decoder *decoder, struct error *error)
+{
+    struct reader *reader = decoder->reader;
+    const struct array *array = decoder->array;
+    const uint64_t size = source_file_size(&reader->source);
+    if (size && reader->purpose == READ_TO_COUNT) {
+        intake_count(reader, (size - reader->source.dropped) / row_size(array));
+        return true;
+    }
+    if (decoder_is_idle(decoder) && intake_map(reader, array_type(array)))
+        return intake_take_mapped(reader, array->rows, error);
+    return (array->column_major ? read_by_columns : read_by_rows)(decoder, error);
+}
+
 bool array_read(struct reader *reader, const struct array *array, struct error *error)
 {
     if (!check_size(reader, array, error))
@@ -123,10 +139,10 @@ bool array_read(struct reader *reader, const struct array *array, struct error *
     if (array->rows == 0 && !array->counts_itself)
         return true;
     struct decoder decoder = {.reader = reader, .array = array};
-    const bool ok = decoder_begin(&decoder, error) &&
-                    (decoder_map(&decoder)
-                         ? reader_take_mapped(reader, error)
-                         : (array->column_major ? read_by_columns : read_by_rows)(&decoder, error));
+    const bool ok = decoder_begin(&decoder, error) && read_rows(&decoder, error);
+    struct columns *columns = &reader->census.columns;
+    for (size_t c = 0; c < columns->count; c++)
+        columns->all[c].numbers += columns_heed(columns, c, false) ? reader->file->rows : 0;
     decoder_free(&decoder);
     return ok;
 }

@@ -3,7 +3,10 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/format/intake.h"
 #include "common/format/weights.h"
+
+#define MOST_SLICES 32
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "native means little-endian here");
 
@@ -91,62 +94,78 @@ bool decoder_begin(struct decoder *decoder, struct error *error)
     return true;
 }
 
-static void count_numbers(struct columns *columns, size_t rows)
+bool decoder_is_idle(const struct decoder *decoder)
 {
-    for (size_t c = 0; c < columns->count; c++)
-        columns->all[c].numbers += columns_heed(columns, c, false) ? rows : 0;
-}
-
-bool decoder_map(const struct decoder *decoder)
-{
-    struct reader *reader = decoder->reader;
     const struct array *array = decoder->array;
-    if (!decoder->picks_all || !is_native(array) || array->column_major || array->counts_itself ||
-        !reader_map(reader, array_type(array), array->rows, reader->source.dropped))
-        return false;
-    count_numbers(&reader->census.columns, array->rows);
-    return true;
+    return decoder->picks_all && is_native(array) && !array->column_major && !array->counts_itself;
 }
 
-static void decode_row(const struct decoder *decoder, const char *from, void *to)
+struct decoding {
+    const struct decoder *decoder;
+    struct block block;
+    struct table slices[MOST_SLICES];
+};
+
+/* Inlined for each size, so that an item is one load and one store. */
+__attribute__((always_inline)) static inline void
+pick_items(const struct decoder *decoder, struct block from, const struct table *to, size_t size)
+{
+    const uint32_t *picks = decoder->picks;
+    const size_t columns = to->columns;
+    char *next = to->values;
+    for (size_t r = 0; r < from.rows; r++, from.bytes += from.row_step)
+        for (size_t c = 0; c < columns; c++, next += size)
+            memcpy(next, from.bytes + picks[c] * from.column_step, size);
+}
+
+static void copy_items(const struct decoder *decoder, struct block from, const struct table *to)
+{
+    const size_t size = decoder->array->item_size, row_size = to->columns * size;
+    if (decoder->picks_all && !decoder->array->column_major)
+        for (size_t r = 0; r < from.rows; r++)
+            memcpy((char *)to->values + r * row_size, from.bytes + r * from.row_step, row_size);
+    else if (size == 1)
+        pick_items(decoder, from, to, 1);
+    else if (size == 2)
+        pick_items(decoder, from, to, 2);
+    else if (size == 4)
+        pick_items(decoder, from, to, 4);
+    else
+        pick_items(decoder, from, to, 8);
+}
+
+static void convert_items(const struct decoder *decoder, struct block from, const struct table *to)
 {
     const struct array array = *decoder->array;
-    const struct table *table = &decoder->pile.table;
-    const enum value_type type = table->type;
-    if (decoder->picks_all && is_native(&array) && !array.column_major) {
-        memcpy(to, from, table->columns * array.item_size);
-        return;
-    }
-    for (size_t c = 0; c < table->columns; c++) {
-        const char *item = from + decoder->picks[c] * decoder->block.column_step;
-        if (type == VALUE_F16)
-            ((uint16_t *)to)[c] = (uint16_t)load_bits(&array, item);
-        else if (value_is_narrow(type))
-            ((char *)to)[c] = *item;
-        else
-            value_put(type, to, c, array_value(&array, item));
+    for (size_t r = 0, i = 0; r < from.rows; r++) {
+        for (size_t c = 0; c < to->columns; c++, i++) {
+            const char *item =
+                from.bytes + r * from.row_step + decoder->picks[c] * from.column_step;
+            if (to->type == VALUE_F16)
+                ((uint16_t *)to->values)[i] = (uint16_t)load_bits(&array, item);
+            else
+                value_put(to->type, to->values, i, array_value(&array, item));
+        }
     }
 }
 
 static void decode_slice(void *context, size_t index, unsigned thread)
 {
     (void)thread;
-    struct decoder *decoder = context;
-    const struct block block = decoder->block;
-    const size_t first = block.rows * index / DECODER_SLICES,
-                 end = block.rows * (index + 1) / DECODER_SLICES;
-    decoder->slices[index] = table_slice(&decoder->pile.table, first, end - first);
-    for (size_t r = first; r < end; r++)
-        decode_row(decoder, block.bytes + r * block.row_step,
-                   (void *)table_row(&decoder->pile.table, r).values);
+    const struct decoding *decoding = context;
+    const struct table *slice = &decoding->slices[index];
+    struct block from = decoding->block;
+    from.bytes += index * decoding->slices->rows * from.row_step;
+    from.rows = slice->rows;
+    (is_native(decoding->decoder->array) ? copy_items : convert_items)(decoding->decoder, from,
+                                                                       slice);
 }
 
-static bool decode_weights(const struct decoder *decoder, struct error *error)
+static bool decode_weights(const struct decoder *decoder, struct block block, double *weights,
+                           struct error *error)
 {
     struct reader *reader = decoder->reader;
-    const struct block block = decoder->block;
     const size_t column = reader->census.columns.weights;
-    double *weights = decoder->pile.table.weights;
     for (size_t r = 0; weights && r < block.rows; r++) {
         weights[r] = array_value(decoder->array,
                                  block.bytes + r * block.row_step + column * block.column_step);
@@ -161,15 +180,24 @@ static bool decode_weights(const struct decoder *decoder, struct error *error)
 bool decoder_take(struct decoder *decoder, struct block block, struct error *error)
 {
     struct reader *reader = decoder->reader;
-    struct columns *columns = &reader->census.columns;
-    count_numbers(columns, block.rows);
-    decoder->block = block;
-    pile_begin(&decoder->pile, reader_dense_kind(reader, array_type(decoder->array)));
-    pile_reserve(&decoder->pile, block.rows, block.rows * columns->kept);
-    decoder->pile.table.rows = block.rows;
-    pool_for(reader->pool, DECODER_SLICES, decode_slice, decoder);
-    return decode_weights(decoder, error) &&
-           reader_take(reader, decoder->slices, DECODER_SLICES, error);
+    const enum value_type type = array_type(decoder->array);
+    const bool in_place = intake_keeps(reader, type);
+    struct table room;
+    if (!in_place) {
+        pile_begin(&decoder->pile, reader_dense_kind(reader, type));
+        room = pile_extend(&decoder->pile, block.rows, reader->pool);
+    } else if (!intake_make_room(reader, block.rows, &room, error)) {
+        return false;
+    }
+    struct decoding decoding = {decoder, .block = block};
+    const size_t wanted = clamp_size(table_bytes(&room) / SOURCE_BLOCK, 1, MOST_SLICES);
+    const size_t step = divide_up(room.rows, wanted), count = divide_up(room.rows, step);
+    for (size_t s = 0; s < count; s++)
+        decoding.slices[s] = table_slice(&room, s * step, MIN(step, room.rows - s * step));
+    pool_for(reader->pool, count, decode_slice, &decoding);
+    return decode_weights(decoder, block, room.weights, error) &&
+           (in_place ? intake_take_room(reader, &room, error)
+                     : intake_copy(reader, decoding.slices, count, error));
 }
 
 void decoder_free(struct decoder *decoder)

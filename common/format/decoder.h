@@ -3,8 +3,6 @@
 
 #include "common/format/reader.h"
 
-#define DECODER_SLICES 32
-
 struct array {
     char kind; /* NumPy's: float, signed or unsigned integer, or bool */
     size_t item_size;
@@ -28,18 +26,16 @@ struct block {
 struct decoder {
     struct reader *reader;
     const struct array *array;
-    uint32_t *picks; /* the array's column for each one kept */
-    bool picks_all;  /* and in order */
-    struct block block;
-    struct pile pile;
-    struct table slices[DECODER_SLICES];
+    uint32_t *picks;  /* the array's column for each one kept */
+    bool picks_all;   /* and in order */
+    struct pile pile; /* for rows that are kept in another type */
 };
 
 /* Announces the array's columns to the reader. Free the decoder even after a failure. */
 bool decoder_begin(struct decoder *decoder, struct error *error);
 
-/* Tries reader_map() on an array that is the rest of the source, if it needs no decoding. */
-bool decoder_map(const struct decoder *decoder);
+/* Whether the file has the rows just as they are kept. */
+bool decoder_is_idle(const struct decoder *decoder);
 
 /* Hands the next rows to the reader. */
 bool decoder_take(struct decoder *decoder, struct block block, struct error *error);

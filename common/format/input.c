@@ -59,12 +59,9 @@ static bool align_names(struct input *input, const struct input *model, struct e
 {
     uint32_t *picks = find_all(model, input, error);
     uint32_t *reverse = picks ? find_all(input, model, error) : NULL;
-    for (size_t f = 0, part = 0; reverse && f < input->file_count; f++) {
-        struct pile *pile = &input->files[f].pile;
-        if (input->files[f].rows) {
-            pile_pick_columns(pile, picks, input->columns);
-            input->parts[part++] = pile->table;
-        }
+    for (size_t p = 0; reverse && p < input->part_count; p++) {
+        pile_pick_columns(&input->piles[p], picks, input->columns);
+        input->parts[p] = input->piles[p].table;
     }
     for (size_t c = 0; reverse && c < input->columns; c++) {
         free(input->column_names.items[c]);
@@ -113,17 +110,18 @@ void input_free_names(struct input *input)
 
 void input_free(struct input *input)
 {
-    for (struct input_file *file = input->files; input->file_count--; file++) {
-        pile_free(&file->pile);
+    for (struct input_file *file = input->files; input->file_count--; file++)
         if (file->mapping.begin)
             munmap((void *)file->mapping.begin, span_size(file->mapping));
-    }
+    for (size_t p = 0; input->piles && p < input->part_count; p++)
+        pile_free(&input->piles[p]);
     if (input->weights)
         input_free(input->weights);
     input_free_names(input);
     free(input->dresses);
     free(input->weights);
     free(input->files);
+    free(input->piles);
     free(input->parts);
     string_list_free(&input->paths);
     string_list_free(&input->warnings);

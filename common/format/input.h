@@ -86,10 +86,7 @@ struct input_file {
     struct stat status;
     enum input_format format;
     size_t rows;
-
-    /* The rows are the pile's table, which borrows from the mapping if there is one. */
-    struct pile pile;
-    struct span mapping;
+    struct span mapping; /* if its rows are used where they lie */
 };
 
 /* A column of the files that is not in the tables. */
@@ -99,7 +96,7 @@ struct left_out_column {
 };
 
 struct input {
-    struct table *parts; /* borrowed from the files that have rows, in order */
+    struct table *parts; /* all the rows, in order; files may share a part */
     size_t part_count;
     size_t rows, columns;
     bool sparse;
@@ -116,6 +113,7 @@ struct input {
     struct string_list paths;
     struct input_file *files;
     size_t file_count;
+    struct pile *piles;    /* NULL, or one for each part, which is its table */
     struct input *weights; /* the weights file, or NULL */
 };
 

@@ -7,6 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/format/detect.h"
 #include "common/format/formats.h"
+#include "common/format/intake.h"
 #include "common/format/paths.h"
 #include "common/format/roles.h"
 #include "common/format/sparse.h"
@@ -26,6 +27,8 @@ static bool list_files(struct reader *reader, const char *const *paths, size_t c
         else if (!path_expand(paths[i], &input->paths, error))
             return false;
     input->files = alloc_zeroed(input->paths.count, sizeof *input->files);
+    if (reader->purpose == READ_TO_KEEP)
+        input->piles = alloc_array(input->paths.count, sizeof *input->piles);
     while (input->file_count < input->paths.count) {
         const char *path = input->paths.items[input->file_count];
         struct input_file *file = &input->files[input->file_count++];
@@ -73,7 +76,8 @@ static bool read_file(struct reader *reader, const char *path, struct error *err
     const bool ok =
         source_open(&reader->source, descriptor, reader->pool, error) &&
         detect_format(&reader->source, path, reader->options, &reader->file->format, error) &&
-        formats[reader->file->format](reader, error) && reader_end_file(reader, error);
+        formats[reader->file->format](reader, error) && intake_end_file(reader, error) &&
+        reader_check_lone_headers(reader, error);
     source_close(&reader->source);
     return ok || (!reader->error_is_placed && error_prefix(error, "%s", reader->file->name));
 }
@@ -86,7 +90,7 @@ static bool read_files(struct reader *reader, struct error *error)
         if (!read_file(reader, input->paths.items[f], error))
             return false;
     }
-    return true;
+    return intake_end_pile(reader, error);
 }
 
 /* `rows` are all of the input's, of which the files at hand may have only some. */
@@ -121,37 +125,35 @@ static bool conclude(struct reader *reader, struct error *error)
 
 /* --- To keep --- */
 
-/* Copies the file's rows into a new pile of that type. */
-static bool retype(struct reader *reader, struct input_file *file, struct error *error)
+/* Copies the rows into a new pile of the type that all are to have. */
+static bool retype(struct reader *reader, struct pile *pile, struct error *error)
 {
-    struct pile_kind kind = pile_kind_of(&file->pile.table);
+    struct pile_kind kind = pile_kind_of(&pile->table);
     kind.type = reader->census.type;
-    if (!reader_check_memory(reader, table_stored(&file->pile.table), value_size(kind.type), error))
-        return error_prefix(error, "%s", file->name);
-    struct pile pile = {0};
-    pile_begin(&pile, kind);
-    pile_append(&pile, &file->pile.table, 1, reader->pool);
-    pile_free(&file->pile);
-    file->pile = pile;
+    if (!reader_check_memory(reader, table_stored(&pile->table), value_size(kind.type), error))
+        return error_prefix(error, "%s", reader->census.first_file);
+    struct pile copy = {0};
+    pile_begin(&copy, kind);
+    pile_append(&copy, &pile->table, 1, reader->pool);
+    pile_free(pile);
+    *pile = copy;
     return true;
 }
 
 static bool make_parts(struct reader *reader, const uint32_t *picks, struct error *error)
 {
     struct input *input = reader->input;
-    input->parts = alloc_zeroed(input->file_count, sizeof *input->parts);
-    for (struct input_file *file = input->files; file < input->files + input->file_count; file++) {
-        struct table *table = &file->pile.table;
-        if (file->rows == 0)
-            continue;
-        if (table->type != reader->census.type && !retype(reader, file, error))
+    const int shift = reader->census.format == FORMAT_LIBSVM ? -(int)input->index_base : 0;
+    input->parts = alloc_zeroed(input->part_count, sizeof *input->parts);
+    for (size_t p = 0; p < input->part_count; p++) {
+        struct pile *pile = &input->piles[p];
+        if (pile->table.type != reader->census.type && !retype(reader, pile, error))
             return false;
         if (input->sparse)
-            sparse_frame(table, file->format == FORMAT_LIBSVM ? -(int)input->index_base : 0,
-                         input->columns);
-        else if (table->columns != input->columns)
-            pile_pick_columns(&file->pile, picks, input->columns);
-        input->parts[input->part_count++] = *table;
+            sparse_frame(&pile->table, shift, input->columns);
+        else if (pile->table.columns != input->columns)
+            pile_pick_columns(pile, picks, input->columns);
+        input->parts[p] = pile->table;
     }
     return true;
 }

@@ -26,7 +26,7 @@ void *vector_extend(struct vector *vector, size_t count, size_t size, struct rea
 /* Whether the offsets ascend from 0 to the number of indices, which is that of the values. */
 bool matrix_check_offsets(const struct matrix *matrix, struct error *error);
 
-/* Gives the reader the rows, and their memory back to the system as it goes. */
-bool matrix_hand_over(const struct matrix *matrix, struct reader *reader, struct error *error);
+/* Gives the reader the rows, which never exist twice. Afterwards the matrix can only be freed. */
+bool matrix_hand_over(struct matrix *matrix, struct reader *reader, struct error *error);
 
 void matrix_free(struct matrix *matrix);

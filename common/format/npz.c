@@ -1,10 +1,13 @@
-/* CSR is taken as it is. CSC and COO are sorted into rows. As in SciPy, repeated entries add up. */
+/* CSR is taken as it is. CSC and COO are sorted into rows. As in SciPy, repeated entries add up.
+ *
+ * A member can be inflated only by one thread, so the members are shared out among *lanes*. In a
+ * large file, each lane goes through the archive by itself and skips the others' members. */
 #include "common/format/formats.h"
 #include "common/format/matrix.h"
 #include "common/format/npy.h"
 #include "common/format/unpack.h"
 
-#define BLOCK_SIZE (16 * SOURCE_BLOCK)
+#define BLOCK_SIZE (4 * SOURCE_BLOCK)
 #define LONGEST_FORMAT 16                 /* bytes of "csr", even in UTF-32 */
 #define MOST_EMPTY_ROWS ((size_t)1 << 22) /* they take memory, and nothing of the file */
 
@@ -14,11 +17,21 @@ enum item_type {
     AS_VALUE
 };
 
+enum lane {
+    VALUES_LANE,
+    INDICES_LANE,
+    OTHERS_LANE,
+    LANES
+};
+
 struct archive_contents {
     struct reader *reader;
     struct matrix matrix;
     struct vector shape, rows; /* of uint64_t, and COO's of uint32_t */
     char format[LONGEST_FORMAT + 1];
+    size_t lane_count;              /* LANES, or 1 for all */
+    struct source twins[LANES - 1]; /* the first lane has the reader's source */
+    struct error errors[LANES];
 };
 
 bool npz_recognises(const char *member)
@@ -36,6 +49,15 @@ bool npz_recognises(const char *member)
 static bool decode(const struct array *array, const char *from, size_t count, enum item_type as,
                    enum value_type type, void *to, struct error *error)
 {
+    /* A negative index is refused later, as one that is too large. */
+    const bool is_plain =
+        as == AS_VALUE
+            ? array->kind == 'f' && array->item_size == value_size(type)
+            : as == AS_INDEX && array->kind == 'i' && array->item_size == sizeof(uint32_t);
+    if (is_plain && !array->big_endian) {
+        memcpy(to, from, count * array->item_size);
+        return true;
+    }
     const double limit = as == AS_INDEX ? 0x1p32 : 0x1p53;
     for (size_t i = 0; i < count; i++) {
         const double value = array_value(array, from + i * array->item_size);
@@ -51,19 +73,18 @@ static bool decode(const struct array *array, const char *from, size_t count, en
     return true;
 }
 
-static bool load_vector(struct archive_contents *contents, struct vector *vector, enum item_type as,
-                        struct error *error)
+static bool load_vector(struct archive_contents *contents, struct source *source,
+                        struct vector *vector, enum item_type as, struct error *error)
 {
-    struct source *source = &contents->reader->source;
-    enum value_type *type = &contents->matrix.type;
     struct array array;
     if (!npy_take_header(source, &array, error))
         return false;
     if (array.columns != 1 || vector->count)
         return error_set(error, ERROR_INPUT, "it is repeated, or has two dimensions");
+    const enum value_type type = array_type(&array) == VALUE_F64 ? VALUE_F64 : VALUE_F32;
     if (as == AS_VALUE)
-        *type = array_type(&array) == VALUE_F64 ? VALUE_F64 : VALUE_F32;
-    const size_t size = as == AS_VALUE   ? value_size(*type)
+        contents->matrix.type = type;
+    const size_t size = as == AS_VALUE   ? value_size(type)
                         : as == AS_INDEX ? sizeof(uint32_t)
                                          : sizeof(uint64_t);
     for (;;) {
@@ -75,15 +96,15 @@ static bool load_vector(struct archive_contents *contents, struct vector *vector
             return (held == 0 && vector->count == array.rows) ||
                    array_refuse_size(&array, vector->count * array.item_size + held, error);
         void *items = vector_extend(vector, count, size, contents->reader, error);
-        if (!items || !decode(&array, source->window.begin, count, as, *type, items, error))
+        if (!items || !decode(&array, source->window.begin, count, as, type, items, error))
             return false;
         source_drop(source, count * array.item_size);
     }
 }
 
-static bool load_format(struct archive_contents *contents, struct error *error)
+static bool load_format(struct archive_contents *contents, struct source *source,
+                        struct error *error)
 {
-    struct source *source = &contents->reader->source;
     if (!npy_skip_header(source, error) || !source_fill(source, LONGEST_FORMAT, error))
         return false;
     char *to = contents->format;
@@ -93,26 +114,70 @@ static bool load_format(struct archive_contents *contents, struct error *error)
     return true;
 }
 
-static bool load_member(struct archive_contents *contents, const char *name, struct error *error)
+static bool load_member(struct archive_contents *contents, size_t lane, struct source *source,
+                        const char *name, struct error *error)
 {
     const struct {
         const char *name;
-        struct vector *vector;
+        enum lane lane;
         enum item_type as;
+        struct vector *vector;
     } members[] = {
-        {"indptr.npy", &contents->matrix.offsets, AS_OFFSET},
-        {"indices.npy", &contents->matrix.indices, AS_INDEX},
-        {"col.npy", &contents->matrix.indices, AS_INDEX},
-        {"row.npy", &contents->rows, AS_INDEX},
-        {"data.npy", &contents->matrix.values, AS_VALUE},
-        {"shape.npy", &contents->shape, AS_OFFSET},
+        {"data.npy", VALUES_LANE, AS_VALUE, &contents->matrix.values},
+        {"indices.npy", INDICES_LANE, AS_INDEX, &contents->matrix.indices},
+        {"col.npy", INDICES_LANE, AS_INDEX, &contents->matrix.indices},
+        {"indptr.npy", OTHERS_LANE, AS_OFFSET, &contents->matrix.offsets},
+        {"row.npy", OTHERS_LANE, AS_INDEX, &contents->rows},
+        {"shape.npy", OTHERS_LANE, AS_OFFSET, &contents->shape},
+        {"format.npy", OTHERS_LANE, .vector = NULL},
     };
-    /* Other formats have data of other shapes, and their name comes before it. */
-    const bool known = !*contents->format || strstr("csr csc coo", contents->format);
-    for (size_t i = 0; known && i < COUNT_OF(members); i++)
-        if (strcmp(name, members[i].name) == 0)
-            return load_vector(contents, members[i].vector, members[i].as, error);
-    return strcmp(name, "format.npy") != 0 || load_format(contents, error);
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        if (strcmp(name, members[i].name) == 0 && members[i].lane % contents->lane_count == lane)
+            return members[i].vector
+                       ? load_vector(contents, source, members[i].vector, members[i].as, error)
+                       : load_format(contents, source, error);
+    return true;
+}
+
+static bool read_lane(struct archive_contents *contents, size_t lane, struct error *error)
+{
+    struct source *source = lane ? &contents->twins[lane - 1] : &contents->reader->source;
+    unpack_allow_members(source);
+    while (unpack_member(source)) {
+        const struct excerpt name = text_excerpt(span_of(unpack_member(source)));
+        if (!load_member(contents, lane, source, name.text, error))
+            return error_prefix(error, "%s", name.text);
+        if (!unpack_next_member(source, error))
+            return false;
+    }
+    return true;
+}
+
+static void run_lane(void *context, size_t lane, unsigned thread)
+{
+    (void)thread;
+    struct archive_contents *contents = context;
+    read_lane(contents, lane, &contents->errors[lane]);
+}
+
+static bool read_members(struct archive_contents *contents, struct error *error)
+{
+    const struct source *file = contents->reader->source.inner;
+    contents->lane_count = source_file_size(file) > BLOCK_SIZE ? LANES : 1;
+    for (struct source *twin = contents->twins; twin < contents->twins + contents->lane_count - 1;
+         twin++)
+        if (!source_open_again(twin, file, error) || !source_fill(twin, SOURCE_BLOCK, error) ||
+            !unpack_begin(twin, error) || (!unpack_member(twin) && !source_refuse_changed(error)))
+            return false;
+    pool_for(contents->reader->pool, contents->lane_count, run_lane, contents);
+    /* Other formats have data of other shapes, and are refused by their name. */
+    for (size_t lane = 0; lane < LANES && strstr("csr csc coo", contents->format); lane++) {
+        if (contents->errors[lane].kind) {
+            *error = contents->errors[lane];
+            return false;
+        }
+    }
+    return true;
 }
 
 /* --- Sorting into rows --- */
@@ -142,8 +207,8 @@ static bool count_rows(const struct archive_contents *contents, uint64_t *offset
     memset(offsets, 0, (rows + 1) * sizeof *offsets);
     for (size_t i = 0; i < contents->rows.count; i++) {
         if (row_of[i] >= rows)
-            return error_set(error, ERROR_INPUT, "index %u is beyond the matrix's %zu rows",
-                             row_of[i], rows);
+            return error_set(error, ERROR_INPUT, "index %d is not within the matrix's %zu rows",
+                             (int32_t)row_of[i], rows);
         offsets[row_of[i]]++;
     }
     for (size_t r = 0; r < rows; r++)
@@ -212,25 +277,13 @@ static bool make_rows(struct archive_contents *contents, struct error *error)
            (csr || sort_into_rows(contents, shape[0], error));
 }
 
-static bool read_members(struct archive_contents *contents, struct error *error)
-{
-    struct source *source = &contents->reader->source;
-    unpack_allow_members(source);
-    while (unpack_member(source)) {
-        const struct excerpt name = text_excerpt(span_of(unpack_member(source)));
-        if (!load_member(contents, name.text, error))
-            return error_prefix(error, "%s", name.text);
-        if (!unpack_next_member(source, error))
-            return false;
-    }
-    return true;
-}
-
 bool npz_read(struct reader *reader, struct error *error)
 {
     struct archive_contents contents = {reader, .matrix.adds_repeats = true};
     const bool ok = read_members(&contents, error) && make_rows(&contents, error) &&
                     matrix_hand_over(&contents.matrix, reader, error);
+    for (size_t i = 0; i < COUNT_OF(contents.twins); i++)
+        source_close(&contents.twins[i]);
     matrix_free(&contents.matrix);
     region_free(&contents.shape.items);
     region_free(&contents.rows.items);

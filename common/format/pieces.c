@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/format/intake.h"
 
 /* A piece and its rows stay in a core's cache until they are copied. */
 #define PIECE_SIZE (2 * SOURCE_BLOCK)
@@ -81,7 +82,7 @@ static bool join_pieces(struct window *window, struct reader *reader, const char
         window->line += piece->line_ends;
         *start = piece->stop;
     }
-    return reader_take(reader, tables, count, error);
+    return intake_copy(reader, tables, count, error);
 }
 
 static bool read_windows(struct window *window, struct reader *reader, struct error *error)

@@ -38,6 +38,9 @@ static inline char *pile_reserve_id(struct pile *pile, size_t size)
 /* Copies tables of the pile's kind. They may have another type if the pile's is float or double. */
 void pile_append(struct pile *pile, const struct table *tables, size_t count, struct pool *pool);
 
+/* Adds dense rows without ids, and returns them for the caller to write. */
+struct table pile_extend(struct pile *pile, size_t rows, struct pool *pool);
+
 /* In place, dense column c becomes what column picks[c] was. `count` is at most the width. */
 void pile_pick_columns(struct pile *pile, const uint32_t *picks, size_t count);
 

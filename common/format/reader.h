@@ -1,5 +1,5 @@
-/* What a format's reader works with. It announces its file's columns, then hands over rows in
- * order, and need not know whether they are kept, streamed or only counted.
+/* What a format's reader works with. It announces its file's columns here, and then hands over
+ * rows through intake.h.
  *
  * A format's messages get the file's name put before them, unless they were placed already. */
 #pragma once
@@ -27,6 +27,8 @@ struct reader {
     struct pool *pool;
     struct input *input;
     struct census census;
+    struct pile pile;  /* the latest rows */
+    size_t pile_start; /* the number of its first */
     size_t bytes_kept;
     struct lone_header *lone_headers; /* that are yet to be checked */
     size_t lone_count, lone_capacity;
@@ -49,6 +51,7 @@ bool reader_place_columns(struct reader *reader, struct error *error);
 /* A download that failed leaves a line of text, which looks like a header without rows. It must be
  * that of the files with rows, once there is one. Takes over the names, if there are any. */
 void reader_note_lone_header(struct reader *reader, struct string_list *names);
+bool reader_check_lone_headers(struct reader *reader, struct error *error);
 
 /* A sparse file calls this before it hands over rows. */
 bool reader_begin_sparse(struct reader *reader, enum value_type type, struct error *error);
@@ -56,20 +59,11 @@ bool reader_begin_sparse(struct reader *reader, enum value_type type, struct err
 /* What dense rows of this type are handed over as. */
 struct pile_kind reader_dense_kind(const struct reader *reader, enum value_type type);
 
-/* Borrows tables of one kind. Sparse ones have their indices as written, and no width. */
-bool reader_take(struct reader *reader, const struct table *tables, size_t count,
-                 struct error *error);
-
-/* Tries to leave the file's rows where they are, `offset` bytes into it. If it can, the second
- * stands in for reader_take(). */
-bool reader_map(struct reader *reader, enum value_type type, size_t rows, uint64_t offset);
-bool reader_take_mapped(struct reader *reader, struct error *error);
-
-/* After a file's last rows. */
-bool reader_end_file(struct reader *reader, struct error *error);
-
 /* Leaves the input to its owner. */
 void reader_free(struct reader *reader);
+
+/* What the rows may take in all. */
+size_t reader_memory(const struct reader *reader);
 
 /* Refuses a file that needs another `count` items of `size` bytes at once, if there is no room. */
 bool reader_check_memory(const struct reader *reader, size_t count, size_t size,

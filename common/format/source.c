@@ -1,6 +1,7 @@
 #include "common/format/source.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -25,14 +26,14 @@ struct file {
 
 /* Copying out of the page cache is work worth sharing. */
 struct shared_read {
-    const struct source *source;
+    const struct file *file;
+    struct stripes stripes;
     char *to;
-    size_t size;
     atomic_flag failed;
     struct error *error;
 };
 
-static bool refuse_changed(struct error *error)
+bool source_refuse_changed(struct error *error)
 {
     return error_set(error, ERROR_INPUT, "the file changed while it was being read");
 }
@@ -42,14 +43,13 @@ static bool refuse_errno(struct error *error)
     return error_set(error, ERROR_INPUT, "%s", strerror(errno));
 }
 
-bool source_read_at(const struct source *source, char *to, size_t size, uint64_t offset,
+static bool read_at(const struct file *file, char *to, size_t size, uint64_t offset,
                     struct error *error)
 {
-    const struct file *file = source->state;
     for (size_t done = 0; done < size;) {
         const ssize_t got = pread(file->descriptor, to + done, size - done, (off_t)(offset + done));
         if (got <= 0)
-            return got ? refuse_errno(error) : refuse_changed(error);
+            return got ? refuse_errno(error) : source_refuse_changed(error);
         done += (size_t)got;
     }
     return true;
@@ -64,33 +64,40 @@ bool source_check_unchanged(const struct source *source, struct error *error)
     return (now.st_size == file->status.st_size &&
             now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
             now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec) ||
-           refuse_changed(error);
+           source_refuse_changed(error);
 }
 
-static void read_share(void *context, size_t task, unsigned thread)
+static void read_stripe(void *context, size_t stripe, unsigned thread)
 {
     (void)thread;
     struct shared_read *shared = context;
-    const struct file *file = shared->source->state;
-    const size_t from = task * READ_PER_TASK;
+    const struct stripes stripes = shared->stripes;
+    const size_t from = stripe * stripes.width;
     struct error error;
-    if (!source_read_at(shared->source, shared->to + from, MIN(READ_PER_TASK, shared->size - from),
-                        file->position + from, &error) &&
+    if (!read_at(shared->file, shared->to + from, MIN(stripes.width, stripes.size - from),
+                 stripes.offset + stripe * stripes.step, &error) &&
         !atomic_flag_test_and_set(&shared->failed))
         *shared->error = error;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): it misses the write through `shared`. */
+bool source_gather(const struct source *source, struct stripes stripes, char *to,
+                   struct error *error)
+{
+    struct shared_read shared = {source->state, stripes, to, ATOMIC_FLAG_INIT, error};
+    pool_for(shared.file->pool, divide_up(stripes.size, stripes.width), read_stripe, &shared);
+    return !atomic_flag_test_and_set(&shared.failed);
+}
+
 static ssize_t read_regular(struct source *source, char *to, size_t size, struct error *error)
 {
     struct file *file = source->state;
     size = MIN(size, (uint64_t)file->status.st_size - file->position);
     if (size == 0)
         return source_check_unchanged(source, error) ? 0 : -1;
-    struct shared_read shared = {source, to, size, ATOMIC_FLAG_INIT, error};
-    pool_for(file->pool, divide_up(size, READ_PER_TASK), read_share, &shared);
+    const struct stripes stripes = {file->position, READ_PER_TASK, READ_PER_TASK, size};
     file->position += size;
-    return atomic_flag_test_and_set(&shared.failed) ? -1 : (ssize_t)size;
+    return source_gather(source, stripes, to, error) ? (ssize_t)size : -1;
 }
 
 static ssize_t read_pipe(struct source *source, char *to, size_t size, struct error *error)
@@ -129,6 +136,25 @@ bool source_open(struct source *source, int descriptor, struct pool *pool, struc
         lseek(descriptor, 0, SEEK_CUR) == 0)
         source->kind = &regular_file;
     return true;
+}
+
+bool source_open_again(struct source *twin, const struct source *source, struct error *error)
+{
+    const int descriptor = fcntl(((struct file *)source->state)->descriptor, F_DUPFD_CLOEXEC, 0);
+    return descriptor < 0 ? refuse_errno(error) : source_open(twin, descriptor, NULL, error);
+}
+
+uint64_t source_skip(struct source *source, uint64_t most)
+{
+    struct file *file = source->state;
+    const size_t held = MIN(most, span_size(source->window));
+    const uint64_t unread = source->kind == &regular_file
+                                ? MIN(most - held, source_file_size(source) - file->position)
+                                : 0;
+    source_drop(source, held);
+    file->position += unread;
+    source->dropped += unread;
+    return held + unread;
 }
 
 uint64_t source_file_size(const struct source *source)

@@ -57,6 +57,9 @@ static inline void source_drop(struct source *source, size_t size)
     source->dropped += size;
 }
 
+/* Drops what it can without reading, from a source that is not stacked. Returns how much. */
+uint64_t source_skip(struct source *source, uint64_t most);
+
 /* Fills the window, and finds the whole lines in it: about `size` bytes, and more than `least`
  * unless that is all there is. Fails if that takes more than SOURCE_MAX_LINE. */
 bool source_lines(struct source *source, size_t size, size_t least, struct span *lines,
@@ -74,15 +77,25 @@ static inline bool source_ends_with(const struct source *source, struct span lin
     return source->ended && lines.end == source->window.end;
 }
 
-/* For a source that decompresses. Returns false. */
+/* Both return false. The second is for a source that decompresses. */
+bool source_refuse_changed(struct error *error);
 bool source_refuse_packed(const char *detail, struct error *error);
 
 /* The size of a source that is simply a regular file, else 0. The rest are only for such a one. */
 uint64_t source_file_size(const struct source *source);
 
-/* Leaves the window alone. Any thread may call it. */
-bool source_read_at(const struct source *source, char *to, size_t size, uint64_t offset,
-                    struct error *error);
+/* Opens a zeroed twin at the file's start, for another thread. Close it even after a failure. */
+bool source_open_again(struct source *twin, const struct source *source, struct error *error);
+
+/* Runs of `width` bytes of a file, each `step` after the one before, and `size` bytes in all. */
+struct stripes {
+    uint64_t offset, step;
+    size_t width, size;
+};
+
+/* Reads them one after another, on all threads. Leaves the window alone. */
+bool source_gather(const struct source *source, struct stripes stripes, char *to,
+                   struct error *error);
 
 /* Fails if the file has been written to since it was opened. */
 bool source_check_unchanged(const struct source *source, struct error *error);

@@ -24,7 +24,6 @@ size_t sparse_sort_row(uint32_t *indices, double *values, size_t count, uint32_t
         entries[i] = (struct entry){indices[i], i, values[i]};
     qsort(entries, count, sizeof *entries, compare_entries);
     size_t kept = 0;
-    *repeated = SPARSE_NO_REPEAT;
     for (const struct entry *entry = entries; entry < entries + count; entry++) {
         if (kept && indices[kept - 1] == entry->index) {
             values[kept - 1] += entry->value;

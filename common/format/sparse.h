@@ -3,10 +3,8 @@
 
 #include "common/table/table.h"
 
-#define SPARSE_NO_REPEAT UINT32_MAX
-
 /* Sorts a row by index, and adds up entries that share one. Returns how many are left, and sets
- * `*repeated` to such an index, or SPARSE_NO_REPEAT. */
+ * `*repeated` to such an index, if there is one. */
 size_t sparse_sort_row(uint32_t *indices, double *values, size_t count, uint32_t *repeated);
 
 /* Adds `shift` to every index of a table that is no slice, and sets its width. */

@@ -6,9 +6,14 @@
 struct census;
 
 /* Is lent the next rows, never none, with their ids if the input has an `id_name`. Batches may
- * differ in type, and in being sparse. `first_row` counts over all files, as input_blame() does. */
+ * span files, and differ in type, and in being sparse. `first_row` counts over all files, as
+ * input_blame() does. */
 typedef bool batch_fn(void *context, const struct table *batch, size_t first_row,
                       struct error *error);
+
+struct counted_file {
+    uint64_t first_row, rows;
+};
 
 struct stream {
     /* The columns that every batch has. Unless the options choose them, the file must have just so
@@ -17,10 +22,9 @@ struct stream {
     unsigned index_base; /* what LIBSVM files call the first */
 
     /* In place of the above, if the files are only some of an input: what all of them hold, which
-     * is used up, and the number among all rows of each file's first, by which `first_row` then
-     * counts. */
+     * is used up, and where among all rows each file's are, by which `first_row` then counts. */
     struct census *census;
-    const uint64_t *first_rows;
+    const struct counted_file *counted;
 
     size_t batch_bytes; /* roughly; 0 for a default */
     batch_fn *take;

@@ -52,6 +52,12 @@ static la_ssize_t lend_block(struct archive *archive, void *context, const void 
     return (la_ssize_t)size;
 }
 
+static la_int64_t skip_bytes(struct archive *archive, void *context, la_int64_t most)
+{
+    (void)archive;
+    return (la_int64_t)source_skip(((struct unpacker *)context)->packed, (uint64_t)most);
+}
+
 static bool refuse_damage(const struct unpacker *unpacker, struct error *error)
 {
     const char *detail = archive_error_string(unpacker->archive);
@@ -146,7 +152,7 @@ bool unpack_begin(struct source *source, struct error *error)
         archive_read_support_format_raw(archive);
         archive_read_support_format_empty(archive);
     }
-    if (archive_read_open(archive, unpacker, NULL, lend_block, NULL) != ARCHIVE_OK)
+    if (archive_read_open2(archive, unpacker, NULL, lend_block, skip_bytes, NULL) != ARCHIVE_OK)
         return refuse_damage(unpacker, error);
     if (!unpacker->is_zip && archive_filter_code(archive, 0) == ARCHIVE_FILTER_NONE)
         return refuse_damage(unpacker, error);

@@ -15,7 +15,7 @@ bool weight_check(double weight, enum missing_rule missing, struct error *error)
 
 static bool check_file(const struct input *weights, enum missing_rule missing, struct error *error)
 {
-    if (weights->part_count > 1 || weights->sparse || weights->columns != 1)
+    if (weights->file_count > 1 || weights->sparse || weights->columns != 1)
         return error_set(error, ERROR_INPUT, "%s must be one file with one column of numbers",
                          weights->files->name);
     for (size_t r = 0; r < weights->rows; r++)
@@ -39,9 +39,9 @@ bool weights_read(struct input *weights, const struct input_options *options, st
         return error_prefix(error, "--weights-file");
     if (weights_may_skip(options) && weights->files->mapping.begin) {
         /* Gaps will be overwritten. */
-        pile_begin(&weights->files->pile, pile_kind_of(weights->parts));
-        pile_append(&weights->files->pile, weights->parts, 1, pool);
-        *weights->parts = weights->files->pile.table;
+        pile_begin(weights->piles, pile_kind_of(weights->parts));
+        pile_append(weights->piles, weights->parts, 1, pool);
+        *weights->parts = weights->piles->table;
     }
     return true;
 }

@@ -143,7 +143,7 @@ def test_a_file_that_changes_meanwhile_leaves_nothing(daemons, gated, later):
     with gated.held():
         path.write_text(later)
     assert attach.status() == 2
-    assert "rows.csv changed" in attach.log
+    assert "rows.csv: the file changed" in attach.log
     daemons.wait_for_no_shards()
 
 

@@ -126,7 +126,7 @@ START_TEST(a_weights_file_covers_all_parts_exactly)
     const struct input_options options = {.weights_file = "w.txt"};
     scratch_write_text("d.svm", "0 1:1\n0 2:1\n");
     scratch_write_text("w.txt", "1\n2\n3\n4\n");
-    ck_assert(scratch_read("d.svm d.svm", &options)->parts[1].weights[0] == 3);
+    ck_assert(scratch_read("d.svm d.svm", &options)->parts->weights[2] == 3);
     scratch_assert_refused_with("d.svm", &options, "4 weights, but there are fewer rows");
     scratch_assert_refused_with("d.svm d.svm d.svm", &options,
                                 "4 weights, but there are more rows");

@@ -84,12 +84,24 @@ START_TEST(a_file_cut_off_anywhere_is_refused)
 }
 END_TEST
 
-START_TEST(native_floats_are_not_copied)
+START_TEST(large_parts_are_not_copied_and_small_ones_share_a_table)
+{
+    static const float zeros[100000];
+    write_floats();
+    write_npy("large.npy", 1, HEADER("<f4", "False", "(50000, 2)"), zeros, sizeof zeros);
+    const struct input *input = scratch_read("floats.npy floats.npy large.npy floats.npy", NULL);
+    ck_assert_uint_eq(input->part_count, 3);
+    ck_assert(input->parts[0].rows == 2 && input->parts[2].rows == 1);
+    ck_assert_int_eq(input->parts[1].type, VALUE_F32);
+    ck_assert_ptr_eq(input->parts[1].values, input->files[2].mapping.begin + 128);
+}
+END_TEST
+
+START_TEST(small_parts_are_mapped_too_once_memory_is_short)
 {
     write_floats();
-    const struct input *input = scratch_read("floats.npy", NULL);
-    ck_assert_int_eq(input->parts->type, VALUE_F32);
-    ck_assert_ptr_eq(input->parts->values, input->files->mapping.begin + 128);
+    const struct input_options options = {.memory = 12};
+    scratch_assert_rows(scratch_read("floats.npy floats.npy", &options), "1,2\n1,2\n");
 }
 END_TEST
 
@@ -177,7 +189,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_dtype_is_read_in_every_version, 0, COUNT_OF(readings));
     tcase_add_loop_test(tests, a_bad_array_is_refused, 0, COUNT_OF(refusals));
     tcase_add_test(tests, a_file_cut_off_anywhere_is_refused);
-    tcase_add_test(tests, native_floats_are_not_copied);
+    tcase_add_test(tests, large_parts_are_not_copied_and_small_ones_share_a_table);
+    tcase_add_test(tests, small_parts_are_mapped_too_once_memory_is_short);
     tcase_add_test(tests, parts_become_alike_or_are_refused);
     tcase_add_test(tests, a_directory_is_read_in_natural_order);
     tcase_add_test(tests, standard_input_may_be_a_pipe);

@@ -153,27 +153,23 @@ struct importing {
     const struct errand *errand;
     struct input input;
     enum value_type type;
-    size_t file, rows_before; /* which the latest batch was of, and the rows in those before it */
 };
 
-static bool refuse_changed(const struct input_file *file, struct error *error)
-{
-    return error_set(error, ERROR_INPUT, "%s changed while it was being attached", file->name);
-}
-
-/* Rows beyond those counted would take the place of the next file's. */
 static bool take_batch(void *context, const struct table *batch, size_t first_row,
                        struct error *error)
 {
-    struct importing *importing = context;
-    const struct input *input = &importing->input;
-    while (importing->rows_before + input->files[importing->file].rows < input->rows)
-        importing->rows_before += input->files[importing->file++].rows;
-    const struct input_file *file = &input->files[importing->file];
-    if (file->rows > importing->request->rows[importing->file] || batch->type != importing->type ||
-        batch->columns != input->columns)
-        return refuse_changed(file, error);
+    const struct importing *importing = context;
+    if (batch->type != importing->type || batch->columns != importing->input.columns)
+        return error_set(error, ERROR_INPUT, "the files changed while they were being attached");
     return importing->errand->store(importing->errand->context, batch, first_row, error);
+}
+
+static const struct counted_file *as_counted(const Lloyd__Import *request, struct arena *arena)
+{
+    struct counted_file *files = arena_alloc(arena, request->n_rows, sizeof *files);
+    for (size_t f = 0; f < request->n_rows; f++)
+        files[f] = (struct counted_file){request->offsets[f], request->rows[f]};
+    return files;
 }
 
 static bool add_censuses(struct census *census, const Lloyd__Import *request, struct error *error)
@@ -186,15 +182,11 @@ static bool add_censuses(struct census *census, const Lloyd__Import *request, st
     return true;
 }
 
-static bool describe(const struct importing *importing, size_t rows, Lloyd__Imported *reply,
-                     struct error *error)
+static void describe(const struct importing *importing, size_t rows, Lloyd__Imported *reply)
 {
     const struct input *input = &importing->input;
     const Lloyd__Reading *reading = importing->request->count->reading;
     struct arena *arena = importing->errand->arena;
-    for (size_t f = 0; f < input->file_count; f++)
-        if (input->files[f].rows != importing->request->rows[f])
-            return refuse_changed(&input->files[f], error);
     struct shape shape = bare_shape(importing->type, rows, input->columns, input->sparse);
     shape.has_ids = input->id_name != NULL;
     shape.has_weights = input->weights || (reading && reading->weights.len);
@@ -202,7 +194,6 @@ static bool describe(const struct importing *importing, size_t rows, Lloyd__Impo
     Lloyd__Schema *schema = schema_of_input(input, arena);
     schema->n_sources = 0;
     reply->schema = wire_copy(arena, schema);
-    return true;
 }
 
 static bool import(const struct files *files, const Lloyd__Import *request, Lloyd__Imported *reply,
@@ -216,14 +207,14 @@ static bool import(const struct files *files, const Lloyd__Import *request, Lloy
     const size_t rows = census.rows;
     struct importing importing = {request, errand, .type = census.type};
     const struct stream stream = {.census = &census,
-                                  .first_rows = request->offsets,
+                                  .counted = ok ? as_counted(request, errand->arena) : NULL,
                                   .batch_bytes = MIN(request->count->memory / 4, MOST_BATCH_BYTES),
                                   .take = take_batch,
                                   .context = &importing};
-    ok = ok &&
-         input_stream(&importing.input, paths, request->n_rows, &options, &stream, allowed->pool,
-                      error) &&
-         describe(&importing, rows, reply, error);
+    ok = ok && input_stream(&importing.input, paths, request->n_rows, &options, &stream,
+                            allowed->pool, error);
+    if (ok)
+        describe(&importing, rows, reply);
     census_free(&census);
     input_free(&importing.input);
     return ok;

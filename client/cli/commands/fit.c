@@ -41,7 +41,7 @@ static bool start_from_table(struct run *run, struct error *error)
     if (!follower_read(&run->follower, &run->table, &path, 1, &reading, error) ||
         !input_align(&run->table, &columns, error))
         return false;
-    if (run->table.part_count > 1)
+    if (run->table.file_count > 1)
         return error_set(error, ERROR_INPUT, "%s: the centres must be in one file", path);
     for (size_t w = 0; w < run->table.warnings.count; w++)
         string_list_add(&run->follower.data.warnings,

@@ -12,7 +12,6 @@
 #include "common/exact/exact.h"
 
 #define DEFAULT_BATCH_BYTES (64 * MIB)
-#define SMALL_BATCH_DIVISOR 16
 
 struct prediction {
     struct call *call;
@@ -23,7 +22,6 @@ struct prediction {
     struct model model;
     Lloyd__Fit fit;
     Lloyd__View view;
-    struct table gathered; /* rows that wait for more */
 
     /* Of the jobs so far. */
     Lloyd__FitDone done;
@@ -137,14 +135,6 @@ static bool label_rows(struct prediction *prediction, const struct table *rows, 
     return false;
 }
 
-static bool label_gathered(struct prediction *prediction, struct error *error)
-{
-    struct table *gathered = &prediction->gathered;
-    const bool ok = gathered->rows == 0 || label_rows(prediction, gathered, error);
-    table_free(gathered);
-    return ok;
-}
-
 /* Columns that the user chose come in the user's order. The readers have matched any others. */
 static bool meet_files(struct prediction *prediction, struct error *error)
 {
@@ -155,24 +145,13 @@ static bool meet_files(struct prediction *prediction, struct error *error)
                             &prediction->files, &prediction->call->arena, error));
 }
 
-/* Each file ends a batch, so small ones are gathered, to share a job. */
 static bool take_batch(void *context, const struct table *batch, size_t first_row,
                        struct error *error)
 {
     struct prediction *prediction = context;
-    struct table *gathered = &prediction->gathered;
-    if ((first_row == 0 && !meet_files(prediction, error)) ||
-        !check_layout(&prediction->model, table_is_sparse(batch), error))
-        return false;
-    const bool small = table_bytes(batch) < prediction->batch_bytes / SMALL_BATCH_DIVISOR;
-    if ((!small || !shapes_of_a_kind(table_shape(gathered), table_shape(batch))) &&
-        !label_gathered(prediction, error))
-        return false;
-    if (!small)
-        return label_rows(prediction, batch, error);
-    table_append(gathered, batch);
-    gathered->columns = MAX(gathered->columns, batch->columns);
-    return table_bytes(gathered) < prediction->batch_bytes || label_gathered(prediction, error);
+    return (first_row > 0 || meet_files(prediction, error)) &&
+           check_layout(&prediction->model, table_is_sparse(batch), error) &&
+           label_rows(prediction, batch, error);
 }
 
 static bool label_files(struct prediction *prediction, struct error *error)
@@ -194,8 +173,7 @@ static bool label_files(struct prediction *prediction, struct error *error)
     return reading_stream(&follower->data, venue->paths, venue->path_count, &reading, &stream,
                           follower->pool, error) &&
            selection_check_dresses(&prediction->view, &follower->data, model,
-                                   &prediction->call->arena, error) &&
-           label_gathered(prediction, error);
+                                   &prediction->call->arena, error);
 }
 
 /* --- The command --- */
@@ -252,7 +230,6 @@ static bool run_predict(struct call *call, struct error *error)
                                              .result = &total,
                                              .total_seconds = clock_seconds() - began});
     follower_free(&prediction.follower);
-    table_free(&prediction.gathered);
     model_free(&prediction.model);
     return ok;
 }
