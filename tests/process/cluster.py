@@ -1,6 +1,7 @@
 """Real daemons in a workspace, over ipc:// sockets unless told otherwise."""
 
 import json
+import re
 import signal
 import socket
 from contextlib import ExitStack
@@ -84,6 +85,17 @@ class Cluster:
                 daemon.process.send_signal(signal.SIGCONT)
                 stop(daemon, signal.SIGTERM)
 
+    # --- In the master's log, which costs no process to read ---
+
+    def wait_for_news(self, worker, news):
+        """Until this is the latest of the worker's comings and goings."""
+        subject = f"worker {re.escape(worker)}"
+        self.master.wait_for(f"(?s){subject} {news}(?!.*{subject} (joined|was lost))")
+
+    def wait_for_workers(self):
+        for name in self.workers:
+            self.wait_for_news(name, "joined")
+
     # --- Through the CLI ---
 
     def ask(self, *arguments):
@@ -97,10 +109,6 @@ class Cluster:
 
     def wait_for_worker(self, name, state):
         until(self.worker_states, lambda states: states.get(name) == state)
-
-    def wait_for_workers(self):
-        ready = dict.fromkeys(self.workers, "ready")
-        until(self.worker_states, lambda states: ready.items() <= states.items())
 
     def add(self, name, rows, *options, suffix=".npy"):
         path = self.workspace.write(f"{name}{suffix}", rows)

@@ -23,7 +23,7 @@ def stops_on_the_way(init):
 def kill_worker(cluster, worker):
     cluster.wait_for_workers()
     cluster.stop_worker(worker, signal.SIGKILL)
-    cluster.wait_for_worker(worker, "lost")
+    cluster.wait_for_news(worker, "was lost")
     cluster.restart_worker(worker)
 
 

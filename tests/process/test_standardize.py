@@ -2,11 +2,8 @@
 
 import numpy as np
 import pytest
-from sklearn.cluster import KMeans
-from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import StandardScaler
 
-from reference import COSTS, assert_close, assert_labels_and_cost, averages, iterate
+from reference import COSTS, assert_close, assert_labels_and_cost, averages, iterate, sklearn
 from samples import LAYOUTS, overlapping_groups
 
 PLAIN = overlapping_groups(600, 7)
@@ -31,9 +28,10 @@ def weighted(lloyd, weights):
 @pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["plain", "weighted"])
 def test_it_agrees_with_scikit_learn(lloyd, suffix, weights):
     fit = fit_from(lloyd, suffix, ROWS, ROWS[:5], "--standardize", *weighted(lloyd, weights))
-    scaler = StandardScaler().fit(ROWS, sample_weight=weights)
+    scaler = sklearn("preprocessing").StandardScaler().fit(ROWS, sample_weight=weights)
     scaled = scaler.transform(ROWS)
-    peer = KMeans(5, init=scaled[:5], n_init=1, tol=0).fit(scaled, sample_weight=weights)
+    peer = sklearn("cluster").KMeans(5, init=scaled[:5], n_init=1, tol=0)
+    peer.fit(scaled, sample_weight=weights)
     assert_close(fit.centroids, scaler.inverse_transform(peer.cluster_centers_))
     assert_labels_and_cost(fit, scaled, peer.cluster_centers_, weights=weights)
 
@@ -41,7 +39,7 @@ def test_it_agrees_with_scikit_learn(lloyd, suffix, weights):
 @layouts
 def test_a_mean_stands_in_for_a_gap(lloyd, suffix):
     fit = fit_from(lloyd, suffix, GAPPY, START, "--missing", "mean", "--max-iter", 5)
-    filled = SimpleImputer().fit_transform(GAPPY)
+    filled = sklearn("impute").SimpleImputer().fit_transform(GAPPY)
     assert_close(fit.centroids, iterate(filled, START, 5))
     assert_labels_and_cost(fit, filled, fit.centroids)
 

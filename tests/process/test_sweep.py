@@ -6,10 +6,10 @@ import subprocess
 
 import numpy as np
 import pytest
-from sklearn import metrics
 
 from driver import BIN, environment
 from hard_sets import generate
+from reference import sklearn
 from samples import LAYOUTS, LONG_K, blobs, column, long_rows, overlapping_groups
 
 ROWS = overlapping_groups(400, 6) * [1, 1, 30, 1, 0.1, 1]
@@ -27,6 +27,7 @@ def scores(result):
 
 
 def their_scores(rows, labels):
+    metrics = sklearn("metrics")
     theirs = metrics.silhouette_score, metrics.davies_bouldin_score, metrics.calinski_harabasz_score
     return pytest.approx([score(rows, labels) for score in theirs], rel=1e-8)
 
@@ -55,7 +56,7 @@ def test_the_silhouette_follows_the_metric(lloyd, suffix, metric, scaling):
     options = [lloyd.write(f"rows{suffix}", ROWS), "-k", 4, "--metric", metric, *scaling]
     centred = ROWS - ROWS.mean(0) if suffix == ".npy" else ROWS
     seen = centred / ROWS.std(0) if scaling else ROWS
-    theirs = metrics.silhouette_score(seen, lloyd.fit(*options).labels, metric=metric)
+    theirs = sklearn("metrics").silhouette_score(seen, lloyd.fit(*options).labels, metric=metric)
     assert sweep(lloyd, *options)["results"][0]["silhouette"] == pytest.approx(theirs, rel=1e-8)
 
 
@@ -69,7 +70,7 @@ def test_a_sample_comes_close(lloyd):
     rows = blobs(4, 3, 1500, apart=3)
     data = lloyd.write("rows.npy", rows)
     answer = sweep(lloyd, data, "-k", 4, "--silhouette-rows", 500)
-    theirs = metrics.silhouette_score(rows, lloyd.fit(data, "-k", 4).labels)
+    theirs = sklearn("metrics").silhouette_score(rows, lloyd.fit(data, "-k", 4).labels)
     assert answer["silhouette_rows"] == 500
     assert 0 < abs(answer["results"][0]["silhouette"] - theirs) < 0.03
 
@@ -90,6 +91,7 @@ def test_a_weight_is_like_copies_of_the_row(lloyd):
     (result,) = sweep(lloyd, *options)["results"]
     labels = lloyd.fit(*options).labels
     copied = np.repeat(rows, copies, 0), np.repeat(labels, copies)
+    metrics = sklearn("metrics")
     assert result["davies_bouldin"] == pytest.approx(metrics.davies_bouldin_score(*copied))
     assert result["calinski_harabasz"] / (len(rows) - 3) == pytest.approx(
         metrics.calinski_harabasz_score(*copied) / (copies.sum() - 3)

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from sklearn.cluster import KMeans
 
-from reference import COSTS, assert_close, assert_labels_and_cost, iterate
+from reference import COSTS, assert_close, assert_labels_and_cost, iterate, sklearn
 from samples import INITS, LAYOUTS, column, overlapping_groups
 
 ROWS = overlapping_groups(600, 9)
@@ -27,7 +26,8 @@ def from_start(lloyd, start, iterations=6):
 def test_it_agrees_with_scikit_learn(lloyd, suffix):
     data = lloyd.write(f"rows{suffix}", ROWS)
     fit = lloyd.fit(data, *from_start(lloyd, START, 300), *weighted(lloyd, WEIGHTS))
-    peer = KMeans(len(START), init=START, n_init=1, tol=0).fit(ROWS, sample_weight=WEIGHTS)
+    peer = sklearn("cluster").KMeans(len(START), init=START, n_init=1, tol=0)
+    peer.fit(ROWS, sample_weight=WEIGHTS)
     assert_close(fit.centroids, peer.cluster_centers_)
     assert fit.labels.tolist() == peer.labels_.tolist()
     assert fit.cost == pytest.approx(peer.inertia_, rel=1e-9)
