@@ -42,6 +42,12 @@ static void add_columns(struct columns *columns, const struct columns *next)
     free(match);
 }
 
+static void add_indices(struct census *census, const struct census *next)
+{
+    census->index_end = MAX(census->index_end, next->index_end);
+    census->has_index_zero |= next->has_index_zero;
+}
+
 bool census_add(struct census *census, const struct census *next, struct error *error)
 {
     if (!next->first_file)
@@ -49,11 +55,19 @@ bool census_add(struct census *census, const struct census *next, struct error *
     if (!census_admit(census, next->first_file, next->format, next->type, error))
         return error_prefix(error, "%s", next->first_file);
     census->rows += next->rows;
-    census->index_end = MAX(census->index_end, next->index_end);
-    census->has_index_zero |= next->has_index_zero;
+    add_indices(census, next);
     if (next->columns.count)
         add_columns(&census->columns, &next->columns);
     return true;
+}
+
+void census_add_counts(struct census *census, const struct census *copy)
+{
+    add_indices(census, copy);
+    for (size_t c = 0; c < census->columns.count; c++) {
+        census->columns.all[c].numbers += copy->columns.all[c].numbers;
+        census->columns.all[c].words += copy->columns.all[c].words;
+    }
 }
 
 unsigned census_index_base(const struct census *census)

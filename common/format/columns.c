@@ -19,6 +19,11 @@ void columns_begin(struct columns *columns, const struct string_list *names, siz
         string_list_add(&columns->names, alloc_printf("%s", names->items[c]));
 }
 
+static struct column blank(const struct column *column)
+{
+    return (struct column){column->role, column->place, .dress = column->dress};
+}
+
 /* --- Later files --- */
 
 uint32_t *columns_match(const struct columns *columns, const struct string_list *names,
@@ -67,6 +72,23 @@ bool columns_check_match(const struct columns *columns, const struct string_list
                              "column '%s' is not in %s; choose those of both with --columns",
                              names->items[c], first_file);
     return true;
+}
+
+struct column *columns_copy_blank(const struct columns *columns)
+{
+    struct column *copy = alloc_array(columns->count, sizeof *copy);
+    for (size_t c = 0; c < columns->count; c++)
+        copy[c] = blank(&columns->all[c]);
+    return copy;
+}
+
+bool columns_have_news(const struct columns *copy, const struct columns *columns)
+{
+    bool news = false;
+    for (size_t c = 0; c < columns->count; c++)
+        news |= (copy->all[c].fault.message && !columns->all[c].fault.message) ||
+                (copy->all[c].dress && copy->all[c].dress != columns->all[c].dress);
+    return news;
 }
 
 /* --- Roles that follow from the cells --- */
@@ -123,7 +145,7 @@ void columns_place(struct columns *columns)
         if (column->place == NO_COLUMN && (column->role == ROLE_NUMERIC || may_be_numeric))
             column->place = columns->kept++;
         free(column->fault.message);
-        *column = (struct column){column->role, column->place, .dress = column->dress};
+        *column = blank(column);
     }
     columns->are_placed = true;
 }

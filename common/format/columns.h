@@ -57,6 +57,11 @@ bool columns_check_match(const struct columns *columns, const struct string_list
                          const uint32_t *match, size_t count, const char *first_file,
                          struct error *error);
 
+/* For reading a file apart. The first returns `all` without counts and faults, for the caller to
+ * free. The second tells whether such a copy has gained a fault or a dress that `columns` lacks. */
+struct column *columns_copy_blank(const struct columns *columns);
+bool columns_have_news(const struct columns *copy, const struct columns *columns);
+
 /* By the name, unless the column was asked for. Where that is plain, numbers that could be dates
  * count as words. Where it is possible, they are faults. */
 enum dating columns_dating(const struct columns *columns, size_t column);

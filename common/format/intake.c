@@ -227,7 +227,7 @@ bool intake_map(struct reader *reader, enum value_type type)
     const uint64_t size = source_file_size(source);
     if (size && intake_keeps(reader, type) && is_worth_mapping(reader, size) &&
         source->dropped % value_size(type) == 0 && !reader->options->opener &&
-        !weights_may_skip(reader->options))
+        !reader->never_maps && !weights_may_skip(reader->options))
         reader->file->mapping = source_map(source);
     return reader->file->mapping.begin != NULL;
 }

@@ -1,13 +1,10 @@
-/* Goes through an input's files, for input_read(), input_stream() and input_count(). */
+/* input_read(), input_stream() and input_count(): what comes before and after an input's files. */
 #include <assert.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/base/alloc.h"
-#include "common/format/detect.h"
-#include "common/format/formats.h"
-#include "common/format/intake.h"
+#include "common/format/files.h"
 #include "common/format/paths.h"
 #include "common/format/roles.h"
 #include "common/format/sparse.h"
@@ -50,47 +47,6 @@ static bool read_weights(struct reader *reader, struct error *error)
         return error_set(error, ERROR_INPUT, "give --weights or --weights-file, not both");
     reader->input->weights = alloc_zeroed(1, sizeof *reader->input->weights);
     return weights_read(reader->input->weights, options, reader->pool, error);
-}
-
-static int open_file(const struct opener *opener, const char *path, struct error *error)
-{
-    if (opener)
-        return opener->open(opener, path, error);
-    const int descriptor = path_is_standard(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                  : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        path_refuse(path, error);
-    return descriptor;
-}
-
-static bool read_file(struct reader *reader, const char *path, struct error *error)
-{
-    static format_fn *const formats[] = {
-        [FORMAT_NPY] = npy_read,          [FORMAT_DELIMITED] = delimited_read,
-        [FORMAT_LIBSVM] = libsvm_read,    [FORMAT_FVECS] = vecs_read,
-        [FORMAT_BVECS] = vecs_read,       [FORMAT_NPZ] = npz_read,
-        [FORMAT_ONEDAL_CSR] = onedal_read};
-    const int descriptor = open_file(reader->options->opener, path, error);
-    if (descriptor < 0)
-        return false;
-    const bool ok =
-        source_open(&reader->source, descriptor, reader->pool, error) &&
-        detect_format(&reader->source, path, reader->options, &reader->file->format, error) &&
-        formats[reader->file->format](reader, error) && intake_end_file(reader, error) &&
-        reader_check_lone_headers(reader, error);
-    source_close(&reader->source);
-    return ok || (!reader->error_is_placed && error_prefix(error, "%s", reader->file->name));
-}
-
-static bool read_files(struct reader *reader, struct error *error)
-{
-    struct input *input = reader->input;
-    for (size_t f = 0; f < input->file_count; f++) {
-        reader->file = &input->files[f];
-        if (!read_file(reader, input->paths.items[f], error))
-            return false;
-    }
-    return intake_end_pile(reader, error);
 }
 
 /* `rows` are all of the input's, of which the files at hand may have only some. */
@@ -163,7 +119,7 @@ bool input_read(struct input *input, const char *const *paths, size_t path_count
 {
     struct reader reader = {READ_TO_KEEP, options, .pool = pool, .input = input};
     bool ok = list_files(&reader, paths, path_count, error) && read_weights(&reader, error) &&
-              read_files(&reader, error) && check_rows(input, input->rows, error) &&
+              files_read(&reader, error) && check_rows(input, input->rows, error) &&
               conclude(&reader, error);
     uint32_t *picks = NULL;
     if (ok && !input->sparse) {
@@ -206,9 +162,9 @@ bool input_stream(struct input *input, const char *const *paths, size_t path_cou
     input->columns = stream->columns;
     input->index_base = stream->index_base;
     if (stream->census)
-        ok = ok && adopt_census(&reader, stream->census, error) && read_files(&reader, error);
+        ok = ok && adopt_census(&reader, stream->census, error) && files_read(&reader, error);
     else
-        ok = ok && read_files(&reader, error) && check_rows(input, input->rows, error);
+        ok = ok && files_read(&reader, error) && check_rows(input, input->rows, error);
     columns_report_dresses(&reader.census.columns, input);
     reader_free(&reader);
     return ok;
@@ -221,7 +177,7 @@ bool input_count(struct census *census, const char *path, const struct input_opt
 {
     struct input input;
     struct reader reader = {READ_TO_COUNT, options, .pool = pool, .input = &input};
-    const bool ok = list_files(&reader, &path, 1, error) && read_files(&reader, error);
+    const bool ok = list_files(&reader, &path, 1, error) && files_read(&reader, error);
     *census = reader.census;
     census->rows = input.rows;
     reader.census = (struct census){0};

@@ -53,6 +53,11 @@ bool name_is_identifier(const char *name)
     return strchr("_ .-", before) || (islower((unsigned char)before) && name[length - 2] == 'I');
 }
 
+bool name_is_coordinate(const char *name)
+{
+    return text_is_letter(*name) && !name[1 + strspn(name + 1, "0123456789")];
+}
+
 /* --- Dates --- */
 
 static bool is_letter(char c)

@@ -10,6 +10,9 @@ bool name_is_identifier(const char *name);
 /* Whether it numbers them, as a saved DataFrame's index does. */
 bool name_is_index(const char *name, size_t column);
 
+/* "x", "t" or "x0". */
+bool name_is_coordinate(const char *name);
+
 enum dating {
     DATING_NONE,     /* "spend_to_date", "candidate" */
     DATING_POSSIBLE, /* "Month", "Start Date Salary" */

@@ -1,11 +1,14 @@
 #include "common/format/notation.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
 
-#define LEAST_ROUND_ROWS 3    /* fewer all end in 0 by chance */
-#define LEAST_NUMBERED_ROWS 8 /* and fewer count up by chance */
+#define LEAST_ROUND_ROWS 3      /* fewer all end in 0 by chance */
+#define LEAST_COUNTED_ROWS 4    /* and fewer count up by chance */
+#define LEAST_NUMBERED_ROWS 200 /* fewer are often an example, with x from 0 to 9 */
+#define STEP_TOLERANCE 1e-3
 #define SHAPES_WHOLE (SHAPE_HUNDREDS | SHAPE_SMALL)
 
 struct column_notation {
@@ -14,8 +17,8 @@ struct column_notation {
     struct suffixes suffixes;
     struct excerpt suspect;
     size_t suspect_row, suspect_line;
-    double first;
-    size_t counted; /* rows from the first on, in which it goes up by one */
+    double first, step;
+    size_t even_rows; /* from the first on, in which it goes in such steps */
 };
 
 void notation_begin(struct notation *notation, const struct row_plan *plan,
@@ -59,18 +62,28 @@ static bool refuse_unclear(const char *cell, struct error *error)
         cell, has_comma ? "comma" : "point", has_comma ? "point" : "comma");
 }
 
-static void follow_counters(struct notation *notation, const struct table *rows)
+static bool takes_step(struct column_notation *column, double value)
 {
-    for (size_t c = 0; rows->rows && c < notation->plan->layout->columns; c++) {
+    if (column->even_rows == 0)
+        column->first = value;
+    if (column->even_rows == 1)
+        column->step = value - column->first;
+    const double due = column->first + column->step * (double)column->even_rows;
+    return column->even_rows == 0 || fabs(value - due) < STEP_TOLERANCE * fabs(column->step);
+}
+
+static void follow_steps(struct notation *notation, const struct table *rows)
+{
+    for (size_t c = 0; c < notation->plan->layout->columns; c++) {
+        const struct field *field = &notation->plan->fields[c];
         struct column_notation *column = &notation->columns[c];
-        if (notation->plan->fields[c].use != FIELD_KEPT || column->counted < notation->rows)
+        if (field->use != FIELD_KEPT || column->even_rows < notation->rows)
             continue;
-        const double *values = (const double *)rows->values + notation->plan->fields[c].place;
-        column->first = notation->rows ? column->first : *values;
         for (size_t r = 0;
-             r < rows->rows && values[r * rows->columns] == column->first + (double)column->counted;
+             r < rows->rows &&
+             takes_step(column, ((const double *)table_row(rows, r).values)[field->place]);
              r++)
-            column->counted++;
+            column->even_rows++;
     }
 }
 
@@ -83,7 +96,7 @@ void notation_add(struct notation *notation, const struct piece *piece,
         notation->marked_line = piece_line_of(piece, findings->first_marked.begin);
     }
     notation->style.decimal.is_clear |= findings->style.decimal.is_clear;
-    follow_counters(notation, &piece->pile.table);
+    follow_steps(notation, &piece->pile.table);
     notation->rows += piece->pile.table.rows;
     for (size_t c = 0; findings->tallies && c < notation->plan->layout->columns; c++) {
         const struct tally *tally = &findings->tallies[c];
@@ -144,19 +157,33 @@ static bool check_suspect(const struct notation *notation, size_t c, unsigned fi
 static bool counts_rows(const struct notation *notation, size_t c)
 {
     const struct column_notation *column = &notation->columns[c];
-    return column->counted == notation->rows && notation->rows >= LEAST_NUMBERED_ROWS &&
+    return column->even_rows == notation->rows && column->step == 1 &&
            (column->first == 0 || column->first == 1);
 }
 
-/* Row numbers would outweigh the data, but a time step looks the same. They stand beside some other
- * number, and first if they have no name. */
-static void doubt_counters(const struct notation *notation, const struct reader *reader)
+/* Whether the file may be a function on a grid: some column that does not count the rows goes in
+ * even steps too, or there is none. */
+static bool may_be_grid(const struct notation *notation)
+{
+    bool has_other = false;
+    for (size_t c = 0; c < notation->plan->layout->columns; c++) {
+        if (notation->plan->fields[c].use != FIELD_KEPT || counts_rows(notation, c))
+            continue;
+        if (notation->columns[c].even_rows == notation->rows)
+            return true;
+        has_other = true;
+    }
+    return !has_other;
+}
+
+/* Row numbers would outweigh the data, but a coordinate or a time step looks the same. Without a
+ * name they come first. */
+static void doubt_counters(const struct notation *notation, struct reader *reader)
 {
     const struct layout *layout = notation->plan->layout;
-    bool has_other = false;
-    for (size_t c = 0; c < layout->columns; c++)
-        has_other |= notation->plan->fields[c].use == FIELD_KEPT && !counts_rows(notation, c);
-    for (size_t c = 0; has_other && c < MAX(layout->names.count, 1); c++) {
+    const bool may_be_data = notation->rows < LEAST_NUMBERED_ROWS || may_be_grid(notation);
+    for (size_t c = 0; c < MAX(layout->names.count, 1); c++) {
+        const char *name = layout->names.count ? layout->names.items[c] : NULL;
         if (!counts_rows(notation, c))
             continue;
         struct fault *fault = &reader->census.columns.all[notation->match[c]].fault;
@@ -164,10 +191,15 @@ static void doubt_counters(const struct notation *notation, const struct reader 
         error_set(
             &cause, ERROR_INPUT,
             "it counts the rows; pass the column to --id or --exclude, or list it in --columns");
-        if (!fault->message)
+        if (!may_be_data && !(name && name_is_coordinate(name)) && !fault->message)
             *fault = (struct fault){reader->input->rows,
                                     layout_describe_fault(layout, reader->file->name,
                                                           notation->plan->first_line, c, &cause)};
+        else if (name && notation->rows >= LEAST_COUNTED_ROWS)
+            reader_warn(reader,
+                        alloc_printf("column '%s' counts up by one; if it numbers the rows, pass "
+                                     "it to --id or --exclude",
+                                     text_excerpt(span_of(name)).text));
     }
 }
 

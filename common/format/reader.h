@@ -30,6 +30,7 @@ struct reader {
     struct pile pile;  /* the latest rows */
     size_t pile_start; /* the number of its first */
     size_t bytes_kept;
+    bool never_maps;
     struct lone_header *lone_headers; /* that are yet to be checked */
     size_t lone_count, lone_capacity;
 

@@ -8,7 +8,8 @@
 
 /* As a decimal mark this admits only whole numbers, since digits are taken first. */
 #define NO_MARK '0'
-#define SPARE_PLACES 2 /* after a row's end; see struct field */
+#define FIRST_ROOM (SOURCE_BLOCK / 16) /* values */
+#define SPARE_PLACES 2                 /* after a row's end; see struct field */
 
 struct parse {
     const struct row_plan *plan;
@@ -200,7 +201,7 @@ static bool parse_records(struct parse *parse, const char *limit, bool skips_tot
     struct pile *pile = &parse->piece->pile;
     for (size_t room = 0; record_next(&parse->reader, limit);) {
         if (pile->table.rows == room) {
-            room += room / 2 + 1;
+            room += room / 2 + divide_up(FIRST_ROOM, pile->kind.columns + 1);
             pile_reserve(pile, room, room * pile->kind.columns + SPARE_PLACES);
         }
         if (skips_totals && skip_total(parse))

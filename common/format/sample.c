@@ -124,7 +124,12 @@ static bool refuse_split(const struct sample *sample, const char *doubt, struct 
 bool sample_choose(struct sample *best, struct span text, struct error *error)
 {
     *best = sample_take(text, ',');
+    const size_t sampled = best->count < SAMPLE_RECORDS
+                               ? span_size(text)
+                               : (size_t)(best->records[best->count - 1].end - text.begin);
     for (const char *separator = "|;\t"; *separator; separator++) {
+        if (!memchr(text.begin, *separator, sampled))
+            continue;
         const struct sample next = sample_take(text, *separator);
         if (next.splits && best->splits && are_rivals(&next, best))
             return refuse_split(best, "have two separators; name one with --delimiter", error);

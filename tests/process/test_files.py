@@ -126,6 +126,42 @@ def test_a_compressed_part_that_is_cut_off(lloyd, name):
         lloyd.assert_refused("fit", f"whole-{name}", name, "-k", 1, words=[f" {name}"])
 
 
+def large_matrix():
+    """Each row has its entries out of order, and some twice."""
+    random = np.random.default_rng(3)
+    entries = (random.integers(1, 9, 300_000).astype("f4"), random.integers(0, 60, 300_000, "i4"))
+    return scipy.sparse.csr_matrix((*entries, np.arange(0, 300_001, 10)))
+
+
+def outcome(lloyd, *arguments):
+    fit = lloyd.fit(*arguments, "-k", 3, "--init", "first", "--max-iter", 1, "--threads", 3)
+    return fit.labels.tolist(), fit.centroids.tolist()
+
+
+@pytest.mark.parametrize(("layout", "compressed"), [("csr", False), ("csr", True), ("coo", True)])
+def test_a_matrix_whose_members_are_read_side_by_side(lloyd, layout, compressed):
+    content = saved.npz(large_matrix(), layout, compressed=compressed)
+    small = lloyd.write("small.npz", saved.npz(np.ones((2, 60), "f4")))
+    rows = np.vstack([np.ones((2, 60)), large_matrix().toarray(), np.ones((2, 60))])
+    text = lloyd.write("a.csr", saved.onedal(rows))
+    wanted = outcome(lloyd, text, "--format", "onedal-csr")
+    assert outcome(lloyd, small, lloyd.write("a.npz", content), small) == wanted
+    for place in (len(content) // 4, len(content) * 3 // 4):
+        lloyd.write("a.npz", content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :])
+        lloyd.assert_refused("fit", "a.npz", "-k", 1, words=["a.npz"])
+        lloyd.write("a.npz", content[:place])
+        lloyd.assert_refused("fit", "a.npz", "-k", 1, words=["a.npz", "cut off"])
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4", "f8", ">f4"])
+def test_arrays_of_many_blocks(lloyd, dtype):
+    rows = np.random.default_rng(4).integers(0, 200, (9001, 301), "u1").astype(dtype)
+    wanted = outcome(lloyd, lloyd.write("rows.npy", rows.astype("f4")))
+    assert outcome(lloyd, lloyd.write("columns.npy", saved.npy(np.asfortranarray(rows)))) == wanted
+    if suffix := {"u1": "bvecs", "f4": "fvecs"}.get(dtype):
+        assert outcome(lloyd, lloyd.write(f"a.{suffix}", saved.vecs(rows, dtype))) == wanted
+
+
 def test_compressed_text_of_many_windows(lloyd):
     """The next is unpacked while one is parsed, and some end within quotes."""
     count, note = 40_000, "a line\n" * 40

@@ -162,8 +162,6 @@ static const struct {
     {"age\tpay\n30\t1.500\n41\t12.000\n52\t2.250\n", "line 2: column 2 (pay): the mark in '1.500'"},
     {"a,b\n1,１２円\n", "not a plain number"},
     {"zip,a\n０２１３４,2\n", "leading zeros"},
-    {"a,Obs\n5,1\n3,2\n8,3\n1,4\n5,5\n3,6\n8,7\n1,8\n", "column 2 (Obs): it counts the rows"},
-    {"0,5\n1,3\n2,8\n3,1\n4,5\n5,3\n6,8\n7,1\n", "column 1: it counts the rows"},
     {"a,1\nb,2\nc,4\nd,1\ne,2\nf,4\ng,1\nYhteensä,15\n", "line 8: the last row is the sum"},
     {"Day,Night\n45123,7\n", "'45123' may be a date"},
     {"Start Date Salary,a\n45123,7\n", "'45123' may be a date"},
@@ -195,6 +193,7 @@ END_TEST
 static const struct {
     const char *text, *warning;
 } doubts[] = {
+    {"a,Obs\n5,1\n3,2\n8,3\n1,4\n", "'Obs' counts up by one"},
     {"x,y\n1,1\n1,1\n1,1\n3,3\n", "sum of the others"},
     {"Title\na,b\n1,2\n", "above line 2"},
     {"1,2\n,\n3,4\n", "only separators, from line 2"},
@@ -264,7 +263,7 @@ END_TEST
 static void write_long_file(const char *early, int change, const char *late)
 {
     FILE *file = fopen("d.csv", "w");
-    fputs("a,b\n", file);
+    fputs("a,seq\n", file);
     for (int r = 0; r < MANY_ROWS; r++)
         fprintf(file, "%s,%d\n", r < change ? early : late, r);
     fclose(file);
@@ -297,7 +296,7 @@ START_TEST(a_column_is_judged_by_all_of_its_rows)
     write_long_file("1", MANY_ROWS - 1, "1x");
     scratch_assert_refused("d.csv", "line 30001: column 1 (a): '1x'");
     write_long_file("1", MANY_ROWS - 1, "\"1,5\"");
-    const struct input *input = scratch_read("d.csv", &(struct input_options){.exclude = "b"});
+    const struct input *input = scratch_read("d.csv", &(struct input_options){.exclude = "seq"});
     ck_assert(value_at(VALUE_F64, input->parts->values, MANY_ROWS - 1) == 1.5);
 }
 END_TEST
@@ -305,10 +304,31 @@ END_TEST
 START_TEST(a_counter_is_clustered_only_if_it_is_asked_for)
 {
     write_long_file("7", MANY_ROWS / 2, "9");
-    scratch_assert_refused("d.csv", "column 2 (b): it counts the rows");
-    ck_assert_uint_eq(scratch_read("d.csv", &(struct input_options){.columns = "a,b"})->columns, 2);
+    scratch_assert_refused("d.csv", "column 2 (seq): it counts the rows");
+    ck_assert_uint_eq(scratch_read("d.csv", &(struct input_options){.columns = "a,seq"})->columns,
+                      2);
     write_long_file("7", MANY_ROWS - 1, "7,0\n9");
     ck_assert_uint_eq(scratch_read("d.csv", NULL)->columns, 2);
+}
+END_TEST
+
+static const struct {
+    const char *header;
+    double step; /* of the second column, or 0 for none */
+    bool is_refused;
+} counters[] = {{"Obs,a\n", 0, true}, {"", 0, true}, {"x0,a\n", 0, false}, {"Obs,a\n", 0.1, false}};
+
+START_TEST(a_coordinate_or_a_grid_is_no_counter)
+{
+    FILE *file = fopen("d.csv", "w");
+    fputs(counters[_i].header, file);
+    for (int r = 1; r <= 200; r++)
+        fprintf(file, "%d,%g\n", r, counters[_i].step ? r * counters[_i].step : r % 7);
+    fclose(file);
+    if (counters[_i].is_refused)
+        scratch_assert_refused("d.csv", "it counts the rows");
+    else
+        ASSERT_CONTAINS(scratch_read("d.csv", NULL)->warnings.items[0], "counts up by one");
 }
 END_TEST
 
@@ -525,6 +545,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, amounts_must_be_clear_and_alike, 0, COUNT_OF(bad_amounts));
     tcase_add_test(tests, a_dress_holds_across_pieces);
     tcase_add_test(tests, a_dress_holds_across_parts);
+    tcase_add_loop_test(tests, a_coordinate_or_a_grid_is_no_counter, 0, COUNT_OF(counters));
     tcase_add_test(tests, a_counter_is_clustered_only_if_it_is_asked_for);
     tcase_add_test(tests, totals_are_skipped_on_request);
     tcase_add_test(tests, what_we_write_is_not_in_doubt);

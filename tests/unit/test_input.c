@@ -135,6 +135,42 @@ START_TEST(a_directory_is_read_in_natural_order)
 }
 END_TEST
 
+/* Writes 40 parts, which are all `usual` but for two neighbours. */
+static void write_parts(const char *usual, const char *odd, const char *next)
+{
+    mkdir("parts", 0700);
+    for (int p = 0; p < 40; p++) {
+        char path[32];
+        snprintf(path, sizeof path, "parts/%d", p);
+        scratch_write_text(path, p == 20 ? odd : p == 21 ? next : usual);
+    }
+}
+
+START_TEST(parts_that_are_read_side_by_side_bear_on_each_other)
+{
+    write_parts("a,b\n1,2\n", "a,b\n1,x\n", "a,b\n1\n");
+    scratch_assert_refused("parts", "parts/21, line 2: 1 cell");
+    write_parts("a,b\n1,2\n", "a,b\n1,x\n", "a,b\n1,y\n");
+    scratch_assert_refused("parts", "parts/20, line 2: column 2 (b): 'x'");
+    write_parts("a,b\n1,x\n", "a,b\n1,2\n1,2\n", "a,b\n1,2\n");
+    scratch_assert_refused("parts", "parts/0, line 2: column 2 (b): 'x'");
+    write_parts("a,b\n1,2\n", "Access denied\n", "");
+    scratch_assert_refused("parts", "parts/20: it has no rows");
+    write_parts("a,b\n1,\n", "a,b\n1,2 kg\n", "a,b\n1,2 lb\n");
+    const struct input_options options = {.formatted = true, .missing = MISSING_SKIP};
+    scratch_assert_refused_with("parts", &options, "parts/21, line 2: column 2 (b): '2 lb'");
+
+    write_parts("a,b\n1,2\n", "Title\nb,a\n4,3\n", "a,b\n");
+    const struct input *input = scratch_read("parts", NULL);
+    ck_assert(input->rows == 39 && input->part_count == 1 && input->files[21].rows == 0);
+    ck_assert(value_at(VALUE_F64, table_row(input->parts, 20).values, 0) == 3);
+    ASSERT_CONTAINS(input->warnings.items[0], "parts/20");
+    write_parts("0 1:1\n", "0 0:1\n", "0 7:1\n");
+    input = scratch_read("parts", NULL);
+    ck_assert(input->columns == 8 && input->index_base == 0);
+}
+END_TEST
+
 START_TEST(standard_input_may_be_a_pipe)
 {
     int ends[2];
@@ -193,6 +229,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, small_parts_are_mapped_too_once_memory_is_short);
     tcase_add_test(tests, parts_become_alike_or_are_refused);
     tcase_add_test(tests, a_directory_is_read_in_natural_order);
+    tcase_add_test(tests, parts_that_are_read_side_by_side_bear_on_each_other);
     tcase_add_test(tests, standard_input_may_be_a_pipe);
     tcase_add_test(tests, foreign_files_are_named);
     tcase_add_test(tests, a_value_is_traced_to_its_file);
