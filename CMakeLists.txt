@@ -29,6 +29,7 @@ if(LLOYD_SANITIZE)
   add_compile_options(-fsanitize=${LLOYD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
                       -O1 -g1)
   add_link_options(-fsanitize=${LLOYD_SANITIZE})
+  add_compile_definitions(LLOYD_SANITIZED)
 endif()
 if(LLOYD_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)

@@ -18,7 +18,7 @@ struct buffer *buffer_copy(const void *bytes, size_t size)
 
 struct buffer *buffer_wrap(void *bytes, size_t size, void (*dispose)(void *), void *owner)
 {
-    struct buffer *buffer = alloc_zeroed(1, sizeof *buffer);
+    struct buffer *buffer = alloc_resize(NULL, 1, sizeof *buffer);
     *buffer = (struct buffer){bytes, size, 1, dispose, owner};
     return buffer;
 }

@@ -57,7 +57,12 @@ static struct divisor divisor_of(const struct grid *grid, const int64_t *limbs, 
                                  int exponent)
 {
     const struct double_double value = mean_join(grid, limbs, count);
-    return (struct divisor){limbs, count, exponent, value, value.high > 0 ? 1 / value.high : NAN};
+    return (struct divisor){limbs,
+                            count,
+                            exponent,
+                            value,
+                            value.high > 0 ? 1 / value.high : NAN,
+                            count == 1 && value.high > 0 && value.high < 0x1p53};
 }
 
 struct divisor mean_divisor_in(const struct grid *grid, const int64_t *cells, size_t column)

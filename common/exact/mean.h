@@ -17,7 +17,8 @@ struct divisor {
     unsigned limb_count;
     int exponent;
     struct double_double value;
-    double inverse; /* NaN unless it is above 0 */
+    double inverse;  /* NaN unless it is above 0 */
+    bool is_a_count; /* above 0, and held exactly by the value's high part */
 };
 
 struct divisor mean_divisor(const struct grid *grid, const int64_t *cells);
@@ -65,14 +66,18 @@ static inline double mean_of(const struct grid *grid, const struct divisor *divi
                              const int64_t *cells, size_t column)
 {
     const struct double_double sum = mean_join(grid, cells + grid_cell(grid, column), grid->limbs);
+    const int exponent = grid->low[column] - divisor->exponent;
+    /* Scaling by a power of two is exact, well away from the ends of the range. */
+    const bool scales = exponent > -600 && exponent < 600;
+    /* Short sums are held exactly, and the processor's own division is correctly rounded. */
+    if (scales && divisor->is_a_count && grid->limbs <= 2 && fabs(sum.high) < 0x1p53)
+        return sum.high / divisor->value.high * power_of_two(exponent);
     const double guess = sum.high * divisor->inverse;
     const double remainder =
         fma(-guess, divisor->value.high, sum.high) + (sum.low - guess * divisor->value.low);
     const double correction = remainder * divisor->inverse, doubt = guess * 0x1p-85;
     const double mean = guess + (correction + doubt);
-    const int exponent = grid->low[column] - divisor->exponent;
-    /* Scaling by a power of two is exact, well away from the ends of the range. */
-    if (mean == guess + (correction - doubt) && exponent > -600 && exponent < 600)
+    if (scales && mean == guess + (correction - doubt))
         return mean * power_of_two(exponent);
     return mean_slowly(grid, divisor, cells, column);
 }

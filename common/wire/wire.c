@@ -73,7 +73,7 @@ static void *spend(void *context, size_t size)
     if (size + ALLOCATION_OVERHEAD > budget->left)
         return NULL;
     budget->left -= size + ALLOCATION_OVERHEAD;
-    return arena_adopt(budget->arena, alloc_array(size, 1));
+    return arena_bytes(budget->arena, size);
 }
 
 static void leave_to_arena(void *context, void *memory)

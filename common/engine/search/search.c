@@ -48,11 +48,7 @@ size_t search_memory(const struct view *view)
 {
     if (view->engine.memory)
         return view->engine.memory;
-    size_t values = 0;
-    for (size_t b = 0; b < view->block_count; b++)
-        values += view->sparse ? table_stored(&view->blocks[b].rows)
-                               : view->blocks[b].count * view->columns;
-    return search_default_memory(view->rows, values);
+    return search_default_memory(view->rows, view->stored);
 }
 
 /* With the job's own arrays, this keeps a worker within 4 bytes a value and 64 a row. */

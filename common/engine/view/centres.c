@@ -9,6 +9,10 @@
 
 /* A vector pass over a whole column costs about as much as listing this share of it. */
 #define WHOLE_COLUMN_SHARE 4
+/* Writing every column out spares a row its branches, while the table stays in the cache and is not
+ * nearly all zeros. */
+#define MOST_WHOLE_VALUES MIB
+#define WHOLE_TABLE_SHARE 16
 /* The index is built in ranges of columns that stay in the cache. */
 #define VALUES_PER_RANGE (16 * KIB)
 
@@ -90,14 +94,43 @@ static void index_columns(struct centres *centres)
     free(indexing.counts);
 }
 
+static bool suits_a_whole_table(const struct centres *centres)
+{
+    const size_t values = centres->sparse.columns * centres->lanes;
+    return centres->count == 1 || values <= MIN(MIN(MOST_WHOLE_VALUES, centres->view->stored),
+                                                WHOLE_TABLE_SHARE * table_stored(&centres->sparse));
+}
+
+static void write_range(void *context, size_t range, unsigned thread)
+{
+    (void)thread;
+    const struct indexing *indexing = context;
+    const struct centres *centres = indexing->centres;
+    const size_t lanes = centres->lanes, columns = centres->sparse.columns;
+    const size_t first = columns * range / indexing->ranges;
+    const size_t end = columns * (range + 1) / indexing->ranges;
+    memset(centres->whole + first * lanes, 0, (end - first) * lanes * sizeof *centres->whole);
+    for (size_t c = 0; c < centres->count; c++) {
+        const struct row part = part_in_range(indexing, c, range);
+        for (size_t i = 0; i < part.count; i++)
+            centres->whole[part.indices[i] * lanes + c] = ((const double *)part.values)[i];
+    }
+}
+
 static void lay_out_sparse(struct centres *centres)
 {
-    if (centres->count > 1) {
+    const size_t values = centres->sparse.columns * centres->lanes;
+    if (!suits_a_whole_table(centres)) {
+        free(centres->whole);
+        centres->whole = NULL;
         index_columns(centres);
         return;
     }
-    free(centres->only);
-    centres->only = table_convert(&centres->sparse, VALUE_F64, false).values;
+    if (!centres->whole)
+        centres->whole = alloc_array(values, sizeof *centres->whole);
+    struct indexing indexing = {centres, .ranges = 1 + values / (2 * VALUES_PER_RANGE)};
+    pool_for(centres->count > 1 ? centres->view->engine.pool : NULL, indexing.ranges, write_range,
+             &indexing);
 }
 
 static void set_centre(struct centres *centres, size_t id, struct row row)
@@ -128,6 +161,7 @@ struct centres *centres_new(const struct view *view, const struct table *addends
         centres->norms = alloc_array(centres->padded_count, sizeof *centres->norms);
         for (size_t c = centres->count; c < centres->padded_count; c++)
             centres->norms[c] = INFINITY;
+        centres->lanes = centres->count == 1 ? 1 : centres->padded_count;
         centres->sparse = table_copy(&rows);
         lay_out_sparse(centres);
     } else {
@@ -167,6 +201,6 @@ void centres_free(struct centres *centres)
     free(centres->index.starts);
     free(centres->index.ids);
     free(centres->index.values);
-    free(centres->only);
+    free(centres->whole);
     free(centres);
 }

@@ -22,8 +22,10 @@ struct centres {
     double *dense;               /* rows of the view's stride */
     struct table sparse, before; /* the second until the latest change */
     double *norms;               /* sparse centres' distances from 0; infinite in the padding */
-    struct column_index index;   /* of several */
-    double *only;                /* a single sparse centre, written out */
+    /* One of these has the sparse centres by column: */
+    struct column_index index;
+    double *whole; /* with their zeros, in `lanes` values a column */
+    size_t lanes;
 };
 
 struct centres *centres_new(const struct view *view, const struct table *addends);

@@ -29,8 +29,8 @@ static double trusted_or_direct(const struct centres *centres, size_t id, enum v
 
 static inline double coordinate(const struct centres *centres, size_t id, size_t column)
 {
-    if (centres->only)
-        return centres->only[column];
+    if (centres->whole)
+        return centres->whole[column * centres->lanes + id];
     const struct column_index *index = &centres->index;
     const size_t first = index->starts[column], count = index->starts[column + 1] - first;
     if (count == centres->padded_count)
@@ -71,13 +71,25 @@ static double sparse_magnitudes(const struct centres *centres, size_t id, enum v
     return direct_distance(fold, type, row, table_row(&centres->sparse, id));
 }
 
-/* A zero term changes no sum, so these have the same bits as sparse_distance(). */
-static void sparse_distances(const struct centres *centres, enum value_type type, struct row row,
-                             double *distances)
+static void add_whole_columns(const struct centres *centres, enum value_type type, struct row row,
+                              double *products)
+{
+    struct scaled_column run[LONGEST_RUN];
+    for (size_t first = 0; first < row.count; first += LONGEST_RUN) {
+        const size_t length = MIN(LONGEST_RUN, row.count - first);
+        for (size_t i = 0; i < length; i++)
+            run[i] =
+                (struct scaled_column){centres->whole + row.indices[first + i] * centres->lanes,
+                                       real_at(type, row.values, first + i)};
+        centres->view->engine.kernel->add_columns(products, run, length, centres->lanes);
+    }
+}
+
+static void add_indexed_columns(const struct centres *centres, enum value_type type, struct row row,
+                                double *products)
 {
     const struct kernel *kernel = centres->view->engine.kernel;
     const struct column_index *index = &centres->index;
-    double *products = memset(distances, 0, centres->padded_count * sizeof *distances);
     struct scaled_column run[LONGEST_RUN];
     size_t length = 0;
     for (size_t i = 0; i < row.count; i++) {
@@ -93,8 +105,20 @@ static void sparse_distances(const struct centres *centres, enum value_type type
         for (size_t p = first; !is_whole && p < end; p++)
             products[index->ids[p]] += x * index->values[p];
     }
+}
+
+/* A zero term changes no sum, so these have the same bits as sparse_distance(). */
+static void sparse_distances(const struct centres *centres, enum value_type type, struct row row,
+                             double *distances)
+{
+    double *products = memset(distances, 0, centres->padded_count * sizeof *distances);
+    if (centres->whole)
+        add_whole_columns(centres, type, row, products);
+    else
+        add_indexed_columns(centres, type, row, products);
     const double norm = sparse_norm(type, row);
-    if (kernel->expand(products, centres->norms, norm, TRUSTED_SHARE, centres->padded_count))
+    if (centres->view->engine.kernel->expand(products, centres->norms, norm, TRUSTED_SHARE,
+                                             centres->padded_count))
         for (size_t c = 0; c < centres->count; c++)
             distances[c] = trusted_or_direct(centres, c, type, row, norm, distances[c]);
 }
@@ -141,7 +165,7 @@ void distance_prefetch(const struct centres *centres, const struct block *block,
 {
     const struct column_index *index = &centres->index;
     const struct row soon = table_row(&block->rows, next), after = table_row(&block->rows, later);
-    if (centres->only)
+    if (centres->whole)
         return;
     for (size_t i = 0; i < after.count; i++)
         __builtin_prefetch(&index->starts[after.indices[i]]);

@@ -152,6 +152,9 @@ struct view *view_new(const struct engine *engine, const struct shard *shards, s
     }
     if (view->sparse)
         pool_for(engine->pool, view->block_count, read_sparse_block, view);
+    for (const struct block *block = view->blocks; block < view->blocks + view->block_count;
+         block++)
+        view->stored += view->sparse ? table_stored(&block->rows) : block->count * view->columns;
     return view;
 }
 

@@ -61,6 +61,7 @@ struct view {
     unsigned threads;
     size_t rows, columns;
     size_t stride; /* the columns, padded for the kernels */
+    size_t stored; /* values in all of its rows */
     bool sparse, weighted;
     struct block *blocks;
     size_t block_count;

@@ -11,6 +11,7 @@
 #include "common/exact/random.h"
 
 #define SAMPLE_VALUES (256 * KIB)
+#define ROWS_PER_SAMPLED 128
 #define LEAST_SAMPLE_ROWS 256
 #define MOST_SAMPLE_ROWS 2048
 /* The ball takes in the sample but for its few farthest rows, and then this share of the way from
@@ -32,7 +33,8 @@ struct sample {
 static struct sample take_sample(const struct view *view)
 {
     const size_t wanted =
-        clamp_size(SAMPLE_VALUES / view->stride, LEAST_SAMPLE_ROWS, MOST_SAMPLE_ROWS);
+        clamp_size(MIN(SAMPLE_VALUES / view->stride, view->rows / ROWS_PER_SAMPLED),
+                   LEAST_SAMPLE_ROWS, MOST_SAMPLE_ROWS);
     struct sample sample = {.view = view, .count = MIN(wanted, view->rows)};
     sample.rows = alloc_array(sample.count, view->stride * sizeof(double));
     sample.distances = alloc_zeroed(sample.count, sizeof(double));
