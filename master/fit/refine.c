@@ -8,7 +8,9 @@
 /* A coreset has so many rows for each centre, and more if they are wide. */
 #define ROWS_PER_CENTRE 200
 #define ROWS_PER_CENTRE_COLUMN 8
-#define LEAST_CORESET_ROWS (16 * KIB)
+/* With few centres, it still has a share of the rows, up to so many, so that rare groups show. */
+#define ROWS_PER_DRAWN 8
+#define AMPLE_CORESET_ROWS (16 * KIB)
 #define MOST_CORESET_VALUES (4 * MIB)
 
 /* Pairing the centres up takes k x k distances in doubles, as long as a breath on so many rows
@@ -54,7 +56,7 @@ static void plan(struct refine *refine, const struct round *round)
     const size_t k = breathing->k = refine->centres.rows, rows = round->seen.rows,
                  columns = round->seen.columns;
     const size_t enough =
-        MAX(k * MAX(ROWS_PER_CENTRE, ROWS_PER_CENTRE_COLUMN * columns), LEAST_CORESET_ROWS);
+        MAX(k * MAX(ROWS_PER_CENTRE, ROWS_PER_CENTRE_COLUMN * columns), MIN(rows / ROWS_PER_DRAWN, AMPLE_CORESET_ROWS));
     refine->coreset_rows =
         MIN(enough, rows) * columns <= MOST_CORESET_VALUES ? MIN(enough, rows) : 0;
     refine->effort = refine->coreset_rows ? &on_coreset
