@@ -10,8 +10,8 @@
 #define LABELS_AT_ONCE (256 * KIB)
 #define BRIEF_VALUES (16 * KIB)
 #define BRIEF_SEEDING_VALUES (64 * MIB)
-#define TINY_WORK (4 * MIB)
-#define TINY_VALUES (256 * KIB)
+#define TINY_WORK (2 * MIB)
+#define TINY_VALUES (128 * KIB)
 #define EARLY_SEEDS 16
 #define MOST_WARNINGS 3
 /* A fit of few iterations should not spend many passes on a refinement that was not asked for. */
@@ -32,9 +32,18 @@ void fit_init(struct fit *fit, const Lloyd__Fit *request, const struct engine *e
     fit->best = fit->lloyd;
 }
 
+/* Any of its steps takes about as long as it would to involve another thread. */
+static bool is_tiny(const struct fit *fit, const struct round *round)
+{
+    const double values = (double)round->shape.rows * (double)round->shape.columns;
+    return values <= TINY_VALUES && values * (double)fit->request.k <= TINY_WORK;
+}
+
 bool fit_begin(struct fit *fit, struct round *round, struct buffer *start,
                struct buffer *checkpoint)
 {
+    if (is_tiny(fit, round))
+        fit->engine.pool = fit->lloyd.pool = fit->best.pool = NULL;
     fit->start = buffer_retain(start);
     fit->checkpoint = buffer_retain(checkpoint);
     fit->stage = FIT_SURVEYING;
@@ -242,13 +251,6 @@ bool fit_advance(struct fit *fit, struct round *round, struct buffer **answer, s
     if (fit->lloyd.ending && fit->lloyd.rules.is_last)
         sight_label(&fit->sight, round);
     return true;
-}
-
-/* Any of its steps takes about as long as handing one to another thread would. */
-static bool is_tiny(const struct fit *fit, const struct round *round)
-{
-    const double values = (double)round->shape.rows * (double)round->shape.columns;
-    return values <= TINY_VALUES && values * (double)fit->request.k <= TINY_WORK;
 }
 
 bool fit_is_brief_after(const struct fit *fit, const struct round *round)

@@ -9,7 +9,7 @@
 #define ROWS_PER_CENTRE 200
 #define ROWS_PER_CENTRE_COLUMN 8
 /* With few centres, it still has a share of the rows, up to so many, so that rare groups show. */
-#define ROWS_PER_DRAWN 8
+#define ROWS_PER_DRAWN 6
 #define AMPLE_CORESET_ROWS (16 * KIB)
 #define MOST_CORESET_VALUES (4 * MIB)
 
@@ -55,8 +55,8 @@ static void plan(struct refine *refine, const struct round *round)
     struct breathing *breathing = &refine->breathing;
     const size_t k = breathing->k = refine->centres.rows, rows = round->seen.rows,
                  columns = round->seen.columns;
-    const size_t enough =
-        MAX(k * MAX(ROWS_PER_CENTRE, ROWS_PER_CENTRE_COLUMN * columns), MIN(rows / ROWS_PER_DRAWN, AMPLE_CORESET_ROWS));
+    const size_t enough = MAX(k * MAX(ROWS_PER_CENTRE, ROWS_PER_CENTRE_COLUMN * columns),
+                              MIN(rows / ROWS_PER_DRAWN, AMPLE_CORESET_ROWS));
     refine->coreset_rows =
         MIN(enough, rows) * columns <= MOST_CORESET_VALUES ? MIN(enough, rows) : 0;
     refine->effort = refine->coreset_rows ? &on_coreset

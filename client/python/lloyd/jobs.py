@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 import numpy as np
-import scipy.sparse
 
 from . import messages, tables
 from .errors import InputError, LloydError, warn
@@ -13,36 +12,39 @@ from .messages import Message
 from .model import Model, check_suits
 from .options import Options, as_request, start_of
 from .reports import Labels
-from .rows import Matrix, positions
+from .rows import Matrix, as_sparse, positions
 from .session import Remote, Session
+from .tables import Body
 
 
 class Submission:
     """Its token makes it one job, however often it is sent."""
 
-    def __init__(self, fit: Message, start: Matrix | None, sparse: bool) -> None:
+    def __init__(self, fit: Message, start: Body | None) -> None:
         self._head = {"fit": fit, "token": secrets.randbits(64) | 1}
-        # The master would make it sparse anyway, but only after it had been sent and stored.
-        if start is not None and sparse:
-            start = scipy.sparse.csr_matrix(start)
-        self._body = None if start is None else tables.pack(start)
+        self._start = start
 
     def send(self, session: Session, **manner: bool) -> Message:
         """Gives the JobInfo. `manner` is further fields of Submit."""
-        return session.fetch("submit", self._head | manner, self._body)[0]
+        return session.fetch("submit", self._head | manner, self._start)[0]
+
+
+def packed(start: Matrix, sparse: bool) -> Body:
+    """The master would make it sparse anyway, but only after it had been sent and stored."""
+    return tables.pack(as_sparse(start) if sparse else start)
 
 
 def fitting(options: Options, dataset: Message) -> Submission:
     start = start_of(options, dataset.shape.columns, messages.texts(dataset.schema.column_names))
-    centres = start.values.astype(np.float64, copy=False) if start else None
-    return Submission(as_request(options, dataset), centres, dataset.shape.sparse)
+    centres = start and packed(start.values.astype(np.float64, copy=False), dataset.shape.sparse)
+    return Submission(as_request(options, dataset), centres)
 
 
 def predicting(model: Model, dataset: Message) -> Submission:
     stored, shape = model.message, dataset.shape
-    start = tables.unpack(stored.centres if stored.HasField("centres") else stored.centroids)
+    start = stored.centres if stored.HasField("centres") else stored.centroids
     fit = messages.Fit(
-        dataset=dataset.id, k=start.shape[0], view=stored.view, start_in_view=True, predict=True
+        dataset=dataset.id, k=start.shape.rows, view=stored.view, start_in_view=True, predict=True
     )
     columns = shape.columns
     names = messages.texts(dataset.schema.column_names)
@@ -52,9 +54,11 @@ def predicting(model: Model, dataset: Message) -> Submission:
     if shape.sparse and dataset.schema.sources:  # from files, which may be LIBSVM
         if stored.index_base == dataset.schema.counts_from_zero:
             raise InputError("the indices of the data and of the model count from different bases")
-        columns = fit.view.width = max(columns, start.shape[1])
+        columns = fit.view.width = max(columns, start.shape.columns)
     check_suits(model, columns, shape.sparse)
-    return Submission(fit, start, shape.sparse)
+    if shape.sparse and not start.shape.sparse:
+        return Submission(fit, packed(tables.unpack(start), sparse=True))
+    return Submission(fit, [memoryview(start.SerializeToString())])
 
 
 @contextmanager

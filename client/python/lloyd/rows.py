@@ -119,6 +119,16 @@ def canonical(matrix: Matrix, dtype: np.dtype[Any]) -> Matrix:
     return matrix
 
 
+def as_sparse(matrix: Matrix) -> Matrix:
+    """Several times quicker than SciPy's own way, which goes through coordinates."""
+    if scipy.sparse.issparse(matrix):
+        return matrix
+    rows, columns = matrix.shape
+    places = np.flatnonzero(matrix != 0)
+    offsets = places.searchsorted(np.arange(rows + 1) * columns)
+    return scipy.sparse.csr_matrix((matrix.take(places), places % columns, offsets), matrix.shape)
+
+
 def checked_weights(weights: ArrayLike, rows: int) -> NDArray[np.float64]:
     values = np.asarray(numeric(weights), "<f8")
     if values.shape not in {(), (rows,)}:

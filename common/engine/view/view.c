@@ -15,7 +15,8 @@ static size_t choose_block_rows(const struct view *view)
 {
     const size_t cached =
         view->sparse ? SPARSE_BLOCK_ROWS : BLOCK_BYTES / (view->columns * sizeof(int16_t));
-    const size_t shared_out = view->rows / (8 * (size_t)view->threads);
+    const size_t shared_out =
+        view->threads > 1 ? view->rows / (8 * (size_t)view->threads) : view->rows;
     return round_up(clamp_size(MIN(cached, shared_out), LEAST_BLOCK_ROWS, MOST_BLOCK_ROWS),
                     KERNEL_ROW_STEP);
 }
