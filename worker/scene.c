@@ -217,9 +217,18 @@ static void keep_counting(struct scene *scene, size_t s, uint64_t number, const 
     if (!drawn && scene->counts[s].counting == shard->rows.rows)
         return;
     size_t *kept = alloc_array(scene->counts[s].counting, sizeof *kept);
-    for (size_t r = 0; r < shard->rows.rows; r++)
-        if (counts(scene, s, r) && (!drawn || is_drawn(drawn, number++)))
-            kept[shard->kept_count++] = r;
+    const bool all_count = scene->counts[s].counting == shard->rows.rows;
+    size_t count = 0;
+    for (size_t r = 0; r < shard->rows.rows; r++) {
+        if (all_count && drawn &&
+            drawn[number / 64] >> number % 64 == 0) { /* none left in that word */
+            r += 63 - number % 64;
+            number += 64 - number % 64;
+        } else if (counts(scene, s, r) && (!drawn || is_drawn(drawn, number++))) {
+            kept[count++] = r;
+        }
+    }
+    shard->kept_count = count;
     shard->kept = kept;
 }
 

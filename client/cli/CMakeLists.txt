@@ -5,6 +5,7 @@ add_executable(lloyd main.c
   job/venue.c
   data/outline.c data/reading.c data/selection.c data/start.c
   summary/cluster_table.c summary/summary.c summary/summary_json.c summary/sweep_summary.c
-  call/call.c call/progress.c call/signals.c
+  call/call.c call/libzmq.c call/progress.c call/signals.c
   text/json.c text/listing.c text/terminal.c text/words.c)
 target_link_libraries(lloyd client explain PkgConfig::jansson)
+target_link_options(lloyd PRIVATE LINKER:--as-needed) # which leaves libzmq to call/libzmq.c
