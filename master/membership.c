@@ -74,6 +74,7 @@ void node_on_hello(struct master *master, const struct message *message, const L
     node = node ? node : enrol(master, message, hello);
     free(node->kernel);
     node->kernel = alloc_printf("%s", name_is_valid(hello->kernel) ? hello->kernel : "");
+    node->memory_is_limit = hello->memory_is_limit;
     node->threads = MAX(hello->threads, 1);
     node->record.memory = hello->memory;
     node->peer = message->peer;

@@ -59,10 +59,11 @@ static bool serve(const struct worker_options *options, const struct arguments *
 
 static bool run(const struct arguments *arguments, struct error *error)
 {
+    memory_limit(arguments->memory);
     struct worker_options options = {.name = arguments->name,
                                      .id = daemon_random_id(),
-                                     .memory =
-                                         arguments->memory ? arguments->memory : memory_for_work(),
+                                     .memory = memory_for_work(),
+                                     .memory_is_limit = memory_is_limited(),
                                      .engine.kernel = kernel_choose(error)};
     if (!options.engine.kernel || !daemon_begin(arguments->state, error))
         return false;
@@ -98,7 +99,7 @@ int main(int argc, char **argv)
          .most = POOL_MAX_THREADS, .environment = "LLOYD_THREADS", .help = "threads to compute on"},
         {"memory", .value_name = "SIZE", .size = &arguments.memory, .least = 1,
          .environment = "LLOYD_MEMORY",
-         .help = "for jobs, such as 4G (default 80% of the cgroup or machine)"},
+         .help = "the most to use, besides mapped shards, such as 4G"},
         {"allow-path", .value_name = "DIR", .list = &arguments.allowed_paths,
          .environment = "LLOYD_ALLOW_PATH",
          .help = "where clients may attach files; may be repeated"},

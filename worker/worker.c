@@ -21,6 +21,7 @@ static void say_hello(struct worker *worker)
     hello->worker = worker->identity.worker;
     hello->cluster = worker->identity.cluster;
     hello->memory = worker->options.memory;
+    hello->memory_is_limit = worker->options.memory_is_limit;
     hello->threads = pool_threads(worker->options.engine.pool);
     hello->kernel = (char *)worker->options.engine.kernel->name;
     hello->shards = arena_alloc(&draft.arena, worker->shards.count, sizeof(Lloyd__Shard *));

@@ -15,6 +15,7 @@ struct worker_options {
     struct engine engine;
     struct vault *vault;
     const struct files *files; /* NULL if it imports nothing */
+    bool memory_is_limit;      /* `memory` is not merely all that the machine has */
 };
 
 struct worker;

@@ -19,6 +19,7 @@ struct embedded {
     struct switchboard *switchboard;
     struct store *store;
     struct master *master;
+    size_t in_use; /* bytes, before it started */
     unsigned worker_count;
     struct host hosts[];
 };
@@ -42,33 +43,33 @@ static void lend_rows(struct embedded *embedded, const struct table *parts, size
     free(shard_rows);
 }
 
-/* What each worker may take, of what the parsed rows have left. Mapped ones can be paged out. */
-static size_t budget(const struct embedded_options *options)
+/* A worker's share of what the process has left of so much. Mapped rows can be paged out. */
+static size_t share_of(const struct embedded *embedded, size_t memory)
 {
-    const size_t in_use = memory_in_use(), all = memory_for_work();
-    const size_t share = all > in_use ? (all - in_use) / options->workers : 0;
-    return MAX(options->memory ? options->memory : share, 1);
+    return MAX((memory - MIN(embedded->in_use, memory)) / embedded->worker_count, 1);
 }
 
-static bool open_master(struct embedded *embedded, const struct embedded_options *options,
-                        struct engine engine, struct error *error)
+static bool open_master(struct embedded *embedded, struct engine engine, struct error *error)
 {
     const struct master_options master = {.store = embedded->store,
                                           .memory = memory_size(),
-                                          .thrift = budget(options),
+                                          .thrift = share_of(embedded, memory_for_work()),
+                                          .is_embedded = true,
                                           .patience = MASTER_DEFAULT_PATIENCE,
                                           .engine = engine};
     embedded->master = master_open(&master, error);
     return embedded->master != NULL;
 }
 
-static bool open_worker(struct host *host, unsigned number, struct engine engine,
+static bool open_worker(struct embedded *embedded, unsigned number, struct engine engine,
                         struct error *error)
 {
+    struct host *host = &embedded->hosts[number - 1];
     snprintf(host->name, sizeof host->name, "%u", number);
     const struct worker_options worker = {.name = host->name,
                                           .id = number,
-                                          .memory = memory_size(),
+                                          .memory = share_of(embedded, memory_for_needs()),
+                                          .memory_is_limit = memory_is_limited(),
                                           .engine = engine,
                                           .vault = host->vault};
     host->worker = worker_open(&worker, error);
@@ -79,12 +80,12 @@ static bool open_cores(struct embedded *embedded, const struct table *parts, siz
                        const struct embedded_options *options, struct error *error)
 {
     const struct engine engine = {.kernel = kernel_choose(error), .pool = options->pool};
-    if (!engine.kernel || !open_master(embedded, options, engine, error))
+    if (!engine.kernel || !open_master(embedded, engine, error))
         return false;
     lend_rows(embedded, parts, part_count);
     struct core *cores[1 + EMBEDDED_MAX_WORKERS] = {master_core(embedded->master)};
     for (unsigned w = 0; w < embedded->worker_count; w++) {
-        if (!open_worker(&embedded->hosts[w], w + 1, engine, error))
+        if (!open_worker(embedded, w + 1, engine, error))
             return false;
         cores[1 + w] = worker_core(embedded->hosts[w].worker);
     }
@@ -98,6 +99,7 @@ struct embedded *embedded_start(const struct table *parts, size_t part_count,
     assert(options->workers >= 1 && options->workers <= EMBEDDED_MAX_WORKERS);
     struct embedded *embedded =
         alloc_zeroed(1, sizeof *embedded + options->workers * sizeof(struct host));
+    embedded->in_use = memory_in_use();
     embedded->store = store_in_memory();
     embedded->worker_count = options->workers;
     for (unsigned w = 0; w < embedded->worker_count; w++)

@@ -17,10 +17,10 @@ struct embedded;
 struct embedded_options {
     uint64_t workers;
     struct pool *pool; /* borrowed; the master and the workers take turns with it */
-    size_t memory;     /* per worker; a job that needs more runs without what only buys speed */
 };
 
-/* The workers borrow `parts`, tables of one type, layout and width, until embedded_stop(). */
+/* The workers borrow `parts`, tables of one type, layout and width, until embedded_stop().
+ * Its jobs keep the whole process within memory_size(), or are refused. */
 struct embedded *embedded_start(const struct table *parts, size_t part_count,
                                 const struct embedded_options *options, struct error *error);
 

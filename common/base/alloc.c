@@ -18,6 +18,14 @@
 #define HUGE_PAGE (2 * MIB)
 /* The rest is for shards being read, messages, and whatever else runs there. */
 #define PERCENT_FOR_WORK 80
+/* The libraries' data, the threads' stacks, small messages and the heap's own waste. */
+#define PROGRAM_BYTES (12 * MIB)
+/* With this much memory, nothing is lost by keeping what is freed or by aligning to huge pages. */
+#define AMPLE_MEMORY (8 * KIB * MIB)
+
+static atomic_size_t known_size;
+static bool limit_was_given;
+static size_t least_huge = 2 * HUGE_PAGE;
 
 static void *or_exit(void *memory, size_t count, size_t size)
 {
@@ -34,7 +42,7 @@ void *alloc_array(size_t count, size_t size)
     size_t bytes = 0;
     if (!__builtin_mul_overflow(count, size, &bytes)) {
         /* Faulting in small pages costs more than a pass over the data that fills them. */
-        const bool huge = bytes >= 2 * HUGE_PAGE;
+        const bool huge = bytes >= least_huge;
         if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, MAX(bytes, 1)) == 0 && huge)
             madvise(memory, bytes, MADV_HUGEPAGE);
     }
@@ -82,9 +90,11 @@ char *alloc_printf(const char *format, ...)
 
 void alloc_keep_freed(void)
 {
-    mallopt(M_MMAP_THRESHOLD, 32 * MIB);
-    mallopt(M_TRIM_THRESHOLD, 256 * MIB);
-    mallopt(M_TOP_PAD, 32 * MIB);
+    const size_t memory = MIN(memory_size(), AMPLE_MEMORY);
+    mallopt(M_MMAP_THRESHOLD, (int)(memory / 256));
+    mallopt(M_TRIM_THRESHOLD, (int)(memory / 32));
+    mallopt(M_TOP_PAD, (int)(memory / 256));
+    least_huge = memory < AMPLE_MEMORY / 8 ? 32 * HUGE_PAGE : 2 * HUGE_PAGE;
     /* The threads take turns with large tables, and seldom allocate at the same time. */
     mallopt(M_ARENA_MAX, 1);
     /* One request makes the heap grow by its padding, which can then come in huge pages. */
@@ -94,19 +104,38 @@ void alloc_keep_freed(void)
     free(request);
 }
 
+static double machine_memory(void)
+{
+    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+}
+
 size_t memory_size(void)
 {
-    static atomic_size_t known;
-    if (!known) {
-        const double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-        known = (size_t)fmin(machine, cgroup_memory(""));
-    }
-    return known;
+    if (!known_size)
+        known_size = (size_t)fmin(machine_memory(), cgroup_memory(""));
+    return known_size;
+}
+
+bool memory_is_limited(void)
+{
+    return (double)memory_size() < machine_memory();
+}
+
+void memory_limit(size_t bytes)
+{
+    limit_was_given = bytes > 0 && bytes <= memory_size();
+    if (limit_was_given)
+        known_size = bytes;
+}
+
+size_t memory_for_needs(void)
+{
+    return memory_size() - MIN(memory_size() / 4, PROGRAM_BYTES);
 }
 
 size_t memory_for_work(void)
 {
-    return memory_size() / 100 * PERCENT_FOR_WORK;
+    return limit_was_given ? memory_for_needs() : memory_size() / 100 * PERCENT_FOR_WORK;
 }
 
 size_t memory_in_use(void)

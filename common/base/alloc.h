@@ -4,6 +4,7 @@
  * file or a peer is therefore weighed against memory_size() first, and refused with an error. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Uninitialised, and aligned to a cache line. */
@@ -21,13 +22,23 @@ void *alloc_reserve(void *array, size_t *capacity, size_t count, size_t size);
 char *alloc_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
 /* Call it before any thread starts. Faulting memory in costs more than most uses of it, so from
- * then on what is freed is kept, for any thread to reuse. */
+ * then on what is freed is kept for any thread to reuse, up to a small share of memory_size(). */
 void alloc_keep_freed(void);
 
 /* The machine's memory in bytes, or the cgroup's limit if that is less, as of the first call. */
 size_t memory_size(void);
 
-/* The most of that which rows and jobs take by default. */
+/* Lowers memory_size(), unless `bytes` is 0. Call it before alloc_keep_freed(). */
+void memory_limit(size_t bytes);
+
+/* Whether memory_size() is less than the machine's. */
+bool memory_is_limited(void);
+
+/* What the program itself leaves of memory_size(). */
+size_t memory_for_needs(void);
+
+/* What rows and jobs may take. Unless memory_limit() has spoken, it leaves room for mapped files.
+ */
 size_t memory_for_work(void);
 
 /* What this process holds, without its mapped files; 0 if that is not known. */

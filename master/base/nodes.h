@@ -12,6 +12,7 @@ struct node {
     Lloyd__WorkerRecord record; /* which owns its name */
     char *kernel;
     unsigned threads;
+    bool memory_is_limit;
 
     bool connected;
     bool unsaved; /* the store refused its record, which will be offered again */

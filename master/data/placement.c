@@ -33,8 +33,10 @@ void placement_claim(struct master *master, struct node *node, const Lloyd__Shar
 {
     struct dataset_shard *shard = find_shard(master, claimed->dataset, claimed->offset);
     if (shard && shard->checksum == claimed->checksum && shard->rows == claimed->rows &&
-        !shard_is_held_by(shard, node) && shard->holder_count < COUNT_OF(shard->holders))
+        !shard_is_held_by(shard, node) && shard->holder_count < COUNT_OF(shard->holders)) {
         shard->holders[shard->holder_count++] = node;
+        shard->bytes = shard->bytes ? shard->bytes : claimed->bytes; /* if it was only expected */
+    }
 }
 
 void placement_disclaim(struct master *master, const struct node *node, uint64_t dataset,

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/base/numbers.h"
 #include "common/exact/grid.h"
 #include "master/base/clients.h"
 #include "master/base/journal.h"
@@ -11,6 +12,8 @@
 /* Together they bound what the master buffers for an upload, but for one very long row. */
 #define MOST_IN_FLIGHT 6
 #define MOST_SHARD_BYTES (256 * MIB)
+/* Ranges of the usual size then take a quarter of the smallest worker's memory. */
+#define MEMORY_PER_RANGE (32 * MIB)
 
 bool upload_create(struct master *master, struct caller caller, const Lloyd__CreateDataset *request,
                    struct error *error)
@@ -30,13 +33,22 @@ bool upload_create(struct master *master, struct caller caller, const Lloyd__Cre
     return dataset != NULL;
 }
 
+static uint32_t ranges_in_flight(const struct master *master)
+{
+    uint64_t ranges = MOST_IN_FLIGHT;
+    TAILQ_FOREACH_SAFE (node, &master->nodes)
+        if (node_is_ready(node))
+            ranges = clamp_size(node->record.memory / MEMORY_PER_RANGE, 1, ranges);
+    return (uint32_t)ranges;
+}
+
 void upload_start(struct master *master, struct dataset *dataset)
 {
     struct draft draft;
     Lloyd__DatasetCreated *created = reply_draft(&draft, LLOYD__CLIENT_REPLY__KIND_DATASET_CREATED);
     created->dataset = dataset->id;
     created->workers = (uint32_t)nodes_ready(master);
-    created->in_flight = MOST_IN_FLIGHT;
+    created->in_flight = ranges_in_flight(master);
     reply_send(master, dataset->owner, &draft, NULL);
 }
 

@@ -14,14 +14,18 @@ static int ascending(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+size_t examples_count(size_t wanted, struct shape seen)
+{
+    const size_t most =
+        seen.sparse ? MOST_ROWS : clamp_size(MOST_DENSE_VALUES / seen.columns, 2, MOST_ROWS);
+    return MIN(MIN(wanted, most), seen.rows);
+}
+
 bool examples_begin(struct examples *examples, size_t wanted, uint64_t seed, struct round *round)
 {
     if (wanted == 0)
         return true;
-    const size_t most = round->seen.sparse
-                            ? MOST_ROWS
-                            : clamp_size(MOST_DENSE_VALUES / round->seen.columns, 2, MOST_ROWS);
-    examples->count = MIN(MIN(wanted, most), round->seen.rows);
+    examples->count = examples_count(wanted, round->seen);
     examples->numbers = alloc_array(examples->count, sizeof *examples->numbers);
     random_distinct((struct random_stream){seed, RANDOM_EXPLAINED_ROWS}, round->seen.rows,
                     examples->count, examples->numbers);

@@ -11,6 +11,8 @@ struct examples {
     struct table rows, labels;
 };
 
+size_t examples_count(size_t wanted, struct shape seen);
+
 /* Asks for up to `wanted` of the rows seen, or for no step if that is 0. */
 bool examples_begin(struct examples *examples, size_t wanted, uint64_t seed, struct round *round);
 void examples_request(const struct examples *examples, Lloyd__FetchRows *input);

@@ -83,9 +83,9 @@ static bool reduce(struct init *init, struct round *round, const struct table *r
     struct table candidates = init->centres;
     init->centres = (struct table){0};
     const struct treatment treatment = sight_treatment(init->sight, round);
-    const bool finished =
-        step5_master(init->engine, &treatment, &candidates, ratings->values,
-                     init->parameter.n_clusters, init->parameter.seed, &init->centres);
+    const bool finished = step5_master(init->engine, &treatment, &candidates, ratings->values,
+                                       init->parameter.n_clusters, init->parameter.seed,
+                                       &round->meter, &init->centres);
     table_free(&candidates);
     report(init, round, "step5Master");
     return finished || error_set(error, ERROR_FAILED, "step5Master was abandoned");

@@ -50,15 +50,19 @@ static uint64_t affordable_breaths(const struct refine *refine, struct shape see
     return MIN(pairings, runs);
 }
 
+size_t refine_coreset_rows(size_t k, struct shape seen)
+{
+    const size_t enough = MAX(k * MAX(ROWS_PER_CENTRE, ROWS_PER_CENTRE_COLUMN * seen.columns),
+                              MIN(seen.rows / ROWS_PER_DRAWN, AMPLE_CORESET_ROWS));
+    const size_t rows = MIN(enough, seen.rows);
+    return rows * seen.columns <= MOST_CORESET_VALUES ? rows : 0;
+}
+
 static void plan(struct refine *refine, const struct round *round)
 {
     struct breathing *breathing = &refine->breathing;
-    const size_t k = breathing->k = refine->centres.rows, rows = round->seen.rows,
-                 columns = round->seen.columns;
-    const size_t enough = MAX(k * MAX(ROWS_PER_CENTRE, ROWS_PER_CENTRE_COLUMN * columns),
-                              MIN(rows / ROWS_PER_DRAWN, AMPLE_CORESET_ROWS));
-    refine->coreset_rows =
-        MIN(enough, rows) * columns <= MOST_CORESET_VALUES ? MIN(enough, rows) : 0;
+    const size_t k = breathing->k = refine->centres.rows;
+    refine->coreset_rows = refine_coreset_rows(k, round->seen);
     refine->effort = refine->coreset_rows ? &on_coreset
                      : round->seen.sparse ? &on_sparse_rows
                                           : &on_dense_rows;
@@ -138,10 +142,12 @@ static void weigh(struct table *rows, const struct shortlist *coreset)
         rows->weights[r] = double_from_bits(double_to_bits(coreset->rows[r].score) >> 42 << 42);
 }
 
-static bool breathe_locally(struct refine *refine, struct local *local)
+static bool breathe_locally(struct refine *refine, struct local *local, struct meter *meter)
 {
     struct breathing *breathing = &refine->breathing;
+    meter_start(meter, "breathing", breathing->most_breaths);
     for (bool settling = true, going = true; going; settling = !settling) {
+        meter->done = breathing->breaths;
         struct measurement found;
         const struct wishes wishes = {.spreads = WITH_MEMBERS, .seed = breathing_seed(breathing)};
         bool finished = local_settle(local, settling ? on_coreset.settling : on_coreset.spreading,
@@ -179,7 +185,7 @@ static bool after_drawing(struct refine *refine, struct round *round, struct err
         return false;
     weigh(&rows, &refine->coreset);
     struct local local = local_new(refine->breathing.engine, &refine->breathing.treatment, &rows);
-    const bool finished = breathe_locally(refine, &local);
+    const bool finished = breathe_locally(refine, &local, &round->meter);
     local_free(&local);
     table_free(&rows);
     round_report(round, LLOYD__PROGRESS__PHASE__INIT, "refine", 1, 1);

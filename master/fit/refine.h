@@ -30,6 +30,9 @@ struct refine {
     struct table centres; /* at the end, the result */
 };
 
+/* 0 if the breaths would run on the workers. */
+size_t refine_coreset_rows(size_t k, struct shape seen);
+
 /* The caller has set the members before `state`, and of the breathing only its engine, treatment
  * and seed. This takes over the centres. It asks for no step if there is nothing to gain. */
 bool refine_begin(struct refine *refine, struct table *centres, struct round *round);

@@ -66,19 +66,25 @@ bool round_ask_part(struct round *round, step_kind step, size_t part)
     return round->parts[part].asked = true;
 }
 
+Lloyd__Progress progress_of(Lloyd__Progress__Phase phase, const char *step, uint64_t done,
+                            uint64_t total)
+{
+    Lloyd__Progress report = LLOYD__PROGRESS__INIT;
+    report.phase = phase;
+    report.step = (char *)step;
+    report.done = done;
+    report.total = total;
+    report.changed = -1;
+    report.cost = NAN;
+    return report;
+}
+
 Lloyd__Progress *round_report(struct round *round, Lloyd__Progress__Phase phase, const char *step,
                               uint64_t done, uint64_t total)
 {
     assert(round->report_count < MOST_REPORTS);
-    Lloyd__Progress *report = &round->reports[round->report_count++];
-    lloyd__progress__init(report);
-    report->phase = phase;
-    report->step = (char *)step;
-    report->done = done;
-    report->total = total;
-    report->changed = -1;
-    report->cost = NAN;
-    return report;
+    round->reports[round->report_count] = progress_of(phase, step, done, total);
+    return &round->reports[round->report_count++];
 }
 
 struct shape round_centres_shape(const struct round *round, size_t rows)

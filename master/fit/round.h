@@ -5,6 +5,8 @@
  * finished, report it, and name the next step or leave none. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "common/engine/shortlist.h"
 #include "common/wire/tables.h"
 #include "proto/api.pb-c.h"
@@ -28,6 +30,19 @@ struct part {
 /* A step sequence reports at most this many steps before it asks the workers again. */
 #define MOST_REPORTS 4
 
+/* How far a long step of the master's own has come. The loop reads it while the task runs. */
+struct meter {
+    _Atomic(const char *) step; /* static; NULL between such steps */
+    atomic_size_t done, total;
+};
+
+static inline void meter_start(struct meter *meter, const char *step, size_t total)
+{
+    meter->done = 0;
+    meter->total = total;
+    meter->step = step;
+}
+
 struct round {
     struct shape shape;          /* of the dataset */
     struct shape seen;           /* of the rows that the steps are about */
@@ -41,6 +56,7 @@ struct round {
     struct arena arena; /* lasts until the next request has been packed */
     Lloyd__Progress reports[MOST_REPORTS];
     size_t report_count;
+    struct meter meter;
 };
 
 /* A round starts zeroed but for its shape. This gives it new parts, none of them asked yet, and
@@ -60,6 +76,8 @@ bool round_ask(struct round *round, step_kind step);
 bool round_ask_part(struct round *round, step_kind step, size_t part);
 
 /* The texts must be static. `changed` and `cost` start unknown. */
+Lloyd__Progress progress_of(Lloyd__Progress__Phase phase, const char *step, uint64_t done,
+                            uint64_t total);
 Lloyd__Progress *round_report(struct round *round, Lloyd__Progress__Phase phase, const char *step,
                               uint64_t done, uint64_t total);
 

@@ -28,7 +28,7 @@ static uint64_t draw_by_weight(const struct table *rated, struct random_stream s
 
 /* Each new seed is the best of a few that are drawn as k-means++ draws its one. */
 static bool choose_seeds(struct search *search, struct random_stream stream, uint64_t first,
-                         size_t k, struct table *centres)
+                         size_t k, struct meter *meter, struct table *centres)
 {
     struct seeding *seeding = seeding_new(search);
     uint64_t *chosen = alloc_array(k, sizeof *chosen), drawn[MOST_TRIALS];
@@ -36,6 +36,7 @@ static bool choose_seeds(struct search *search, struct random_stream stream, uin
     size_t count = 0, best = 0;
     bool finished = true;
     chosen[count++] = first;
+    meter_start(meter, "step5Seeding", k);
     while (finished && count < k) {
         struct table rows = view_copy_rows(search->view, &chosen[count - 1], 1);
         finished = seeding_add(seeding, &rows);
@@ -50,6 +51,7 @@ static bool choose_seeds(struct search *search, struct random_stream stream, uin
         finished = seeding_best_trial(seeding, &rows, &best);
         table_free(&rows);
         chosen[count++] = drawn[best];
+        meter->done = count;
     }
     *centres = view_copy_rows(search->view, chosen, count);
     free(chosen);
@@ -59,12 +61,12 @@ static bool choose_seeds(struct search *search, struct random_stream stream, uin
 
 static bool reduce(const struct engine *engine, const struct treatment *treatment,
                    const struct table *rated, uint64_t total_weight, size_t k, uint64_t seed,
-                   struct table *centres)
+                   struct meter *meter, struct table *centres)
 {
     const struct random_stream stream = {seed, RANDOM_STEP5_TARGETS};
     const uint64_t first = draw_by_weight(rated, stream, (double)total_weight);
     struct local local = local_new(engine, treatment, rated);
-    const bool finished = choose_seeds(local.search, stream, first, k, centres) &&
+    const bool finished = choose_seeds(local.search, stream, first, k, meter, centres) &&
                           local_settle(&local, (struct patience){MOST_ITERATIONS, 0}, centres,
                                        (struct wishes){0}, NULL);
     local_free(&local);
@@ -73,7 +75,7 @@ static bool reduce(const struct engine *engine, const struct treatment *treatmen
 
 bool step5_master(const struct engine *engine, const struct treatment *treatment,
                   const struct table *candidates, const int64_t *ratings, size_t k, uint64_t seed,
-                  struct table *centres)
+                  struct meter *meter, struct table *centres)
 {
     /* A candidate with no rating repeats an earlier one. */
     struct row *rows = alloc_array(candidates->rows, sizeof *rows);
@@ -92,7 +94,7 @@ bool step5_master(const struct engine *engine, const struct treatment *treatment
         *centres = table_copy(&rated);
     rated.weights = weights;
     if (count > k)
-        finished = reduce(engine, treatment, &rated, total_weight, k, seed, centres);
+        finished = reduce(engine, treatment, &rated, total_weight, k, seed, meter, centres);
     table_free(&rated);
     free(rows);
     return finished;

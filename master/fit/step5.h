@@ -3,8 +3,9 @@
 #pragma once
 
 #include "common/engine/view/view.h"
+#include "master/fit/round.h"
 
 /* Gives fewer than k centres if fewer candidates are rated. Returns false if it was stopped. */
 bool step5_master(const struct engine *engine, const struct treatment *treatment,
                   const struct table *candidates, const int64_t *ratings, size_t k, uint64_t seed,
-                  struct table *centres);
+                  struct meter *meter, struct table *centres);

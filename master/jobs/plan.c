@@ -7,41 +7,7 @@
 #include "common/base/numbers.h"
 #include "common/engine/search/search.h"
 #include "master/data/transfers.h"
-
-#define BYTES_PER_ROW 16
-/* The centres, their sums in two limbs, and both in transit. */
-#define BYTES_PER_CENTRE_VALUE 64
-#define BYTES_PER_SPARSE_COLUMN 128
-/* Each thread surveys and tallies in arrays of its own. */
-#define BYTES_PER_THREAD_COLUMN 48
-
-static uint64_t columns_seen(const struct dataset *dataset, const Lloyd__View *view)
-{
-    if (view && dataset->shape.sparse)
-        return MAX(dataset->shape.columns, view->width);
-    return view && view->n_columns ? view->n_columns : dataset->shape.columns;
-}
-
-/* A worker keeps the offsets of sparse rows, and of ids, in memory. */
-static uint64_t bytes_for_rows(const struct dataset *dataset, uint64_t rows)
-{
-    return (BYTES_PER_ROW + sizeof(uint64_t) * (dataset->shape.sparse + dataset->shape.has_ids)) *
-           rows;
-}
-
-static uint64_t bytes_for_tables(const struct dataset *dataset, const Lloyd__Fit *fit)
-{
-    const struct shape shape = dataset->shape;
-    const uint64_t columns = columns_seen(dataset, fit->view);
-    if (!shape.sparse)
-        return BYTES_PER_CENTRE_VALUE * fit->k * columns;
-    /* Sparse centres have no more values than the rows. */
-    uint64_t stored = 0;
-    for (size_t s = 0; s < dataset->shard_count; s++)
-        stored += dataset->shards[s].bytes / (value_size(shape.type) + sizeof(uint32_t));
-    return BYTES_PER_CENTRE_VALUE * MIN(stored, fit->k * columns) +
-           BYTES_PER_SPARSE_COLUMN * columns;
-}
+#include "master/jobs/needs.h"
 
 static struct node *least_busy(const struct dataset_shard *shard)
 {
@@ -80,7 +46,7 @@ static bool check_holders(const struct dataset *dataset, struct error *error)
 }
 
 static void share_out(struct plan *plan, const struct master *master, const struct dataset *dataset,
-                      const Lloyd__Fit *fit)
+                      const Lloyd__JobRecord *job)
 {
     TAILQ_FOREACH_SAFE (node, &master->nodes)
         node->load = 0;
@@ -97,15 +63,13 @@ static void share_out(struct plan *plan, const struct master *master, const stru
             node->load += shard->rows;
         }
 
-    const uint64_t columns = columns_seen(dataset, fit->view),
-                   tables = bytes_for_tables(dataset, fit);
-    for (size_t p = 0; p < plan->part_count; p++) {
-        const uint64_t rows = plan->assignees[p].node->load;
-        plan->assignees[p].needed =
-            bytes_for_rows(dataset, rows) + tables +
-            BYTES_PER_THREAD_COLUMN * columns * plan->assignees[p].node->threads;
-        plan->assignees[p].for_speed =
-            search_default_memory(rows, dataset->shape.sparse ? 0 : rows * columns);
+    for (struct assignee *assignee = plan->assignees; assignee < plan->assignees + plan->part_count;
+         assignee++) {
+        const struct node *node = assignee->node;
+        const struct load load = {node->load, node->threads, plan->part_count,
+                                  master->options.is_embedded, node->memory_is_limit};
+        assignee->needed = needs_of_worker(dataset, job, load);
+        assignee->for_speed = wants_of_worker(dataset, job, load.rows);
     }
 }
 
@@ -117,13 +81,27 @@ static bool refuse(struct error *error, uint64_t needed, const char *whose, uint
                      needed, divide_up(needed, MIB), whose, memory);
 }
 
-static bool fits(const struct plan *plan, struct error *error)
+/* Embedded workers have equal shares of one memory. */
+static bool refuse_embedded(const struct master *master, const struct assignee *assignee,
+                            struct error *error)
+{
+    const uint64_t lacking =
+        (assignee->needed - assignee->node->record.memory) * nodes_ready(master);
+    return error_set(
+        error, ERROR_INPUT,
+        "the job needs at least %zu MiB more memory than the %zu MiB that it may use; see --memory",
+        divide_up(lacking, MIB), master->options.memory / MIB);
+}
+
+static bool fits(const struct plan *plan, const struct master *master, struct error *error)
 {
     for (size_t p = 0; p < plan->part_count; p++) {
         const struct assignee *assignee = &plan->assignees[p];
         const struct node *node = assignee->node;
         if (assignee->needed > node->record.memory)
-            return refuse(error, assignee->needed, node->record.name, node->record.memory);
+            return master->options.is_embedded
+                       ? refuse_embedded(master, assignee, error)
+                       : refuse(error, assignee->needed, node->record.name, node->record.memory);
         if (node->reserved + assignee->needed > node->record.memory)
             return error_set(error, ERROR_FAILED, "memory on worker %s", node->record.name);
     }
@@ -131,14 +109,14 @@ static bool fits(const struct plan *plan, struct error *error)
 }
 
 enum prospect plan_make(struct plan *plan, const struct master *master,
-                        const struct dataset *dataset, const Lloyd__Fit *fit,
+                        const struct dataset *dataset, const Lloyd__JobRecord *job,
                         struct error *obstacle)
 {
     *plan = (struct plan){0};
     if (!check_holders(dataset, obstacle))
         return PLAN_LACKS_WORKER;
-    share_out(plan, master, dataset, fit);
-    if (fits(plan, obstacle))
+    share_out(plan, master, dataset, job);
+    if (fits(plan, master, obstacle))
         return PLAN_READY;
     plan_free(plan, false);
     if (obstacle->kind != ERROR_INPUT)
@@ -156,7 +134,8 @@ bool plan_is_worth_waiting(const struct master *master, enum prospect prospect,
             error_prefix(obstacle, "gave up after %u s", master->options.patience));
 }
 
-/* For speed it takes only three quarters of what is left, so that small jobs can still start. */
+/* For speed it takes only three quarters of what is left, so that small jobs can still start.
+ * An embedded master gets half of the rest. */
 void plan_reserve(struct plan *plan, const struct master *master)
 {
     const uint64_t most = master->options.thrift ? master->options.thrift : UINT64_MAX;
@@ -168,6 +147,8 @@ void plan_reserve(struct plan *plan, const struct master *master)
         const uint64_t left = budget - MIN(node->reserved, budget);
         assignee->for_speed = clamp_size(left / 4 * 3, 1, assignee->for_speed);
         node->reserved += assignee->for_speed;
+        if (master->options.is_embedded)
+            plan->for_master = MIN(plan->for_master + 1 + left / 8, search_default_memory(0, 0));
     }
 }
 
@@ -182,15 +163,16 @@ void plan_free(struct plan *plan, bool reserved)
 }
 
 bool plan_could_fit(const struct master *master, const struct dataset *dataset,
-                    const Lloyd__Fit *fit, struct error *error)
+                    const Lloyd__JobRecord *job, struct error *error)
 {
     uint64_t workers = 0, largest = 0;
     TAILQ_FOREACH_SAFE (node, &master->nodes) {
         workers++;
         largest = MAX(node->record.memory, largest);
     }
-    const uint64_t needed =
-        bytes_for_rows(dataset, divide_up(dataset->shape.rows, MAX(workers, 1))) +
-        bytes_for_tables(dataset, fit);
-    return !workers || needed <= largest || refuse(error, needed, "each worker", largest);
+    if (!workers || master->options.is_embedded)
+        return true;
+    const uint64_t needed = needs_of_worker(
+        dataset, job, (struct load){divide_up(dataset->shape.rows, workers), 1, .parts = workers});
+    return needed <= largest || refuse(error, needed, "each worker", largest);
 }

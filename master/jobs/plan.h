@@ -3,6 +3,7 @@
 
 #include "master/data/datasets.h"
 #include "master/fit/round.h"
+#include "proto/records.pb-c.h"
 
 struct assignee {
     struct node *node;
@@ -16,6 +17,7 @@ struct plan {
     struct assignee *assignees; /* for each part */
     size_t part_count;
     struct placed_shard *shards; /* until a round takes them over */
+    size_t for_master;           /* as in struct engine */
 };
 
 enum prospect {
@@ -28,7 +30,7 @@ enum prospect {
 /* Shares the shards out among their holders, by threads. Unless the plan is ready it is left empty,
  * and `obstacle` says why. */
 enum prospect plan_make(struct plan *plan, const struct master *master,
-                        const struct dataset *dataset, const Lloyd__Fit *fit,
+                        const struct dataset *dataset, const Lloyd__JobRecord *job,
                         struct error *obstacle);
 
 /* Only the wait for a worker counts against the master's patience. */
@@ -42,4 +44,4 @@ void plan_free(struct plan *plan, bool reserved);
 
 /* Refuses a job that the known workers could not fit however it were shared out. */
 bool plan_could_fit(const struct master *master, const struct dataset *dataset,
-                    const Lloyd__Fit *fit, struct error *error);
+                    const Lloyd__JobRecord *job, struct error *error);

@@ -42,10 +42,12 @@ static struct dataset *admit(const struct master *master, const Lloyd__Submit *r
         return NULL;
     }
     struct dataset *dataset = dataset_to_use(master, request->fit->dataset, error);
+    const Lloyd__JobRecord job = {.info = &(Lloyd__JobInfo){.fit = request->fit},
+                                  .has_start = has_start};
     const bool admitted = dataset &&
                           admission_check_request(request->fit, dataset->shape, has_start,
                                                   master->options.memory, error) &&
-                          plan_could_fit(master, dataset, request->fit, error);
+                          plan_could_fit(master, dataset, &job, error);
     return admitted ? dataset : NULL;
 }
 
@@ -76,6 +78,7 @@ static struct job *enqueue(struct master *master, struct caller caller,
     record.info = &info;
     record.token = request->token;
     record.detached = request->detached;
+    record.has_start = start != NULL;
 
     struct entry *entry = entry_new(on_submitted, info.job, caller);
     entry_put_job(entry, &record);
@@ -135,7 +138,7 @@ static void try_to_start(struct master *master, struct job *job)
     struct plan plan;
     const struct dataset *dataset = dataset_to_use(master, info->fit->dataset, &obstacle);
     const enum prospect prospect =
-        dataset ? plan_make(&plan, master, dataset, info->fit, &obstacle) : PLAN_IMPOSSIBLE;
+        dataset ? plan_make(&plan, master, dataset, job->record, &obstacle) : PLAN_IMPOSSIBLE;
     if (prospect == PLAN_READY) {
         outbox_log(master->outbox, "job %" PRIu64 " started: %zu x %zu, k = %" PRIu64, info->job,
                    dataset->shape.rows, dataset->shape.columns, info->fit->k);

@@ -78,6 +78,9 @@ void run_ask_parts(struct master *master, struct run *run);
 
 void run_start_task(struct master *master, struct run *run, enum duty duty);
 
+/* Tells how far the task has come, if it is a long one. */
+void run_read_meter(struct master *master, const struct run *run);
+
 /* Does nothing unless the run is idle and has a plan. */
 void run_serve_next_reader(struct master *master, struct run *run);
 

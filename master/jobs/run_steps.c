@@ -99,6 +99,7 @@ void run_on_busy(struct master *master, const struct node *node, uint64_t id)
 void runs_tick(struct master *master)
 {
     TAILQ_FOREACH_SAFE (run, &master->runs) {
+        run_read_meter(master, run);
         run->waited_ticks += run_is_waiting(run);
         if (run->job && run->reader_count)
             run->job->idle_ticks = 0;

@@ -84,6 +84,16 @@ static void pass_on_reports(struct master *master, struct run *run)
     }
 }
 
+void run_read_meter(struct master *master, const struct run *run)
+{
+    const struct meter *meter = &run->round.meter;
+    Lloyd__Progress report =
+        progress_of(LLOYD__PROGRESS__PHASE__INIT, meter->step, meter->done, meter->total);
+    report.seconds = master->now - run->began;
+    if (report.step && run->job)
+        job_on_progress(master, run->job, &report);
+}
+
 static void pass_on_labels(struct master *master, struct run *run)
 {
     struct draft draft;
@@ -115,6 +125,7 @@ void run_on_task_done(struct master *master, struct task *task)
 {
     struct run *run = (struct run *)task;
     run->task_out = false;
+    run->round.meter.step = NULL;
     if (!run->job) {
         run_free(master, run);
         return;

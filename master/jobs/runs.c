@@ -35,6 +35,8 @@ static void adopt_plan(struct master *master, struct run *run, struct plan *plan
     job_on_waiting(master, run->job, NULL);
     if (!run->opened) {
         run->began = run->init_ended = run->last_checkpoint = master->now;
+        if (run->plan.for_master)
+            run->fit.engine.memory = run->plan.for_master;
         run_start_task(master, run, DUTY_OPEN);
     } else if (run->round.next != NO_STEP) {
         outbox_log(master->outbox, "job %" PRIu64 " goes on, with %zu worker%s", run->job_id,
@@ -66,7 +68,7 @@ static enum prospect find_plan(struct master *master, struct run *run)
     struct plan plan;
     struct error obstacle;
     const enum prospect prospect =
-        plan_make(&plan, master, run->dataset, job_info(run->job)->fit, &obstacle);
+        plan_make(&plan, master, run->dataset, run->job->record, &obstacle);
     if (prospect == PLAN_READY)
         adopt_plan(master, run, &plan);
     else if (plan_is_worth_waiting(master, prospect, &run->waited_ticks, &obstacle))

@@ -32,7 +32,7 @@ def test_replicas_are_spread_evenly(cluster, options, replicas):
 
 def test_a_dataset_may_exceed_its_workers_memory(daemons):
     daemons.start_master()
-    daemons.start_worker("ash", "--memory", "2M")
+    daemons.start_worker("ash", "--memory", "4M")
     clean = daemons.add_with_clean_fit("rows", np.random.default_rng(0).random((20_000, 64)))
     assert daemons.fit("rows").bytes() == clean
 

@@ -22,13 +22,13 @@ def test_a_job_that_can_never_fit_is_refused_with_its_bytes(daemons):
     daemons.start_master()
     daemons.start_worker("ash", "--memory", "1M")
     daemons.add("wide", WIDE)
-    needed = 16 * 2000 + 64 * 100 * 500
-    daemons.assert_refuses("fit", "@wide", "-k", 100, words=[f"needs {needed} bytes", "1048576"])
+    words = [r"needs \d+ bytes \(\d+ MiB\)", f"there are {768 << 10}"]
+    daemons.assert_refuses("fit", "@wide", "-k", 100, words=words)
     assert daemons.ask("job", "list")["jobs"] == []
 
 
 def test_a_job_queues_until_there_is_memory(daemons, gate):
-    daemons.start_worker("small", "--memory", "1M", master=gate.endpoint_for("small"))
+    daemons.start_worker("small", "--memory", "3M", master=gate.endpoint_for("small"))
     for name in ("ash", "birch"):
         daemons.stop_worker(name)
     daemons.wait_for_workers()
@@ -151,7 +151,7 @@ def test_a_result_too_large_for_the_masters_disk_fails_its_job(daemons):
 @pytest.mark.heavy
 def test_an_embedded_fit_leaves_room_for_its_parsed_rows(lloyd):
     limit = 200 << 20
-    rows = np.random.default_rng(0).random((600_000, 64), np.float32)  # 146 MiB
+    rows = np.random.default_rng(0).random((560_000, 64), np.float32)  # 137 MiB
     path = lloyd.write("rows.npy", np.asfortranarray(rows))  # which cannot be mapped as it is
     peak = 0
     with made_up_cgroup(limit) as within:

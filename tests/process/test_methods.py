@@ -14,7 +14,7 @@ METHODS = {
     "parallel": {"dense": "parallelPlusDense", "sparse": "parallelPlusCSR"},
 }
 DRAW = ["step2Local", "step3Master", "step4Local"]
-OUR_STEPS = {"survey", "lloydPass", "measure", "fetchRows"}
+OUR_STEPS = {"step5Seeding", "survey", "lloydPass", "measure", "fetchRows"}
 
 
 @pytest.fixture(params=LAYOUTS)

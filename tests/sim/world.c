@@ -112,8 +112,8 @@ static void start_host(struct world *world, size_t place)
         assert(master);
         host->core = master_core(master);
     } else {
-        const struct worker_options options = {"simulated", 1 + place,   memory,
-                                               engine,      host->vault, world->plan.files};
+        const struct worker_options options = {
+            "simulated", 1 + place, memory, engine, host->vault, .files = world->plan.files};
         host->core = worker_core(worker_open(&options, &error));
     }
     host->deadline = world->now;

@@ -89,7 +89,7 @@ START_TEST(a_job_needs_memory_only_for_the_columns_that_it_sees)
     desk_start(desk);
     join(1, 0);
     Lloyd__Fit *fit = fit_of(DATASET);
-    assert_refused(submit(fit, 1), "needs 1280160 bytes");
+    assert_refused(submit(fit, 1), "needs 2602588 bytes");
     fit->view = NEW(view);
     fit->view->columns = (uint32_t[]){7, 9};
     fit->view->n_columns = 2;

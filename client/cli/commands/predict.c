@@ -12,6 +12,7 @@
 #include "common/exact/exact.h"
 
 #define DEFAULT_BATCH_BYTES (64 * MIB)
+#define BATCHES_IN_MEMORY 8
 
 struct prediction {
     struct call *call;
@@ -217,7 +218,9 @@ static bool run_predict(struct call *call, struct error *error)
     prediction.fit.view = &prediction.view;
     if (!parse(&prediction, error))
         return false;
-    prediction.batch_bytes = prediction.batch_bytes ? prediction.batch_bytes : DEFAULT_BATCH_BYTES;
+    prediction.batch_bytes = prediction.batch_bytes
+                                 ? prediction.batch_bytes
+                                 : MIN(DEFAULT_BATCH_BYTES, memory_for_work() / BATCHES_IN_MEMORY);
     alloc_keep_freed();
     prediction.follower.pool = venue_new_pool(&prediction.venue);
     const bool ok = predict(&prediction, error);

@@ -4,6 +4,7 @@
 
 #include "client/cli/data/outline.h"
 #include "client/lib/model.h"
+#include "common/base/alloc.h"
 #include "common/base/numbers.h"
 
 void venue_declare(struct venue *venue, struct call *call)
@@ -16,8 +17,8 @@ void venue_declare(struct venue *venue, struct call *call)
          .help = "workers in this process"},
         {"threads", 0, "N", .whole = &venue->threads, .least = 1, .most = POOL_MAX_THREADS,
          .help = "threads for each (default: share out the processors)"},
-        {"memory", 0, "SIZE", .size = &embedded->memory, .least = 1,
-         .help = "each one's budget besides the rows, such as 512M; less only costs time"},
+        {"memory", 0, "SIZE", .size = &venue->memory, .least = 1,
+         .help = "the most for this process, besides mapped files, such as 512M"},
     };
     call_declare_master(call);
     call_declare(call, options, COUNT_OF(options));
@@ -55,10 +56,11 @@ bool venue_settle(struct venue *venue, const struct call *call, size_t first,
                          *venue->paths);
     if (!venue->is_embedded &&
         (options_given(line, &venue->threads) || options_given(line, &embedded->workers) ||
-         options_given(line, &embedded->memory)))
+         options_given(line, &venue->memory)))
         return error_set(error, ERROR_INPUT,
                          "--threads, --workers and --memory are for the embedded cluster, and do "
                          "not go with --master or LLOYD_MASTER");
+    memory_limit(venue->memory);
     return !venue->dataset || check_dataset(venue, call, reading, error);
 }
 

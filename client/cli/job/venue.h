@@ -11,6 +11,7 @@ struct venue {
     const char *dataset; /* the NAME if that is @NAME, or else NULL */
     bool is_embedded;
     uint64_t threads; /* for each worker; 0 shares out the processors */
+    size_t memory;    /* for the whole process; 0 leaves it to the cgroup or the machine */
     struct embedded_options options;
     struct embedded *embedded; /* between venue_embed() and venue_leave() */
 };

@@ -8,7 +8,9 @@
 #include "common/engine/sums/sums.h"
 #include "common/engine/sums/tally.h"
 
+/* For the copies beyond the first. A plan leaves this share of the engine's memory spare. */
 #define BYTES_FOR_COPIES (32 * MIB)
+#define SHARE_FOR_COPIES 8
 
 struct copy {
     pthread_mutex_t lock;
@@ -130,7 +132,9 @@ struct sums *sums_new_dense(const struct view *view, const struct grid *grid, si
 
     const size_t cluster_bytes = grid->limbs * view->stride * sizeof(int64_t);
     assert(k > 0 && cluster_bytes > 0);
-    dense->copy_count = clamp_size(BYTES_FOR_COPIES / (k * cluster_bytes), 1, view->threads);
+    const size_t memory = view->engine.memory ? view->engine.memory : SIZE_MAX;
+    const size_t spare = MIN(memory / SHARE_FOR_COPIES, BYTES_FOR_COPIES);
+    dense->copy_count = MIN(1 + spare / (k * cluster_bytes), view->threads);
     dense->copies = alloc_array(dense->copy_count, sizeof *dense->copies);
     for (struct copy *copy = dense->copies; copy < dense->copies + dense->copy_count; copy++) {
         pthread_mutex_init(&copy->lock, NULL);

@@ -1,0 +1,196 @@
+#include "master/jobs/needs.h"
+
+#include "common/base/numbers.h"
+#include "common/engine/search/search.h"
+#include "common/engine/spread.h"
+#include "master/fit/examples.h"
+#include "master/fit/refine.h"
+
+/* Bytes for each row: */
+#define SEEDING_BYTES 14     /* its nearest seed, the distance, and a bound on that */
+#define LABEL_BYTES 6        /* and a bound */
+#define SPARSE_LEAD_BYTES 16 /* its lead and its norm */
+#define SPARSE_MOVE_BYTES 48 /* out of a cluster and into another, as noted and as sorted */
+#define DRAWN_BYTES 48       /* its score, number, cluster and weight, on the way to the master */
+#define SCRATCH_BYTES 128    /* until each thread has its fill */
+#define BYTES_PER_THREAD (2 * MIB)
+/* For each value of a centre: */
+#define CENTRE_BYTES 18 /* the double, and the search's forms of it */
+#define SEED_BYTES 4    /* its point, with room to grow */
+/* For each centre: */
+#define CLUSTER_BYTES 512 /* its place in the search and the update, its distances and counts */
+#define GAP_BYTES 256     /* from a seed to the groups of newer ones */
+/* For each column. Each thread surveys and tallies in arrays of its own. */
+#define BYTES_PER_SPARSE_COLUMN 128
+#define BYTES_PER_THREAD_COLUMN 48
+
+#define USUAL_SHARING 3
+
+/* A fit's sizes. They are doubles, since a request's numbers can be anything. */
+struct sizes {
+    const Lloyd__Fit *fit;
+    const Lloyd__View *view;
+    struct shape shape;
+    double columns, row_values; /* as seen; the second on average */
+    double value;               /* the bytes of a double, with its index if it is sparse */
+};
+
+/* A worker's bytes in one stage of a fit, and the master's. */
+struct stage {
+    double worker, master;
+};
+
+static struct sizes sizes_of(const struct dataset *dataset, const Lloyd__Fit *fit)
+{
+    static const Lloyd__View as_stored = LLOYD__VIEW__INIT;
+    const Lloyd__View *view = fit->view ? fit->view : &as_stored;
+    const struct shape shape = dataset->shape;
+    if (!shape.sparse) {
+        const double columns = (double)(view->n_columns ? view->n_columns : shape.columns);
+        return (struct sizes){fit, view, shape, columns, columns, sizeof(double)};
+    }
+    double bytes = 0;
+    for (size_t s = 0; s < dataset->shard_count; s++)
+        bytes += (double)dataset->shards[s].bytes;
+    bytes = fmax(bytes - (double)(shape.rows * sizeof(uint64_t)), 0);
+    const double stored = bytes / (double)(value_size(shape.type) + sizeof(uint32_t));
+    return (struct sizes){fit,
+                          view,
+                          shape,
+                          (double)MAX(shape.columns, view->width),
+                          stored / (double)MAX(shape.rows, 1),
+                          sizeof(double) + sizeof(uint32_t)};
+}
+
+static struct shape seen_shape(const struct sizes *sizes)
+{
+    const size_t rows = sizes->shape.rows, sample = sizes->fit->sample;
+    return bare_shape(VALUE_F64, sample ? MIN(sample, rows) : rows, (size_t)sizes->columns,
+                      sizes->shape.sparse);
+}
+
+static bool is_weighted(const struct sizes *sizes)
+{
+    return sizes->shape.has_weights || sizes->view->weights_column;
+}
+
+/* What the view keeps for a row throughout. A daemon also has the offsets of sparse rows and ids.
+ */
+static double row_bytes(const struct sizes *sizes, struct load load)
+{
+    const Lloyd__View *view = sizes->view;
+    const struct shape shape = sizes->shape;
+    const bool unit = view->metric == LLOYD__VIEW__METRIC__COSINE;
+    const bool chosen =
+        is_weighted(sizes) || sizes->fit->sample || view->missing == LLOYD__VIEW__MISSING__SKIP;
+    const int offsets = load.with_master ? 0 : shape.sparse + shape.has_ids;
+    const int words = unit + chosen + is_weighted(sizes) + (view->weights_column > 0) + offsets;
+    const double dense = 8 * words + (view->missing != LLOYD__VIEW__MISSING__REFUSE);
+    const int copies = (unit || chosen || view->missing == LLOYD__VIEW__MISSING__MEAN ||
+                        value_is_narrow(shape.type)) +
+                       view->standardize;
+    return shape.sparse
+               ? dense + SPARSE_LEAD_BYTES + copies * (8 + sizes->value * sizes->row_values)
+               : dense;
+}
+
+/* The bytes of a cluster's sum for each of its values, if the data's range is ordinary. */
+static double sum_bytes(const struct sizes *sizes)
+{
+    return sizes->fit->predict ? 0 : sizes->value * (is_weighted(sizes) ? 3 : 2);
+}
+
+/* Sparse centres have no more values than their rows, and a cluster's rows mostly share columns. */
+static double centre_values(const struct sizes *sizes, double k, double rows, struct load load)
+{
+    const double stored = rows * sizes->row_values / (load.at_worst ? 1 : USUAL_SHARING);
+    return fmin(k * sizes->columns, sizes->shape.sparse ? stored : INFINITY);
+}
+
+/* Lloyd's passes. A worker has the centres, and again as packed and unpacked, and its sums as kept,
+ * read and packed. The master has the current, previous and moved centres, and a request. */
+static struct stage passes(const struct sizes *sizes, double k, double rows, struct load load)
+{
+    const double all = (double)sizes->shape.rows, values = centre_values(sizes, k, all, load);
+    const double sums = centre_values(sizes, k, rows, load) * sum_bytes(sizes);
+    const double spreads = k * (double)sizeof(struct spread);
+    const double row = LABEL_BYTES + (sizes->shape.sparse ? SPARSE_MOVE_BYTES : 0);
+    return (struct stage){rows * row + values * (CENTRE_BYTES + 2 * sizes->value) + 3 * sums +
+                              k * CLUSTER_BYTES + spreads * (load.threads + 3),
+                          values * sizes->value * (sizes->fit->restarts > 1 ? 8 : 4) +
+                              (double)load.parts *
+                                  (sums + k * (double)sizeof(struct table) + 2 * spreads)};
+}
+
+/* Lloyd on so many weighted rows that the master holds. */
+static double on_the_master(const struct sizes *sizes, double k, double rows, struct load load)
+{
+    const double values = centre_values(sizes, k, rows, load);
+    return rows * (sizes->value * sizes->row_values + DRAWN_BYTES + SEEDING_BYTES) +
+           values * (CENTRE_BYTES + 2 * sizes->value + 3 * 2 * sizes->value) + k * CLUSTER_BYTES +
+           k * (double)sizeof(struct spread) * load.threads;
+}
+
+static struct stage seeding(const struct sizes *sizes, struct load load)
+{
+    const Lloyd__Fit *fit = sizes->fit;
+    const double k = (double)fit->k, each = fmax(fit->oversampling * k, 1);
+    const double rows = (double)load.rows * SEEDING_BYTES, row = sizes->row_values;
+    if (fit->init == LLOYD__FIT__INIT__PLUSPLUS)
+        return (struct stage){rows + k * row * SEED_BYTES, k * row * sizes->value};
+    const double candidates = each * (double)fit->rounds;
+    return (struct stage){rows + each * row * CENTRE_BYTES +
+                              candidates * (row * SEED_BYTES + GAP_BYTES),
+                          on_the_master(sizes, k, candidates, load)};
+}
+
+static double total(struct stage stage, struct load load)
+{
+    return stage.worker + (load.with_master ? stage.master / (double)load.parts : 0);
+}
+
+static double largest_stage(const struct sizes *sizes, bool has_start, struct load load)
+{
+    const Lloyd__Fit *fit = sizes->fit;
+    const double k = (double)fit->k, rows = (double)load.rows;
+    const bool is_auto = !has_start && fit->init == LLOYD__FIT__INIT__AUTO;
+    double most = total(passes(sizes, k, rows, load), load);
+    if (is_auto || (!has_start && fit->init >= LLOYD__FIT__INIT__PLUSPLUS))
+        most = fmax(total(seeding(sizes, load), load), most);
+    if (!is_auto && !fit->refine)
+        return most;
+
+    const struct shape seen = seen_shape(sizes);
+    const double drawn = (double)refine_coreset_rows(fit->k, seen);
+    const double more = k * (seen.sparse ? 1.5 : 1.125); /* in a breath */
+    struct stage breath = passes(sizes, drawn > 0 ? k : more, rows, load);
+    const double fetched = drawn * (sizes->value * sizes->row_values + DRAWN_BYTES);
+    breath.worker += fetched / (double)load.parts * 2;
+    if (drawn > 0)
+        breath.master += fetched + on_the_master(sizes, more, drawn, load);
+    return fmax(total(breath, load), most);
+}
+
+uint64_t needs_of_worker(const struct dataset *dataset, const Lloyd__JobRecord *job,
+                         struct load load)
+{
+    const Lloyd__Fit *fit = job->info->fit;
+    const struct sizes sizes = sizes_of(dataset, fit);
+    const double rows = (double)load.rows;
+    const double per_column =
+        BYTES_PER_THREAD_COLUMN * load.threads + (sizes.shape.sparse ? BYTES_PER_SPARSE_COLUMN : 0);
+    const double examples =
+        (double)examples_count(fit->explain, seen_shape(&sizes)) * sizes.row_values * sizes.value;
+    const struct stage throughout = {
+        rows * row_bytes(&sizes, load) + sizes.columns * per_column +
+            fmin(rows * SCRATCH_BYTES, (double)(BYTES_PER_THREAD * load.threads)),
+        examples};
+    return (uint64_t)fmin(total(throughout, load) + largest_stage(&sizes, job->has_start, load),
+                          0x1p62);
+}
+
+uint64_t wants_of_worker(const struct dataset *dataset, const Lloyd__JobRecord *job, uint64_t rows)
+{
+    const size_t columns = (size_t)sizes_of(dataset, job->info->fit).columns;
+    return search_default_memory(rows, dataset->shape.sparse ? 0 : rows * columns);
+}
