@@ -47,8 +47,34 @@ START_TEST(a_link_swapped_in_after_the_check_is_not_followed)
 }
 END_TEST
 
+static bool opens(const struct gateway *gateway, const char *name)
+{
+    char *path = alloc_printf("%s%s", gateway->fence->folders.items[0], name);
+    const int descriptor = gateway->opener.open(&gateway->opener, path, &(struct error){0});
+    free(path);
+    return descriptor >= 0 && close(descriptor) == 0;
+}
+
+START_TEST(a_folder_that_is_held_open_leads_nowhere_else)
+{
+    ck_assert(!mkdir("allowed", 0700) && !mkdir("outside", 0700));
+    scratch_write_text("allowed/a", "1\n");
+    scratch_write_text("outside/b", "2\n");
+    ck_assert(!symlink("a", "allowed/near") && !symlink("../outside/b", "allowed/far"));
+    struct fence fence;
+    ck_assert(fence_init(&fence, &(const char *){"allowed"}, 1, &(struct error){0}));
+    struct gateway *gateway = gateway_new(&fence);
+    ck_assert(opens(gateway, "a") && opens(gateway, "near"));
+    ck_assert(!opens(gateway, "far") && !opens(gateway, "..") && !opens(gateway, "b"));
+    ck_assert(!opens(gateway, "../outside/b") && !opens(gateway, "b") && opens(gateway, "a"));
+    gateway_free(gateway);
+    fence_free(&fence);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     scratch_attach(tests);
     tcase_add_loop_test(tests, a_link_swapped_in_after_the_check_is_not_followed, 0, 2);
+    tcase_add_test(tests, a_folder_that_is_held_open_leads_nowhere_else);
 }

@@ -8,6 +8,8 @@
 #include "common/base/alloc.h"
 #include "common/format/paths.h"
 
+#define READING (O_RDONLY | O_NONBLOCK | O_NOCTTY)
+
 static bool is_within(const struct fence *fence, const char *resolved)
 {
     char *as_folder = alloc_printf("%s/", resolved);
@@ -47,7 +49,7 @@ static int open_without_links(char *resolved)
     int at = open("/", O_PATH | O_CLOEXEC);
     for (char *rest = resolved + 1; rest && at >= 0;) {
         const char *name = strsep(&rest, "/");
-        const int how = rest ? O_PATH | O_DIRECTORY : O_RDONLY | O_NONBLOCK | O_NOCTTY;
+        const int how = rest ? O_PATH | O_DIRECTORY : READING;
         const int next = openat(at, *name ? name : ".", how | O_NOFOLLOW | O_CLOEXEC);
         close(at);
         at = next;
@@ -65,20 +67,9 @@ int fence_open(const struct fence *fence, const char *path, struct error *error)
     return descriptor;
 }
 
-static int open_regular(const struct opener *opener, const char *path, struct error *error)
-{
-    struct stat status;
-    const int descriptor = fence_open((const struct fence *)opener, path, error);
-    if (descriptor < 0 || (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)))
-        return descriptor;
-    close(descriptor);
-    error_set(error, ERROR_INPUT, "%s is not a regular file", path);
-    return -1;
-}
-
 bool fence_init(struct fence *fence, const char *const *folders, size_t count, struct error *error)
 {
-    *fence = (struct fence){.opener = {open_regular}};
+    *fence = (struct fence){0};
     for (size_t f = 0; f < count; f++) {
         char *resolved = realpath(folders[f], NULL);
         if (!resolved)
@@ -93,4 +84,61 @@ bool fence_init(struct fence *fence, const char *const *folders, size_t count, s
 void fence_free(struct fence *fence)
 {
     string_list_free(&fence->folders);
+}
+
+/* --- The gateway --- */
+
+static void leave_folder(const struct gateway *gateway)
+{
+    if (gateway->descriptor >= 0)
+        close(gateway->descriptor);
+    free(gateway->folder);
+}
+
+/* Fails for a link, as for anything else that needs a closer look. */
+static int open_in_folder(struct gateway *gateway, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash || strcmp(slash, "/..") == 0)
+        return -1;
+    char *folder = alloc_printf("%.*s/", (int)(slash - path), path);
+    pthread_mutex_lock(&gateway->lock);
+    if (gateway->folder && strcmp(folder, gateway->folder) == 0) {
+        free(folder);
+    } else {
+        leave_folder(gateway);
+        gateway->folder = folder;
+        gateway->descriptor = fence_open(gateway->fence, folder, &(struct error){0});
+    }
+    const int descriptor = openat(gateway->descriptor, slash + 1, READING | O_NOFOLLOW | O_CLOEXEC);
+    pthread_mutex_unlock(&gateway->lock);
+    return descriptor;
+}
+
+static int open_regular(const struct opener *opener, const char *path, struct error *error)
+{
+    struct gateway *gateway = (struct gateway *)opener;
+    int descriptor = open_in_folder(gateway, path);
+    if (descriptor < 0)
+        descriptor = fence_open(gateway->fence, path, error);
+    struct stat status;
+    if (descriptor < 0 || (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)))
+        return descriptor;
+    close(descriptor);
+    error_set(error, ERROR_INPUT, "%s is not a regular file", path);
+    return -1;
+}
+
+struct gateway *gateway_new(const struct fence *fence)
+{
+    struct gateway *gateway = alloc_zeroed(1, sizeof *gateway);
+    *gateway = (struct gateway){{open_regular}, fence, PTHREAD_MUTEX_INITIALIZER, .descriptor = -1};
+    return gateway;
+}
+
+void gateway_free(struct gateway *gateway)
+{
+    leave_folder(gateway);
+    pthread_mutex_destroy(&gateway->lock);
+    free(gateway);
 }

@@ -1,10 +1,11 @@
 /* The folders under --allow-path, and the only way in which a worker opens what it imports. */
 #pragma once
 
+#include <pthread.h>
+
 #include "common/format/input.h"
 
 struct fence {
-    struct opener opener;       /* of regular files */
     struct string_list folders; /* resolved, each ending in a slash */
 };
 
@@ -18,3 +19,16 @@ bool fence_admits(const struct fence *fence, const char *path, struct error *err
 int fence_open(const struct fence *fence, const char *path, struct error *error);
 
 void fence_free(struct fence *fence);
+
+/* Opens the regular files of one errand, on any thread. It holds the latest one's folder open, so
+ * that the others there take one system call each. */
+struct gateway {
+    struct opener opener;
+    const struct fence *fence;
+    pthread_mutex_t lock;
+    char *folder;   /* as its path spelt it, or NULL */
+    int descriptor; /* of that, or -1 */
+};
+
+struct gateway *gateway_new(const struct fence *fence);
+void gateway_free(struct gateway *gateway);

@@ -23,13 +23,13 @@ struct allowed_files {
 /* --- Probing --- */
 
 /* A file that cannot be read keeps the fingerprint 0. */
-static void measure(const struct allowed_files *allowed, const char *path, bool fingerprint,
-                    Lloyd__Probed__File *file, const struct errand *errand)
+static void measure(const struct opener *opener, struct pool *pool, const char *path,
+                    bool fingerprint, Lloyd__Probed__File *file, const struct errand *errand)
 {
     struct error ignored;
     struct source source = {0};
-    const int descriptor = allowed->fence.opener.open(&allowed->fence.opener, path, &ignored);
-    bool ok = descriptor >= 0 && source_open(&source, descriptor, allowed->pool, &ignored);
+    const int descriptor = opener->open(opener, path, &ignored);
+    bool ok = descriptor >= 0 && source_open(&source, descriptor, pool, &ignored);
     file->size = source_file_size(&source);
     uint64_t hash = 0;
     while (ok && fingerprint && !source.ended) {
@@ -70,6 +70,7 @@ static void probe(const struct files *files, const Lloyd__Probe *request, Lloyd_
 {
     const struct allowed_files *allowed = (const struct allowed_files *)files;
     struct arena *arena = errand->arena;
+    struct gateway *gateway = gateway_new(&allowed->fence);
     size_t capacity = 0;
     reply->n_refusals = request->n_paths;
     reply->refusals = arena_alloc(arena, request->n_paths, sizeof *reply->refusals);
@@ -84,18 +85,20 @@ static void probe(const struct files *files, const Lloyd__Probe *request, Lloyd_
             Lloyd__Probed__File *file = wire_new(arena, &lloyd__probed__file__descriptor);
             file->path = p;
             file->name = copy_text(arena, found.items[f]);
-            measure(allowed, found.items[f], request->fingerprints, file, errand);
+            measure(&gateway->opener, allowed->pool, found.items[f], request->fingerprints, file,
+                    errand);
             reply->files[reply->n_files++] = file;
         }
         string_list_free(&found);
     }
     arena_adopt(arena, reply->files);
+    gateway_free(gateway);
 }
 
 /* --- Counting --- */
 
 /* Returns the paths, or NULL. */
-static const char **prepare(const struct allowed_files *allowed, const Lloyd__Count *request,
+static const char **prepare(const struct gateway *gateway, const Lloyd__Count *request,
                             struct input_options *options, const struct errand *errand,
                             struct error *error)
 {
@@ -106,7 +109,7 @@ static const char **prepare(const struct allowed_files *allowed, const Lloyd__Co
     if (!schema_read_options(request->reading, options, errand->arena, error))
         return NULL;
     options->memory = request->memory;
-    options->opener = &allowed->fence.opener;
+    options->opener = &gateway->opener;
     options->abandoned = errand->abandoned;
     const char **paths = arena_alloc(errand->arena, request->n_files, sizeof *paths);
     for (size_t f = 0; f < request->n_files; f++)
@@ -129,7 +132,8 @@ static bool count(const struct files *files, const Lloyd__Count *request, Lloyd_
     struct arena *arena = errand->arena;
     struct input_options options;
     struct census sums[2] = {0};
-    const char **paths = prepare(allowed, request, &options, errand, error);
+    struct gateway *gateway = gateway_new(&allowed->fence);
+    const char **paths = prepare(gateway, request, &options, errand, error);
     bool ok = paths != NULL;
     reply->rows = arena_alloc(arena, request->n_files, sizeof *reply->rows);
     for (; ok && reply->n_rows < request->n_files; reply->n_rows++) {
@@ -139,6 +143,7 @@ static bool count(const struct files *files, const Lloyd__Count *request, Lloyd_
         reply->rows[reply->n_rows] = file.rows;
         census_free(&file);
     }
+    gateway_free(gateway);
     reply->censuses = arena_alloc(arena, COUNT_OF(sums), sizeof(Lloyd__Census *));
     for (struct census *sum = sums; sum < sums + COUNT_OF(sums); census_free(sum++))
         if (sum->first_file)
@@ -202,7 +207,8 @@ static bool import(const struct files *files, const Lloyd__Import *request, Lloy
     const struct allowed_files *allowed = (const struct allowed_files *)files;
     struct input_options options;
     struct census census = {0};
-    const char **paths = prepare(allowed, request->count, &options, errand, error);
+    struct gateway *gateway = gateway_new(&allowed->fence);
+    const char **paths = prepare(gateway, request->count, &options, errand, error);
     bool ok = paths && add_censuses(&census, request, error);
     const size_t rows = census.rows;
     struct importing importing = {request, errand, .type = census.type};
@@ -217,6 +223,7 @@ static bool import(const struct files *files, const Lloyd__Import *request, Lloy
         describe(&importing, rows, reply);
     census_free(&census);
     input_free(&importing.input);
+    gateway_free(gateway);
     return ok;
 }
 
