@@ -52,7 +52,7 @@ struct dense_rows {
     size_t columns;      /* as stored */
     const pick_t *picks; /* or NULL for the first `count` */
     size_t count;
-    /* Without a lens the values are floats or doubles, all are kept, and only floats become unit
+    /* Without a lens the values are not signed bytes, all are kept, and only floats become unit
      * rows. */
     const struct lens *lens;
     const size_t *kept;            /* the stored row that each row is */

@@ -16,14 +16,16 @@ enum reading {
     THROUGH_LENS,
 };
 
-/* Compiles a loop for floats and for doubles as they are stored, for unit rows of floats, and for
- * all else; and most of them again for rows that fill only half of the lanes. */
-#define WITH_READER(loop, rows, ...)                                                               \
-    ((rows).lens                                                                                   \
-         ? BY_WIDTH(loop, rows, (rows).lens->columns, (rows).type, THROUGH_LENS, __VA_ARGS__)      \
-     : (rows).inverse_lengths ? loop(reader_of(rows, VALUE_F32, AS_UNIT_ROWS, false), __VA_ARGS__) \
-     : (rows).type == VALUE_F32                                                                    \
-         ? BY_WIDTH(loop, rows, (rows).columns, VALUE_F32, AS_STORED, __VA_ARGS__)                 \
+/* Compiles a loop for floats, doubles, halves and unsigned bytes as they are stored, for unit rows
+ * of floats, and for all else; and some of them again for rows that fill only half of the lanes. */
+#define WITH_READER(loop, rows, ...)                                                                 \
+    ((rows).lens                                                                                     \
+         ? BY_WIDTH(loop, rows, (rows).lens->columns, (rows).type, THROUGH_LENS, __VA_ARGS__)        \
+     : (rows).inverse_lengths   ? loop(reader_of(rows, VALUE_F32, AS_UNIT_ROWS, false), __VA_ARGS__) \
+     : (rows).type == VALUE_F16 ? loop(reader_of(rows, VALUE_F16, AS_STORED, false), __VA_ARGS__)    \
+     : (rows).type == VALUE_U8  ? loop(reader_of(rows, VALUE_U8, AS_STORED, false), __VA_ARGS__)     \
+     : (rows).type == VALUE_F32                                                                      \
+         ? BY_WIDTH(loop, rows, (rows).columns, VALUE_F32, AS_STORED, __VA_ARGS__)                   \
          : BY_WIDTH(loop, rows, (rows).columns, VALUE_F64, AS_STORED, __VA_ARGS__))
 #define BY_WIDTH(loop, rows, columns, type, reading, ...)                                          \
     ((columns) <= KERNEL_LANES / 2 ? loop(reader_of(rows, type, reading, true), __VA_ARGS__)       \

@@ -54,7 +54,7 @@ static const struct lens *if_needed(const struct lens *lens, const struct shard 
                         lens->terms != TERMS_VALUES || shard->kept ||
                         (shard->inverse_lengths &&
                          (shard->rows.type != VALUE_F32 || table_is_sparse(&shard->rows))) ||
-                        value_is_narrow(shard->rows.type);
+                        shard->rows.type == VALUE_I8;
     return needed ? lens : NULL;
 }
 
