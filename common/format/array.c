@@ -4,8 +4,8 @@
 
 #include "common/format/intake.h"
 
-#define BLOCK_SIZE (32 * SOURCE_BLOCK)
-#define MOST_GATHERED (16 * BLOCK_SIZE)
+#define BLOCK_SIZE (16 * SOURCE_BLOCK)
+#define MOST_GATHERED (32 * BLOCK_SIZE)
 #define LEAST_GATHERED_ROWS 512 /* so that each read is worth its system call */
 
 static size_t row_size(const struct array *array)
@@ -123,12 +123,15 @@ static bool read_rows(struct decoder *decoder, struct error *error)
     struct reader *reader = decoder->reader;
     const struct array *array = decoder->array;
     const uint64_t size = source_file_size(&reader->source);
-    if (size && reader->purpose == READ_TO_COUNT) {
-        intake_count(reader, (size - reader->source.dropped) / row_size(array));
+    const size_t rows = size ? (size - reader->source.dropped) / row_size(array) : 0;
+    if (rows && reader->purpose == READ_TO_COUNT) {
+        intake_count(reader, rows);
         return true;
     }
     if (decoder_is_idle(decoder) && intake_map(reader, array_type(array)))
-        return intake_take_mapped(reader, array->rows, error);
+        return intake_take_mapped(reader, rows, error);
+    if (intake_keeps(reader, array_type(array)) && !intake_expect(reader, rows, error))
+        return false;
     return (array->column_major ? read_by_columns : read_by_rows)(decoder, error);
 }
 

@@ -182,6 +182,18 @@ bool intake_keeps(const struct reader *reader, enum value_type type)
     return reader->purpose != READ_TO_COUNT && type == reader->census.type;
 }
 
+bool intake_expect(struct reader *reader, size_t rows, struct error *error)
+{
+    const struct pile_kind kind = reader_dense_kind(reader, reader->census.type);
+    if (reader->stream)
+        return true;
+    if (!reader_check_memory(reader, rows, kind.columns * value_size(kind.type), error) ||
+        !make_way(reader, kind, next_row(reader), error))
+        return false;
+    pile_expect(&reader->pile, rows, reader->pool);
+    return true;
+}
+
 bool intake_make_room(struct reader *reader, size_t rows, struct table *room, struct error *error)
 {
     const struct pile_kind kind = reader_dense_kind(reader, reader->census.type);

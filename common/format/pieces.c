@@ -94,8 +94,8 @@ static bool read_windows(struct window *window, struct reader *reader, struct er
                    MIN(threads * PIECES_PER_THREAD, MOST_PIECES) * PIECE_SIZE, SOURCE_MAX_LINE);
     for (size_t unfinished = 0; span_size(source->window) || !source->ended;) {
         struct span lines;
-        source_make_room(source, size);
-        if (!source_lines(source, size, unfinished, &lines, error))
+        if (!source_make_room(source, size, error) ||
+            !source_lines(source, size, unfinished, &lines, error))
             return reader_blame(reader, "line", window->line, error);
         cut_pieces(window, lines, source_ends_with(source, lines));
         /* Enough to make the next window whole, if all these lines are used. */

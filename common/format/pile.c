@@ -157,14 +157,19 @@ void pile_append(struct pile *pile, const struct table *tables, size_t count, st
     free(levels);
 }
 
-struct table pile_extend(struct pile *pile, size_t rows, struct pool *pool)
+void pile_expect(struct pile *pile, size_t rows, struct pool *pool)
 {
     const struct level from = raise_level((struct level){0}, &pile->table);
     const struct level to = {from.rows + rows, .stored = from.stored + rows * pile->kind.columns};
     pile_reserve(pile, to.rows, to.stored);
     touch_pages(pile, from, to, pool);
-    pile->table.rows = to.rows;
-    return table_slice(&pile->table, from.rows, rows);
+}
+
+struct table pile_extend(struct pile *pile, size_t rows, struct pool *pool)
+{
+    pile_expect(pile, rows, pool);
+    pile->table.rows += rows;
+    return table_slice(&pile->table, pile->table.rows - rows, rows);
 }
 
 void pile_pick_columns(struct pile *pile, const uint32_t *picks, size_t count)

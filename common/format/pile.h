@@ -38,7 +38,9 @@ static inline char *pile_reserve_id(struct pile *pile, size_t size)
 /* Copies tables of the pile's kind. They may have another type if the pile's is float or double. */
 void pile_append(struct pile *pile, const struct table *tables, size_t count, struct pool *pool);
 
-/* Adds dense rows without ids, and returns them for the caller to write. */
+/* For more dense rows without ids. The first gets their memory, on all threads. The second also
+ * adds them, and returns them for the caller to write. */
+void pile_expect(struct pile *pile, size_t rows, struct pool *pool);
 struct table pile_extend(struct pile *pile, size_t rows, struct pool *pool);
 
 /* In place, dense column c becomes what column picks[c] was. `count` is at most the width. */

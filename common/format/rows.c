@@ -8,8 +8,7 @@
 
 /* As a decimal mark this admits only whole numbers, since digits are taken first. */
 #define NO_MARK '0'
-#define FIRST_ROOM (SOURCE_BLOCK / 16) /* values */
-#define SPARE_PLACES 2                 /* after a row's end; see struct field */
+#define SPARE_PLACES 2 /* after a row's end; see struct field */
 
 struct parse {
     const struct row_plan *plan;
@@ -195,13 +194,22 @@ static struct parse begin_piece(const struct row_plan *plan, const struct style 
     return parse;
 }
 
+/* By the length of those so far, and generously. */
+static size_t guess_rows_left(const struct parse *parse, const char *limit)
+{
+    const struct piece *piece = parse->piece;
+    const size_t rows = piece->pile.table.rows,
+                 used = (size_t)(parse->reader.at - piece->text.begin);
+    return 1 + (rows ? rows / 8 + (size_t)(limit - parse->reader.at) * rows / used * 9 / 8 : 0);
+}
+
 /* Takes the records that start before `limit`. */
 static bool parse_records(struct parse *parse, const char *limit, bool skips_totals)
 {
     struct pile *pile = &parse->piece->pile;
     for (size_t room = 0; record_next(&parse->reader, limit);) {
         if (pile->table.rows == room) {
-            room += room / 2 + divide_up(FIRST_ROOM, pile->kind.columns + 1);
+            room += guess_rows_left(parse, limit);
             pile_reserve(pile, room, room * pile->kind.columns + SPARE_PLACES);
         }
         if (skips_totals && skip_total(parse))

@@ -221,8 +221,10 @@ static bool extend(struct source *source, size_t most, struct error *error)
 bool source_fill(struct source *source, size_t size, struct error *error)
 {
     for (size_t held; (held = span_size(source->window)) < size && !source->ended;) {
-        /* The buffer grows with what arrives, not with what a header promises. */
-        const size_t most = MAX(source->buffer.capacity, MAX(2 * held, SOURCE_BLOCK));
+        /* The buffer grows with what is there, not with what a header promises. */
+        const size_t most = source_file_size(source)
+                                ? source_file_size(source) - source->dropped + 1
+                                : MAX(source->buffer.capacity, MAX(2 * held, SOURCE_BLOCK));
         const size_t room = clamp_size(size, SOURCE_BLOCK, most);
         move_to_front(source, room);
         if (!extend(source, room - held, error))
@@ -231,10 +233,13 @@ bool source_fill(struct source *source, size_t size, struct error *error)
     return true;
 }
 
-void source_make_room(struct source *source, size_t size)
+bool source_make_room(struct source *source, size_t size, struct error *error)
 {
+    if (!source_fill(source, size, error))
+        return false;
     if (source->inner && !source->ended)
         move_to_front(source, 2 * size);
+    return true;
 }
 
 bool source_read_ahead(struct source *source, size_t size, struct error *error)

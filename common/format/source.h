@@ -65,10 +65,10 @@ uint64_t source_skip(struct source *source, uint64_t most);
 bool source_lines(struct source *source, size_t size, size_t least, struct span *lines,
                   struct error *error);
 
-/* Decompressing is work for one thread, which it can do while others parse. The first makes room to
- * add `size` bytes to a window of that size, which may move. The second adds as many as there is
- * room for, and moves nothing. Both leave a source alone unless it is stacked on another. */
-void source_make_room(struct source *source, size_t size);
+/* Decompressing is work for one thread, which it can do while others parse. The first fills
+ * the window to `size` bytes, and makes room for as many again. The second adds as many as there is
+ * room for, and moves nothing. There is no room unless the source is stacked on another. */
+bool source_make_room(struct source *source, size_t size, struct error *error);
 bool source_read_ahead(struct source *source, size_t size, struct error *error);
 
 /* Whether `lines` reaches the end of the input. */
