@@ -12,7 +12,9 @@ build_tests() {
 # build_sanitized [TARGET]: one build in build-sanitized serves the sanitizers and the fuzzers.
 build_sanitized() {
     install_packages "${BUILD_PACKAGES[@]}" "${TEST_BUILD_PACKAGES[@]}"
-    CC=clang CXX=clang++ LDFLAGS=-fuse-ld=lld cmake -S . -B build-sanitized -G Ninja \
-        --log-level=WARNING -DLLOYD_TESTS=ON -DLLOYD_SANITIZE=address,undefined -DLLOYD_FUZZ=ON >&2
+    # At a fixed address, since relocating the sanitizers' tables slows each of thousands of starts.
+    CC=clang CXX=clang++ cmake -S . -B build-sanitized -G Ninja --log-level=WARNING \
+        -DLLOYD_TESTS=ON -DLLOYD_SANITIZE=address,undefined -DLLOYD_FUZZ=ON \
+        -DCMAKE_EXE_LINKER_FLAGS="-fuse-ld=lld -no-pie" >&2
     cmake --build build-sanitized --target "${1:-all}" >&2
 }
