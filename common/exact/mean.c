@@ -70,15 +70,21 @@ struct divisor mean_divisor_in(const struct grid *grid, const int64_t *cells, si
     return divisor_of(grid, cells + grid_cell(grid, column), grid->limbs, grid->low[column]);
 }
 
-struct divisor mean_divisor(const struct grid *grid, const int64_t *cells)
+struct divisor mean_divisor_of_limbs(const struct grid *grid, const int64_t *limbs)
 {
-    return grid->weighted ? mean_divisor_in(grid, cells, grid->columns - 1)
-                          : divisor_of(grid, cells, 1, 0);
+    return grid->weighted ? divisor_of(grid, limbs, grid->limbs, grid->low[grid->columns - 1])
+                          : divisor_of(grid, limbs, 1, 0);
 }
 
-double mean_slowly(const struct grid *grid, const struct divisor *divisor, const int64_t *cells,
+struct divisor mean_divisor(const struct grid *grid, const int64_t *cells)
+{
+    return mean_divisor_of_limbs(grid,
+                                 cells + (grid->weighted ? grid_cell(grid, grid->columns - 1) : 0));
+}
+
+double mean_slowly(const struct grid *grid, const struct divisor *divisor, const int64_t *limbs,
                    size_t column)
 {
-    return divide_wide(grid, cells + grid_cell(grid, column), divisor->limbs, divisor->limb_count,
+    return divide_wide(grid, limbs, divisor->limbs, divisor->limb_count,
                        grid->low[column] - divisor->exponent);
 }

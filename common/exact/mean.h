@@ -23,10 +23,13 @@ struct divisor {
 
 struct divisor mean_divisor(const struct grid *grid, const int64_t *cells);
 
+/* The same from the limbs of the weight or, if the grid has none, from the size. */
+struct divisor mean_divisor_of_limbs(const struct grid *grid, const int64_t *limbs);
+
 /* Any column of any sums as the divisor, for a grid whose limbs are as wide as this one's. */
 struct divisor mean_divisor_in(const struct grid *grid, const int64_t *cells, size_t column);
 
-double mean_slowly(const struct grid *grid, const struct divisor *divisor, const int64_t *cells,
+double mean_slowly(const struct grid *grid, const struct divisor *divisor, const int64_t *limbs,
                    size_t column);
 
 static inline double power_of_two(int exponent)
@@ -62,10 +65,10 @@ static inline struct double_double mean_join(const struct grid *grid, const int6
     return join_lower(grid, join_two(grid, limbs + count - 2, 2), limbs, count - 2);
 }
 
-static inline double mean_of(const struct grid *grid, const struct divisor *divisor,
-                             const int64_t *cells, size_t column)
+static inline double mean_of_limbs(const struct grid *grid, const struct divisor *divisor,
+                                   const int64_t *limbs, size_t column)
 {
-    const struct double_double sum = mean_join(grid, cells + grid_cell(grid, column), grid->limbs);
+    const struct double_double sum = mean_join(grid, limbs, grid->limbs);
     const int exponent = grid->low[column] - divisor->exponent;
     /* Scaling by a power of two is exact, well away from the ends of the range. */
     const bool scales = exponent > -600 && exponent < 600;
@@ -79,5 +82,11 @@ static inline double mean_of(const struct grid *grid, const struct divisor *divi
     const double mean = guess + (correction + doubt);
     if (scales && mean == guess + (correction - doubt))
         return mean * power_of_two(exponent);
-    return mean_slowly(grid, divisor, cells, column);
+    return mean_slowly(grid, divisor, limbs, column);
+}
+
+static inline double mean_of(const struct grid *grid, const struct divisor *divisor,
+                             const int64_t *cells, size_t column)
+{
+    return mean_of_limbs(grid, divisor, cells + grid_cell(grid, column), column);
 }

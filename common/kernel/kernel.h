@@ -236,6 +236,10 @@ struct kernel {
     /* The same for several columns, in order. */
     void (*add_columns)(double *products, const struct scaled_column *columns, size_t column_count,
                         size_t count);
+    /* Sets a sparse row's products with centres that are stored by column, `count` values apart,
+     * adding in the row's order. Returns its sum of squares. */
+    double (*multiply_sparse)(enum value_type type, struct row row, const double *by_column,
+                              size_t count, double *products);
     double (*dot)(const double *a, const double *b, size_t count);
     /* Turns dot products into norm + norms[c] - 2 products[c]. Returns whether any of these is
      * below `trusted` times norm + norms[c]. */

@@ -41,6 +41,40 @@ static void add_columns(double *products, const struct scaled_column *columns, s
         }
 }
 
+INLINE double multiply_part(enum value_type type, struct row row, const double *by_column,
+                            size_t count, size_t vectors, double *products)
+{
+    vf64 sums[SUMS_IN_REGISTERS];
+    UNROLLED_FOR (size_t v = 0; v < vectors; v++)
+        sums[v] = splat_f64(0);
+    double norm = 0;
+    for (size_t i = 0; i < row.count; i++) {
+        const double x = real_at(type, row.values, i);
+        const vf64 *column = (const vf64 *)(by_column + row.indices[i] * count);
+        UNROLLED_FOR (size_t v = 0; v < vectors; v++)
+            sums[v] += x * column[v];
+        norm += x * x;
+    }
+    UNROLLED_FOR (size_t v = 0; v < vectors; v++)
+        ((vf64 *)products)[v] = sums[v];
+    return norm;
+}
+
+static double multiply_sparse(enum value_type type, struct row row, const double *by_column,
+                              size_t count, double *products)
+{
+    double norm = 0;
+    for (size_t first = 0; first < count; first += (size_t)SUMS_IN_REGISTERS * F64_LANES) {
+        const size_t left = MIN((count - first) / F64_LANES, SUMS_IN_REGISTERS);
+        UNROLLED_FOR (size_t vectors = LANE_VECTORS; vectors <= SUMS_IN_REGISTERS;
+                      vectors += LANE_VECTORS)
+            if (vectors == left)
+                norm =
+                    multiply_part(type, row, by_column + first, count, vectors, products + first);
+    }
+    return norm;
+}
+
 static double dot(const double *a, const double *b, size_t count)
 {
     vf64 sums[LANE_VECTORS] = {0};

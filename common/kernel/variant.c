@@ -23,6 +23,7 @@ const struct kernel ISA_KERNEL = {
     .add_exactly = add_exactly,
     .add_scaled = add_scaled,
     .add_columns = add_columns,
+    .multiply_sparse = multiply_sparse,
     .dot = dot,
     .expand = expand,
     .rank = rank,

@@ -2,6 +2,7 @@
 #include <float.h>
 #include <stdlib.h>
 
+#include "common/engine/sums/centroid.h"
 #include "common/engine/sums/tally.h"
 #include "common/engine/view/survey.h"
 #include "common/exact/random.h"
@@ -80,7 +81,8 @@ static double mean_on_grid(const double *values, const double *weights, size_t c
     struct tally *tally = tallies_new(1, &grid, false);
     for (size_t i = 0; i < count; i++)
         tally_add_row(tally, VALUE_F64, table_row(&column, i), weights ? weights[i] : 1, 1);
-    struct table mean = tally_take_mean(tally);
+    struct table sums = tally_take_sums(tally), mean = centroid_of(&grid, table_row(&sums, 0));
+    table_free(&sums);
     const double value = grid_is_valid(&grid) ? *(double *)mean.values : NAN;
     table_free(&mean);
     tallies_free(tally, 1);

@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 import sklearn.utils.validation
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -25,7 +26,7 @@ from .local import Local
 from .model import AnyPath, Model
 from .options import Init, Metric, Options
 from .reports import Labels, Prediction, Progress
-from .rows import Data, Matrix, Rows, is_frame, numeric
+from .rows import Data, Matrix, Rows, as_sparse, is_frame, numeric
 
 SKLEARN_INITS = {"k-means++": "plusplus", "k-means||": "parallel"}
 TRANSFORM_BYTES = 32 << 20
@@ -204,7 +205,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def _label(self, data: Data, weights: ArrayLike | None) -> Prediction:
         rows = self._rows(data, reset=False)
-        model = Model.of_centroids(self.cluster_centers_, self.metric)
+        centres = as_sparse(self.cluster_centers_) if issparse(rows) else self.cluster_centers_
+        model = Model.of_centroids(centres, self.metric)
         model.message.column_names[:] = map(messages.raw, self._column_names)
         return self._venue().predict(model, rows, weights=weights)
 

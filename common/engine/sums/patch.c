@@ -4,66 +4,47 @@
 
 #include "common/engine/sums/tally.h"
 
-/* The first place from `place` on whose cell is not below this one. It gallops, since a patch's
- * cells may be next to each other or far apart. */
-static size_t skip_to(struct row sums, size_t place, uint32_t cell)
+/* With `increments`, which are the patch's values, it first adds the old sums to those. */
+static inline void merge(struct table *sums, struct row patch, size_t cells, int64_t *increments)
 {
-    size_t step = 1;
-    for (; place + step <= sums.count && sums.indices[place + step - 1] < cell; step *= 2)
-        place += step;
-    while (step /= 2)
-        place += place + step <= sums.count && sums.indices[place + step - 1] < cell ? step : 0;
-    return place;
-}
-
-static bool is_at(struct row sums, size_t place, uint32_t cell)
-{
-    return place < sums.count && sums.indices[place] == cell;
-}
-
-static void append(struct table *to, struct row from, size_t first, size_t end)
-{
-    if (!from.indices || first == end)
-        return;
-    memcpy(to->indices + to->offsets[1], from.indices + first, (end - first) * sizeof *to->indices);
-    memcpy((int64_t *)to->values + to->offsets[1], (const int64_t *)from.values + first,
-           (end - first) * sizeof(int64_t));
-    to->offsets[1] += end - first;
+    const struct row old = sums_row(sums);
+    const int64_t *old_values = old.values;
+    const struct table merged = table_new_sparse(VALUE_I64, 1, cells, old.count + patch.count);
+    int64_t *values = merged.values;
+    size_t count = 0, place = 0;
+    for (size_t i = 0; i <= patch.count; i++) {
+        const uint32_t cell = i < patch.count ? patch.indices[i] : UINT32_MAX;
+        for (; place < old.count && old.indices[place] < cell; place++) {
+            merged.indices[count] = old.indices[place];
+            values[count++] = old_values[place];
+        }
+        if (i == patch.count)
+            break;
+        const bool is_held = place < old.count && old.indices[place] == cell;
+        if (increments && is_held)
+            increments[i] = wrapping_sum(increments[i], old_values[place]);
+        merged.indices[count] = cell;
+        values[count] = ((const int64_t *)patch.values)[i];
+        count += values[count] != 0;
+        place += is_held;
+    }
+    merged.offsets[1] = count;
+    table_free(sums);
+    *sums = merged;
 }
 
 void patch_apply(struct table *sums, struct row patch, size_t cells)
 {
-    if (!patch.indices) {
-        if (!sums->rows)
-            *sums = table_new_dense(VALUE_I64, 1, cells);
-        memcpy(sums->values, patch.values, table_bytes(sums));
+    if (patch.indices) {
+        merge(sums, patch, cells, NULL);
         return;
     }
-    const struct row old = sums_row(sums);
-    struct table patched = table_new_sparse(VALUE_I64, 1, cells, old.count + patch.count);
-    size_t place = patched.offsets[1] = 0;
-    for (size_t i = 0; i < patch.count; i++) {
-        const size_t next = skip_to(old, place, patch.indices[i]),
-                     end = patched.offsets[1] + next - place;
-        const int64_t value = ((const int64_t *)patch.values)[i];
-        append(&patched, old, place, next);
-        patched.indices[end] = patch.indices[i];
-        ((int64_t *)patched.values)[end] = value;
-        patched.offsets[1] += value != 0;
-        place = next + is_at(old, next, patch.indices[i]);
-    }
-    append(&patched, old, place, old.count);
-    table_free(sums);
-    *sums = patched;
+    if (!sums->rows)
+        *sums = table_new_dense(VALUE_I64, 1, cells);
+    memcpy(sums->values, patch.values, table_bytes(sums));
 }
 
-void patch_from_increments(const struct table *sums, struct table *increments)
+void patch_add(struct table *sums, struct table *increments)
 {
-    const struct row old = sums_row(sums);
-    int64_t *values = increments->values;
-    for (size_t i = 0, place = 0; old.count && i < table_stored(increments); i++) {
-        place = skip_to(old, place, increments->indices[i]);
-        if (is_at(old, place, increments->indices[i]))
-            values[i] = wrapping_sum(values[i], ((const int64_t *)old.values)[place]);
-    }
+    merge(sums, table_row(increments, 0), increments->columns, increments->values);
 }

@@ -9,8 +9,8 @@
 /* The patch's cells take the place of those in the sums. A dense patch has them all. */
 void patch_apply(struct table *sums, struct row patch, size_t cells);
 
-/* Turns sparse increments into the patch that makes them. */
-void patch_from_increments(const struct table *sums, struct table *increments);
+/* Adds sparse increments to the sums, and turns them into the patch that does the same. */
+void patch_add(struct table *sums, struct table *increments);
 
 static inline struct row sums_row(const struct table *sums)
 {

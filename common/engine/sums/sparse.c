@@ -97,8 +97,7 @@ static void apply_changes(void *context, size_t item, unsigned thread)
     }
     struct table *patch = &sparse->patches[item];
     *patch = tally_take_sums(tally);
-    patch_from_increments(sums, patch);
-    patch_apply(sums, table_row(patch, 0), patch->columns);
+    patch_add(sums, patch);
 }
 
 static struct table read_sums(struct sums *sums, const int32_t *clusters, size_t count)

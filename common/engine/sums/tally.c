@@ -1,9 +1,11 @@
 #include "common/engine/sums/tally.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/alloc.h"
-#include "common/exact/mean.h"
+#include "common/base/numbers.h"
 
 struct tally *tallies_new(unsigned threads, const struct grid *grid, bool sparse)
 {
@@ -81,86 +83,30 @@ void tally_add_row(struct tally *tally, enum value_type type, struct row row, do
         add_term(&own, &grid, grid.columns - 1, weight, sign);
 }
 
-static struct table new_sparse_row(const struct tally *tally, enum value_type type, size_t columns)
-{
-    size_t touched = 0;
-    for (size_t w = 0; w < touched_words(tally); w++)
-        touched += (size_t)__builtin_popcountll(tally->touched[w]);
-    return table_new_sparse(type, 1, columns, touched);
-}
-
-#define FOR_EACH_TOUCHED(cell, tally)                                                              \
-    for (size_t word = 0, words = touched_words(tally); word < words; word++)                      \
-        for (uint64_t bits = (tally)->touched[word], (cell) = 0;                                   \
-             bits && ((cell) = 64 * word + (uint64_t)__builtin_ctzll(bits), true);                 \
-             bits &= bits - 1)
-
-static void forget_touched(struct tally *tally)
-{
-    memset(tally->touched, 0, touched_words(tally) * sizeof *tally->touched);
-}
-
 struct table tally_take_sums(struct tally *tally)
 {
     make_cells(tally);
-    const struct table sums = new_sparse_row(tally, VALUE_I64, grid_cells(tally->grid));
-    int64_t *cells = tally->cells;
-    size_t stored = 0;
-    FOR_EACH_TOUCHED (cell, tally) {
-        const int64_t value = cells[cell];
-        sums.indices[stored] = (uint32_t)cell;
-        ((int64_t *)sums.values)[stored] = value;
-        stored += value != 0;
-        cells[cell] = 0;
+    const struct tally own = *tally;
+    const size_t words = touched_words(tally), cells = grid_cells(tally->grid);
+    if (!tally->sparse) {
+        const struct table all = table_over(VALUE_I64, 1, cells, own.cells);
+        const struct table sums = table_copy(&all);
+        memset(own.cells, 0, table_bytes(&all));
+        return sums;
     }
-    sums.offsets[1] = stored;
-    forget_touched(tally);
-    return sums;
-}
-
-static struct table sparse_mean(const struct tally *tally, size_t columns)
-{
-    const struct table mean = new_sparse_row(tally, VALUE_F64, columns);
-    const struct grid grid = *tally->grid;
-    const size_t first = grid_cell(&grid, 0), end = grid_cell(&grid, columns);
-    int64_t *cells = tally->cells;
-    const struct divisor divisor = mean_divisor(&grid, cells);
-    size_t stored = 0, next = first;
-    FOR_EACH_TOUCHED (cell, tally) {
-        if (cell < first || cell >= end)
-            continue;
-        if (cell >= next) {
-            const uint32_t column = (uint32_t)(cell - first) / grid.limbs;
-            const double value = mean_of(&grid, &divisor, cells, column);
-            mean.indices[stored] = column;
-            ((double *)mean.values)[stored] = value;
+    size_t touched = 0, stored = 0;
+    for (size_t w = 0; w < words; w++)
+        touched += own.touched[w] ? (size_t)__builtin_popcountll(own.touched[w]) : 0;
+    const struct table sums = table_new_sparse(VALUE_I64, 1, cells, touched);
+    for (size_t w = 0; w < words; own.touched[w++] = 0)
+        for (uint64_t bits = own.touched[w]; bits; bits &= bits - 1) {
+            const size_t cell = 64 * w + (size_t)__builtin_ctzll(bits);
+            const int64_t value = own.cells[cell];
+            sums.indices[stored] = (uint32_t)cell;
+            ((int64_t *)sums.values)[stored] = value;
             stored += value != 0;
-            next = grid_cell(&grid, column + 1);
+            own.cells[cell] = 0;
         }
-        cells[cell] = 0;
-    }
-    mean.offsets[1] = stored;
-    /* The size and the weight were needed to the end. */
-    cells[0] = 0;
-    memset(cells + end, 0, (grid_cells(&grid) - end) * sizeof *cells);
-    return mean;
-}
-
-static struct table dense_mean(const struct tally *tally, size_t columns)
-{
-    const struct table mean = table_new_dense(VALUE_F64, 1, columns);
-    const struct divisor divisor = mean_divisor(tally->grid, tally->cells);
-    for (size_t j = 0; j < columns; j++)
-        ((double *)mean.values)[j] = mean_of(tally->grid, &divisor, tally->cells, j);
-    memset(tally->cells, 0, grid_cells(tally->grid) * sizeof *tally->cells);
-    return mean;
-}
-
-struct table tally_take_mean(struct tally *tally)
-{
-    make_cells(tally);
-    const size_t columns = tally->grid->columns - tally->grid->weighted;
-    const struct table mean = (tally->sparse ? sparse_mean : dense_mean)(tally, columns);
-    forget_touched(tally);
-    return mean;
+    sums.offsets[1] = stored;
+    return sums;
 }

@@ -24,10 +24,8 @@ void tally_add_sums(struct tally *tally, struct row sums);
 void tally_add_row(struct tally *tally, enum value_type type, struct row row, double weight,
                    int sign);
 
-/* Each gives a table of one row, in the data's layout, and empties the tally. Only sparse sums are
- * put together here. */
+/* Gives a table of one row, in the data's layout, and empties the tally. */
 struct table tally_take_sums(struct tally *tally);
-struct table tally_take_mean(struct tally *tally);
 
 /* Wraps around, because a partial sum may be out of range though the total is not. */
 static inline int64_t wrapping_sum(int64_t a, int64_t b)

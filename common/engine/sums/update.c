@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/engine/sums/centroid.h"
 #include "common/engine/sums/patch.h"
 #include "common/engine/sums/tally.h"
 
@@ -112,12 +113,8 @@ static void list_changes(struct update *update, const struct refills *refills)
     }
 }
 
-static void update_cluster(void *context, size_t cluster, unsigned thread)
+static struct table add_up(const struct update *update, size_t cluster, unsigned thread)
 {
-    const struct update *update = context;
-    const bool refilled = update->first_change[cluster] != NO_CHANGE;
-    if (!refilled && (!update->stale[cluster] || update_size(update, cluster) <= 0))
-        return;
     struct tally *tally = &update->tallies[thread];
     for (size_t v = 0; v < update->views; v++)
         tally_add_sums(tally, sums_row(&update->sums[v * update->k + cluster]));
@@ -126,8 +123,20 @@ static void update_cluster(void *context, size_t cluster, unsigned thread)
         tally_add_row(tally, VALUE_F64, table_row(&update->refills->rows, change / 2),
                       update->grid->weighted ? update->refills->weights[change / 2] : 1,
                       change % 2 ? -1 : 1);
+    return tally_take_sums(tally);
+}
+
+static void update_cluster(void *context, size_t cluster, unsigned thread)
+{
+    const struct update *update = context;
+    const bool refilled = update->first_change[cluster] != NO_CHANGE;
+    if (!refilled && (!update->stale[cluster] || update_size(update, cluster) <= 0))
+        return;
+    struct table sums = update->views == 1 && !refilled ? table_bare(&update->sums[cluster])
+                                                        : add_up(update, cluster, thread);
     struct table *mean = &update->means[cluster];
-    *mean = tally_take_mean(tally);
+    *mean = centroid_of(update->grid, table_row(&sums, 0));
+    table_free(&sums);
     if ((update->metric->unit && !make_unit(mean->values, table_stored(mean))) ||
         rows_equal(VALUE_F64, table_row(mean, 0), table_row(update->centres, cluster)))
         table_free(mean);

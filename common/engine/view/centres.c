@@ -12,7 +12,8 @@
 /* Writing every column out spares a row its branches, while the table stays in the cache and is not
  * nearly all zeros. */
 #define MOST_WHOLE_VALUES MIB
-#define WHOLE_TABLE_SHARE 16
+#define WHOLE_VALUES_PER_STORED 8 /* in the rows */
+#define WHOLE_TABLE_SHARE 32
 /* The index is built in ranges of columns that stay in the cache. */
 #define VALUES_PER_RANGE (16 * KIB)
 
@@ -97,8 +98,9 @@ static void index_columns(struct centres *centres)
 static bool suits_a_whole_table(const struct centres *centres)
 {
     const size_t values = centres->sparse.columns * centres->lanes;
-    return centres->count == 1 || values <= MIN(MIN(MOST_WHOLE_VALUES, centres->view->stored),
-                                                WHOLE_TABLE_SHARE * table_stored(&centres->sparse));
+    return centres->count == 1 ||
+           values <= MIN(MIN(MOST_WHOLE_VALUES, WHOLE_VALUES_PER_STORED * centres->view->stored),
+                         WHOLE_TABLE_SHARE * table_stored(&centres->sparse));
 }
 
 static void write_range(void *context, size_t range, unsigned thread)

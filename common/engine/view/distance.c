@@ -71,25 +71,13 @@ static double sparse_magnitudes(const struct centres *centres, size_t id, enum v
     return direct_distance(fold, type, row, table_row(&centres->sparse, id));
 }
 
-static void add_whole_columns(const struct centres *centres, enum value_type type, struct row row,
-                              double *products)
-{
-    struct scaled_column run[LONGEST_RUN];
-    for (size_t first = 0; first < row.count; first += LONGEST_RUN) {
-        const size_t length = MIN(LONGEST_RUN, row.count - first);
-        for (size_t i = 0; i < length; i++)
-            run[i] =
-                (struct scaled_column){centres->whole + row.indices[first + i] * centres->lanes,
-                                       real_at(type, row.values, first + i)};
-        centres->view->engine.kernel->add_columns(products, run, length, centres->lanes);
-    }
-}
-
-static void add_indexed_columns(const struct centres *centres, enum value_type type, struct row row,
+/* As the kernel's multiply_sparse(). */
+static double multiply_by_index(const struct centres *centres, enum value_type type, struct row row,
                                 double *products)
 {
     const struct kernel *kernel = centres->view->engine.kernel;
     const struct column_index *index = &centres->index;
+    memset(products, 0, centres->padded_count * sizeof *products);
     struct scaled_column run[LONGEST_RUN];
     size_t length = 0;
     for (size_t i = 0; i < row.count; i++) {
@@ -105,20 +93,18 @@ static void add_indexed_columns(const struct centres *centres, enum value_type t
         for (size_t p = first; !is_whole && p < end; p++)
             products[index->ids[p]] += x * index->values[p];
     }
+    return sparse_norm(type, row);
 }
 
 /* A zero term changes no sum, so these have the same bits as sparse_distance(). */
 static void sparse_distances(const struct centres *centres, enum value_type type, struct row row,
                              double *distances)
 {
-    double *products = memset(distances, 0, centres->padded_count * sizeof *distances);
-    if (centres->whole)
-        add_whole_columns(centres, type, row, products);
-    else
-        add_indexed_columns(centres, type, row, products);
-    const double norm = sparse_norm(type, row);
-    if (centres->view->engine.kernel->expand(products, centres->norms, norm, TRUSTED_SHARE,
-                                             centres->padded_count))
+    const struct kernel *kernel = centres->view->engine.kernel;
+    const double norm = centres->whole ? kernel->multiply_sparse(type, row, centres->whole,
+                                                                 centres->lanes, distances)
+                                       : multiply_by_index(centres, type, row, distances);
+    if (kernel->expand(distances, centres->norms, norm, TRUSTED_SHARE, centres->padded_count))
         for (size_t c = 0; c < centres->count; c++)
             distances[c] = trusted_or_direct(centres, c, type, row, norm, distances[c]);
 }
