@@ -68,13 +68,13 @@ static inline struct double_double mean_join(const struct grid *grid, const int6
 static inline double mean_of_limbs(const struct grid *grid, const struct divisor *divisor,
                                    const int64_t *limbs, size_t column)
 {
-    const struct double_double sum = mean_join(grid, limbs, grid->limbs);
     const int exponent = grid->low[column] - divisor->exponent;
     /* Scaling by a power of two is exact, well away from the ends of the range. */
     const bool scales = exponent > -600 && exponent < 600;
     /* Short sums are held exactly, and the processor's own division is correctly rounded. */
-    if (scales && divisor->is_a_count && grid->limbs <= 2 && fabs(sum.high) < 0x1p53)
-        return sum.high / divisor->value.high * power_of_two(exponent);
+    if (scales && divisor->is_a_count && grid->limbs == 1 && fabs((double)*limbs) < 0x1p53)
+        return (double)*limbs / divisor->value.high * power_of_two(exponent);
+    const struct double_double sum = mean_join(grid, limbs, grid->limbs);
     const double guess = sum.high * divisor->inverse;
     const double remainder =
         fma(-guess, divisor->value.high, sum.high) + (sum.low - guess * divisor->value.low);
