@@ -132,7 +132,7 @@ struct lloyd_fit lloyd_default_fit(uint64_t k)
         .k = k, .restarts = 1, .max_iterations = fit.max_iterations, .tolerance = fit.tolerance};
 }
 
-static const Lloyd__JobInfo *submit(struct client *client, const char *name,
+static const Lloyd__JobInfo *submit(struct client *client, bool detached, const char *name,
                                     const struct lloyd_fit *wanted, struct arena *arena,
                                     struct error *error)
 {
@@ -153,11 +153,14 @@ static const Lloyd__JobInfo *submit(struct client *client, const char *name,
     fit.init = (Lloyd__Fit__Init)wanted->init;
     fit.seed = wanted->seed;
     fit.restarts = wanted->restarts;
-    fit.max_iterations = wanted->max_iterations;
+    fit.sample = wanted->sample;
+    fit.refine = wanted->refine;
+    fit.predict = wanted->predict;
+    fit.max_iterations = wanted->predict ? 0 : wanted->max_iterations;
     fit.tolerance = wanted->tolerance;
     Lloyd__Submit request = LLOYD__SUBMIT__INIT;
     request.fit = &fit;
-    request.detached = true;
+    request.detached = detached;
     return client_submit(client, request, wanted->start ? &start : NULL, arena, error);
 }
 
@@ -165,7 +168,10 @@ bool lloyd_submit(struct lloyd_client *client, const char *dataset, const struct
                   uint64_t *job, struct lloyd_error *error)
 {
     struct arena arena = {0};
-    const Lloyd__JobInfo *info = submit(client->client, dataset, fit, &arena, &client->error);
+    /* One that is not keeps its labels at hand, and an embedded cluster has no other client. */
+    const bool detached = !client->embedded;
+    const Lloyd__JobInfo *info =
+        submit(client->client, detached, dataset, fit, &arena, &client->error);
     const bool submitted = info != NULL;
     if (submitted)
         *job = info->job;

@@ -100,6 +100,9 @@ struct lloyd_fit {
     uint64_t seed, restarts, max_iterations;
     double tolerance;
     const struct lloyd_table *start; /* k centres to start from, or NULL */
+    uint64_t sample;                 /* 0 trains on all rows */
+    bool refine;
+    bool predict; /* only labels the rows with `start`, whose centres may outnumber them */
 };
 
 /* Start from this, and change what you need. */

@@ -88,6 +88,7 @@ FEATURES = [
     writing("report", "--report", "report.html"),
     writing("trace", "--trace", "trace.jsonl"),
 ]
+PREDICTED_FIT = next(feature for feature in FEATURES if feature.name == "first")
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from feature_list import FEATURES, INPUTS, TRIALS
 from markup import markdown_row
 from results import (
+    C_LOCAL,
     CURVE,
     EMBEDDED,
     INTERFACES,
@@ -14,12 +15,17 @@ from results import (
 )
 
 FORMATS = {feature.name for feature in FEATURES if feature.group == "formats"}
+VENUES = {
+    "within a process": {C_LOCAL, PYTHON_LOCAL},
+    "as a command": {EMBEDDED},
+    "on a cluster": set(INTERFACES) - {C_LOCAL, PYTHON_LOCAL, EMBEDDED},
+}
 MOST_GAPS = 8
 NOISE = 1.25  # between runs of one command
 
 
 def milliseconds(seconds: float | None) -> str:
-    return "" if seconds is None else f"{1e3 * seconds:,.{int(seconds < 0.01)}f}"
+    return "" if seconds is None else f"{1e3 * seconds:,.{(seconds < 0.01) + (seconds < 0.001)}f}"
 
 
 def best_peer(times: Times) -> tuple[float, str] | None:
@@ -30,7 +36,7 @@ def feature_row(feature: str, times: Times) -> str:
     cells = [feature, *(milliseconds(times.get(name)) for name in INTERFACES)]
     if not (peer := best_peer(times)):
         return markdown_row([*cells, "", "", ""])
-    ratios = (f"{peer[0] / times[n]:.2f}x" if n in times else "" for n in (EMBEDDED, PYTHON_LOCAL))
+    ratios = (f"{peer[0] / times[n]:.2f}x" if n in times else "" for n in (PYTHON_LOCAL, EMBEDDED))
     return markdown_row([*cells, f"{milliseconds(peer[0])} {peer[1]}", *ratios])
 
 
@@ -39,14 +45,13 @@ def worst(gaps: list[tuple[float, str]], what: str) -> list[str]:
     return ["", f"{what}: {len(gaps)}. The worst: {named}." if gaps else f"{what}: none."]
 
 
-def peer_gaps(trials: dict[str, Times]) -> list[tuple[float, str]]:
-    """Each feature's slowest interface. A peer only reads a format, so uploads are left out."""
+def peer_gaps(trials: dict[str, Times], interfaces: set[str]) -> list[tuple[float, str]]:
+    """Each feature's slowest of these. A peer only reads a format, so uploads are left out."""
     gaps = []
     for feature, times in trials.items():
-        uploads = {IPC, CURVE} if feature in FORMATS else set()
-        if peer := best_peer(times):
-            seconds, name = max((times[n], n) for n in INTERFACES if n in times.keys() - uploads)
-            gaps.append((seconds / peer[0], f"{feature} ({name})"))
+        timed = (interfaces & times.keys()) - ({IPC, CURVE} if feature in FORMATS else set())
+        if timed and (peer := best_peer(times)):
+            gaps.append((max(times[name] for name in timed) / peer[0], feature))
     return [gap for gap in gaps if gap[0] > 1]
 
 
@@ -61,11 +66,12 @@ def features_tables(trials: dict[str, Times]) -> list[str]:
                 "",
                 f"### Features on {size.rows:,} x {size.columns}, k = {k} (ms)",
                 "",
-                markdown_row(["feature", *INTERFACES, "best peer", "over embedded", "over Python"]),
+                markdown_row(["feature", *INTERFACES, "best peer", "over Python", "over CLI"]),
                 "|---|" + "--:|" * (len(INTERFACES) + 3),
                 *(feature_row(feature, times) for feature, times in rows.items()),
-                *worst(peer_gaps(rows), "Features with an interface that is slower than the peer"),
             ]
+            for where, interfaces in VENUES.items():
+                lines += worst(peer_gaps(rows, interfaces), f"Slower than the peer {where}")
     return lines
 
 

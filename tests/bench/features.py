@@ -14,12 +14,10 @@ from pathlib import Path
 from contenders import output_of
 from daemons import Daemons, running
 from feature_library import Library
-from feature_list import FEATURES, SWEEP, Outcome, Setting, Trial
+from feature_list import PREDICTED_FIT, SWEEP, Outcome, Setting, Trial
 from in_python import with_package
 from results import CURVE, EMBEDDED, IPC, Times
 from stopwatch import best_in_budget
-
-PREDICTED_FIT = next(feature for feature in FEATURES if feature.name == "first")
 
 
 def spelt(options: dict[str, object]) -> list[str]:

@@ -7,9 +7,9 @@ from typing import NotRequired, TypedDict
 LLOYD = "lloyd"
 MEGABYTE = 10**6
 
-EMBEDDED, IPC, CURVE, C_LIBRARY = "embedded", "ipc://", "CURVE", "C"
-PYTHON_LOCAL, PYTHON_CLIENT = "Python", "Python, ipc://"
-INTERFACES = [EMBEDDED, IPC, CURVE, C_LIBRARY, PYTHON_LOCAL, PYTHON_CLIENT]
+EMBEDDED, IPC, CURVE = "CLI", "CLI, ipc://", "CLI, CURVE"
+C_LOCAL, C_CLIENT, PYTHON_LOCAL, PYTHON_CLIENT = "C", "C, ipc://", "Python", "Python, ipc://"
+INTERFACES = [C_LOCAL, PYTHON_LOCAL, EMBEDDED, C_CLIENT, PYTHON_CLIENT, IPC, CURVE]
 
 
 class Shape(TypedDict):

@@ -178,10 +178,14 @@ START_TEST(rows_are_clustered_within_the_process)
     ck_assert_double_eq(result->cost, 10);
     lloyd_free_result(result);
 
-    add("others", (struct lloyd_table){LLOYD_FLOAT, 2, 1, .values = (float[]){1, 3}});
-    result = run("others", lloyd_default_fit(1));
-    ck_assert_msg(result, "%s", error.message);
-    ck_assert_double_eq(result->cost, 2);
+    add("new", (struct lloyd_table){LLOYD_FLOAT, 1, 1, .values = (float[]){49}});
+    fit = lloyd_default_fit(2);
+    fit.start = &(struct lloyd_table){LLOYD_DOUBLE, 2, 1, .values = (double[]){1, 52}};
+    fit.predict = true;
+    result = run("new", fit);
+    ck_assert_msg(result && lloyd_read_labels(client, result, labels, &error), "%s", error.message);
+    ck_assert_int_eq(labels[0], 1);
+    ck_assert_double_eq(result->cost, 9);
     lloyd_free_result(result);
     assert_refused(lloyd_open(&(struct lloyd_options){"ipc://both", .rows = &rows}, &error),
                    LLOYD_BAD_INPUT, "not both");

@@ -36,8 +36,9 @@ def packed(start: Matrix, sparse: bool) -> Body:
 
 def fitting(options: Options, dataset: Message) -> Submission:
     start = start_of(options, dataset.shape.columns, messages.texts(dataset.schema.column_names))
-    centres = start and packed(start.values.astype(np.float64, copy=False), dataset.shape.sparse)
-    return Submission(as_request(options, dataset), centres)
+    centres = start.values.astype(np.float64, copy=False) if start else None
+    body = None if centres is None else packed(centres, dataset.shape.sparse)
+    return Submission(as_request(options, dataset), body)
 
 
 def predicting(model: Model, dataset: Message) -> Submission:
