@@ -14,6 +14,15 @@ from gate import Gate  # noqa: E402
 # A shell's background job ignores SIGINT, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+STRIDE = 25
+
+
+def pytest_collection_modifyitems(config, items):
+    """xdist hands out runs of neighbours, and the tests that wait for a timeout are neighbours.
+    One worker would sit through them all."""
+    if hasattr(config, "workerinput"):
+        items[:] = [item for first in range(STRIDE) for item in items[first::STRIDE]]
+
 
 @pytest.fixture
 def lloyd():
