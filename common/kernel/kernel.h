@@ -238,7 +238,7 @@ struct kernel {
                         size_t count);
     /* Sets a sparse row's products with centres that are stored by column, `count` values apart,
      * adding in the row's order. Returns its sum of squares. */
-    double (*multiply_sparse)(enum value_type type, struct row row, const double *by_column,
+    double (*multiply_sparse)(const struct table *rows, size_t row, const double *by_column,
                               size_t count, double *products);
     double (*dot)(const double *a, const double *b, size_t count);
     /* Turns dot products into norm + norms[c] - 2 products[c]. Returns whether any of these is

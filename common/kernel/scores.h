@@ -60,7 +60,7 @@ INLINE double multiply_part(enum value_type type, struct row row, const double *
     return norm;
 }
 
-static double multiply_sparse(enum value_type type, struct row row, const double *by_column,
+static double multiply_sparse(const struct table *rows, size_t row, const double *by_column,
                               size_t count, double *products)
 {
     double norm = 0;
@@ -69,8 +69,8 @@ static double multiply_sparse(enum value_type type, struct row row, const double
         UNROLLED_FOR (size_t vectors = LANE_VECTORS; vectors <= SUMS_IN_REGISTERS;
                       vectors += LANE_VECTORS)
             if (vectors == left)
-                norm =
-                    multiply_part(type, row, by_column + first, count, vectors, products + first);
+                norm = multiply_part(rows->type, table_row(rows, row), by_column + first, count,
+                                     vectors, products + first);
     }
     return norm;
 }

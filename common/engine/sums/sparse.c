@@ -8,7 +8,7 @@
 #include "common/engine/sums/sums.h"
 #include "common/engine/sums/tally.h"
 
-#define ROWS_AHEAD ((size_t)4)
+#define ROWS_AHEAD ((size_t)6)
 
 struct change {
     int32_t cluster;
@@ -68,8 +68,10 @@ static void sort_changes(struct sparse_sums *sparse)
     }
 }
 
-/* A cluster's rows lie far apart. One's place must come before it can be fetched. */
-static void fetch_rows(const struct view *view, struct change soon, struct change later)
+/* A cluster's rows lie far apart. One's place must come before it can be fetched. GCC would drop
+ * a call of this, as having no effect. */
+__attribute__((always_inline)) static inline void
+fetch_rows(const struct view *view, struct change soon, struct change later)
 {
     const struct row row = table_row(&view->blocks[soon.block].addends, soon.row);
     __builtin_prefetch(&view->blocks[later.block].addends.offsets[later.row]);

@@ -64,23 +64,37 @@ static inline void add_term(const struct tally *tally, const struct grid *grid, 
                     sign * grid_take_limb(&term, grid_splitter(grid, column, limb)));
 }
 
+/* `tally` and `grid` are copies, which no cell can overwrite. */
+__attribute__((always_inline)) static inline void add_values(struct tally tally, struct grid grid,
+                                                             enum value_type type, struct row row,
+                                                             double weight, int sign)
+{
+    for (size_t i = 0; i < row.count; i++) {
+        const size_t column = row.indices ? row.indices[i] : i;
+        const double value = real_at(type, row.values, i), product = weight * value;
+        add_term(&tally, &grid, column, product, sign);
+        if (grid.weighted)
+            add_term(&tally, &grid, column, fma(weight, value, -product), sign);
+    }
+    if (grid.weighted)
+        add_term(&tally, &grid, grid.columns - 1, weight, sign);
+}
+
 void tally_add_row(struct tally *tally, enum value_type type, struct row row, double weight,
                    int sign)
 {
     make_cells(tally);
-    /* Copies, which no cell can overwrite. */
-    const struct tally own = *tally;
-    const struct grid grid = *tally->grid;
-    add_to_cell(&own, 0, sign);
-    for (size_t i = 0; i < row.count; i++) {
-        const size_t column = row.indices ? row.indices[i] : i;
-        const double value = real_at(type, row.values, i), product = weight * value;
-        add_term(&own, &grid, column, product, sign);
-        if (grid.weighted)
-            add_term(&own, &grid, column, fma(weight, value, -product), sign);
-    }
-    if (grid.weighted)
-        add_term(&own, &grid, grid.columns - 1, weight, sign);
+    add_to_cell(tally, 0, sign);
+    const struct grid *grid = tally->grid;
+    /* The usual grids are spelt out, for the compiler. */
+    if (!grid->weighted && grid->limbs == 1)
+        add_values(*tally, (struct grid){.limbs = 1, grid->limb_bits, grid->low}, type, row, 1,
+                   sign);
+    else if (!grid->weighted && grid->limbs == 2)
+        add_values(*tally, (struct grid){.limbs = 2, grid->limb_bits, grid->low}, type, row, 1,
+                   sign);
+    else
+        add_values(*tally, *grid, type, row, weight, sign);
 }
 
 struct table tally_take_sums(struct tally *tally)

@@ -97,16 +97,18 @@ static double multiply_by_index(const struct centres *centres, enum value_type t
 }
 
 /* A zero term changes no sum, so these have the same bits as sparse_distance(). */
-static void sparse_distances(const struct centres *centres, enum value_type type, struct row row,
+static void sparse_distances(const struct centres *centres, const struct table *rows, pick_t row,
                              double *distances)
 {
     const struct kernel *kernel = centres->view->engine.kernel;
-    const double norm = centres->whole ? kernel->multiply_sparse(type, row, centres->whole,
-                                                                 centres->lanes, distances)
-                                       : multiply_by_index(centres, type, row, distances);
+    const double norm =
+        centres->whole
+            ? kernel->multiply_sparse(rows, row, centres->whole, centres->lanes, distances)
+            : multiply_by_index(centres, rows->type, table_row(rows, row), distances);
     if (kernel->expand(distances, centres->norms, norm, TRUSTED_SHARE, centres->padded_count))
         for (size_t c = 0; c < centres->count; c++)
-            distances[c] = trusted_or_direct(centres, c, type, row, norm, distances[c]);
+            distances[c] =
+                trusted_or_direct(centres, c, rows->type, table_row(rows, row), norm, distances[c]);
 }
 
 void distance_of_pairs(const struct centres *centres, const struct block *block,
@@ -135,7 +137,8 @@ void distance_to_all(const struct centres *centres, const struct block *block, p
         for (int32_t c = 0; c < (int32_t)centres->count; c++)
             distance_of_pairs(centres, block, &row, &c, 1, distances + c);
     } else if (view->sparse) {
-        sparse_distances(centres, block->rows.type, table_row(&block->rows, row), distances);
+        sparse_distances(centres, &block->rows, row, distances);
+        return; /* the norms have padded them */
     } else {
         double *widened = distances + centres->padded_count;
         view->engine.kernel->widen(block_rows(block, &row, 1), widened);
