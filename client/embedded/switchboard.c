@@ -1,5 +1,6 @@
 #include "client/embedded/switchboard.h"
 
+#include <fenv.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -135,8 +136,10 @@ static void post_deadlines(struct switchboard *board)
 {
     const double now = clock_seconds();
     for (size_t core = 0; core < board->line_count; core++)
-        if (board->lines[core].deadline <= now)
+        if (board->lines[core].deadline <= now) {
+            board->lines[core].deadline = INFINITY;
             post(&board->events, core, (struct event){.kind = EVENT_DEADLINE});
+        }
 }
 
 static bool client_waits(const struct switchboard *board)
@@ -193,8 +196,13 @@ void switchboard_send(struct switchboard *board, const struct message *message)
     pthread_mutex_unlock(&board->lock);
 }
 
+/* Another library in the process may round its own way, or flush tiny values to zero. Jobs run only
+ * here and on threads that start here, which inherit the way. */
 bool switchboard_receive(struct switchboard *board, struct message *message)
 {
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
     pthread_mutex_lock(&board->lock);
     board->patience = clock_seconds() + PATIENCE_SECONDS;
     const struct timespec until = {(time_t)board->patience, (long)(1e9 * fmod(board->patience, 1))};
@@ -206,6 +214,7 @@ bool switchboard_receive(struct switchboard *board, struct message *message)
     struct letter letter = {0};
     const bool replied = take(&board->replies, &letter);
     pthread_mutex_unlock(&board->lock);
+    fesetenv(&callers);
     *message = letter.event.message;
     return replied;
 }

@@ -1,6 +1,8 @@
 """The package in a Python of its own, outside the checkout: signals, leftovers and the manual."""
 
+import ctypes
 import multiprocessing
+import os
 import shutil
 import signal
 import sys
@@ -70,6 +72,22 @@ def test_local_fits_run_in_threads_and_after_a_fork():
         assert list(pool.map(cost_of_a_fit, range(4))) == costs
     with multiprocessing.get_context("fork").Pool(2) as pool:
         assert pool.map(cost_of_a_fit, range(4)) == costs
+
+
+def test_the_processes_rounding_changes_no_result_and_is_kept():
+    libm, upward = (
+        ctypes.CDLL("libm.so.6"),
+        {"x86_64": 0x800, "aarch64": 0x400000}[os.uname().machine],
+    )
+    rows, options = np.random.default_rng(0).random((40_000, 8)), lloyd.Options(9, max_iter=5)
+    usual = lloyd.Local(2).fit(rows, options).model
+    libm.fesetround(upward)
+    try:
+        model = lloyd.Local(2).fit(rows, options).model
+        assert libm.fegetround() == upward
+    finally:
+        libm.fesetround(0)
+    assert bytes(model) == bytes(usual)
 
 
 def test_ctrl_c_cancels_the_job_on_a_cluster(cluster, client):
