@@ -6,7 +6,9 @@
 
 #define BLOCK_SIZE (16 * SOURCE_BLOCK)
 #define MOST_GATHERED (32 * BLOCK_SIZE)
-#define LEAST_GATHERED_ROWS 512 /* so that each read is worth its system call */
+/* Of a column, so that a read is worth its system call. At a power of two, all columns would fall
+ * into the same sets of the cache. */
+#define LEAST_GATHERED_BYTES (SOURCE_BLOCK / 16 + SOURCE_BLOCK / 1024)
 
 static size_t row_size(const struct array *array)
 {
@@ -87,8 +89,9 @@ static bool read_by_columns(struct decoder *decoder, struct error *error)
 {
     const struct array *array = decoder->array;
     const struct source *source = &decoder->reader->source;
-    const size_t step = clamp_size(LEAST_GATHERED_ROWS, BLOCK_SIZE / row_size(array),
-                                   divide_up(MOST_GATHERED, row_size(array)));
+    const size_t step =
+        clamp_size(divide_up(LEAST_GATHERED_BYTES, array->item_size), BLOCK_SIZE / row_size(array),
+                   divide_up(MOST_GATHERED, row_size(array)));
     struct region gathered = {0};
     bool ok = true;
     for (size_t first = 0; ok && first < array->rows; first += step) {

@@ -7,6 +7,8 @@
 #include "common/format/weights.h"
 
 #define MOST_SLICES 32
+#define COLUMNS_AHEAD 8
+#define TILE_ROWS 16 /* whose cache lines stay at hand while the columns pass */
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "native means little-endian here");
 
@@ -110,12 +112,19 @@ struct decoding {
 __attribute__((always_inline)) static inline void
 pick_items(const struct decoder *decoder, struct block from, const struct table *to, size_t size)
 {
-    const uint32_t *picks = decoder->picks;
-    const size_t columns = to->columns;
-    char *next = to->values;
-    for (size_t r = 0; r < from.rows; r++, from.bytes += from.row_step)
-        for (size_t c = 0; c < columns; c++, next += size)
-            memcpy(next, from.bytes + picks[c] * from.column_step, size);
+    const size_t row_size = to->columns * size;
+    for (size_t first = 0; first < from.rows; first += TILE_ROWS) {
+        const size_t rows = MIN(TILE_ROWS, from.rows - first);
+        for (size_t c = 0; c < to->columns; c++) {
+            const char *item =
+                from.bytes + first * from.row_step + decoder->picks[c] * from.column_step;
+            char *place = (char *)to->values + first * row_size + c * size;
+            __builtin_prefetch(item + COLUMNS_AHEAD * from.column_step);
+#pragma GCC unroll 4
+            for (size_t r = 0; r < rows; r++)
+                memcpy(place + r * row_size, item + r * from.row_step, size);
+        }
+    }
 }
 
 static void copy_items(const struct decoder *decoder, struct block from, const struct table *to)

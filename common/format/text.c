@@ -28,20 +28,6 @@ struct span text_whole_lines(struct span text)
     return text;
 }
 
-size_t text_count_byte(struct span text, char byte)
-{
-    size_t count = 0;
-    for (; span_size(text) >= BLOCK; text.begin += BLOCK) {
-        uint8_t in_block = 0;
-        for (int i = 0; i < BLOCK; i++)
-            in_block += text.begin[i] == byte;
-        count += in_block;
-    }
-    for (; text.begin < text.end; text.begin++)
-        count += *text.begin == byte;
-    return count;
-}
-
 size_t text_count_line_ends(struct span text)
 {
     size_t count = 0;

@@ -112,8 +112,6 @@ const char *text_next_line(const char *at, const char *end);
 /* Up to the last line end that is known to be complete, whatever follows the text. */
 struct span text_whole_lines(struct span text);
 
-size_t text_count_byte(struct span text, char byte);
-
 /* The text must not stop between a CR and its LF. */
 size_t text_count_line_ends(struct span text);
 

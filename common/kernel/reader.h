@@ -109,18 +109,24 @@ INLINE void load_narrow(enum value_type type, const void *values, vf64 *lanes)
         lanes[v] = load_floats((const float *)&floats + v * F64_LANES);
 }
 
-/* The last few of a row that has KERNEL_LANES at least, by shifting out those before them. */
-INLINE void load_last_narrow(struct reader reader, struct cursor cursor, size_t left, vf64 *lanes)
+/* `size` bytes, from `word` to twice as many, in two loads that may overlap. */
+INLINE unsigned __int128 load_twice(const char *bytes, size_t size, size_t word)
 {
-    const char *last = cursor.row + reader.row_bytes - KERNEL_LANES * reader.value_bytes;
-    unsigned __int128 bits = 0;
-    if (reader.value_bytes == 1)
-        memcpy(&bits, last, KERNEL_LANES);
-    else
-        memcpy(&bits, last, sizeof bits);
-    bits >>= 8 * reader.value_bytes * (KERNEL_LANES - left);
+    uint64_t first = 0, last = 0;
+    memcpy(&first, bytes, word);
+    memcpy(&last, bytes + size - word, word);
+    return first | (unsigned __int128)last << 8 * (size - word);
+}
+
+/* The last few of a row, and zeros after them. */
+INLINE void load_last_narrow(enum value_type type, const char *values, size_t size, vf64 *lanes)
+{
+    const unsigned __int128 bits = size >= 8   ? load_twice(values, size, 8)
+                                   : size >= 4 ? load_twice(values, size, 4)
+                                   : size >= 2 ? load_twice(values, size, 2)
+                                               : *(const uint8_t *)values;
     typedef uint64_t u64x2 VECTOR(16);
-    load_narrow(reader.rows.type, &(u64x2){(uint64_t)bits, (uint64_t)(bits >> 64)}, lanes);
+    load_narrow(type, &(u64x2){(uint64_t)bits, (uint64_t)(bits >> 64)}, lanes);
 }
 
 INLINE void load_one_by_one(struct reader reader, struct cursor cursor, size_t j, vf64 *lanes)
@@ -140,10 +146,11 @@ INLINE void load_lanes(struct reader reader, struct cursor cursor, size_t j, vf6
     const bool is_last = reader.narrow || j + KERNEL_LANES > reader.lens.columns;
     const bool is_narrow = value_is_narrow(type);
     __builtin_prefetch(cursor.later + j * reader.value_bytes);
-    if (reader.lens.sources || (is_narrow && is_last && j == 0))
+    if (reader.lens.sources)
         load_one_by_one(reader, cursor, j, lanes);
     else if (is_narrow && is_last)
-        load_last_narrow(reader, cursor, reader.lens.columns - j, lanes);
+        load_last_narrow(type, values, reader.lens.columns % KERNEL_LANES * reader.value_bytes,
+                         lanes);
     else if (is_narrow)
         load_narrow(type, values, lanes);
     else if (is_last)
