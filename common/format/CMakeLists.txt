@@ -1,9 +1,13 @@
 add_library(format STATIC
-  array.c cell.c census.c columns.c decoder.c delimited.c detect.c digits.c doubts.c dress.c
-  files.c findings.c gunzip.c header.c input.c intake.c labels.c layout.c libarchive.c libsvm.c
-  load.c matrix.c meaning.c names.c notation.c npy.c npz.c number.cpp onedal.c output.c paths.c
-  pieces.c pile.c quote.c reader.c recode.c record.c region.c results.c roles.c rows.c sample.c
-  source.c sparse.c string_list.c summary.c text.c unpack.c vecs.c weights.c)
+  census.c columns.c detect.c files.c input.c intake.c labels.c load.c meaning.c names.c number.cpp
+  output.c paths.c pieces.c pile.c quote.c reader.c region.c results.c roles.c source.c
+  string_list.c text.c weights.c
+  array/array.c array/decoder.c array/npy.c array/vecs.c
+  delimited/cell.c delimited/delimited.c delimited/digits.c delimited/doubts.c delimited/dress.c
+  delimited/findings.c delimited/header.c delimited/layout.c delimited/notation.c
+  delimited/record.c delimited/rows.c delimited/sample.c delimited/summary.c
+  packed/gunzip.c packed/libarchive.c packed/recode.c packed/unpack.c
+  sparse/libsvm.c sparse/matrix.c sparse/npz.c sparse/onedal.c sparse/sparse.c)
 target_link_libraries(format PUBLIC table PRIVATE PkgConfig::zlib ${CMAKE_DL_LIBS})
 target_include_directories(format PRIVATE ${libarchive_INCLUDE_DIRS})
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/format/dress.h"
+#include "common/format/delimited/dress.h"
 
 #define LEAST_NUMERIC_PERCENT 5
 

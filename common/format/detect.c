@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/format/array/npy.h"
 #include "common/format/formats.h"
-#include "common/format/npy.h"
+#include "common/format/packed/recode.h"
+#include "common/format/packed/unpack.h"
 #include "common/format/paths.h"
-#include "common/format/recode.h"
-#include "common/format/unpack.h"
 
 #define BYTES_INSPECTED KIB
 #define MOST_CONTROL_PERCENT 2

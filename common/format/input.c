@@ -7,7 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
 #include "common/format/names.h"
-#include "common/format/sparse.h"
+#include "common/format/sparse/sparse.h"
 
 bool separator_is_usable(char separator)
 {

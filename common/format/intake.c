@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/format/sparse.h"
+#include "common/format/sparse/sparse.h"
 #include "common/format/weights.h"
 
 #define DEFAULT_BATCH_BYTES (32 * MIB)

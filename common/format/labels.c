@@ -5,8 +5,8 @@
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
+#include "common/format/array/npy.h"
 #include "common/format/names.h"
-#include "common/format/npy.h"
 #include "common/format/number.h"
 #include "common/format/quote.h"
 

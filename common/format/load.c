@@ -7,7 +7,7 @@
 #include "common/format/files.h"
 #include "common/format/paths.h"
 #include "common/format/roles.h"
-#include "common/format/sparse.h"
+#include "common/format/sparse/sparse.h"
 #include "common/format/weights.h"
 
 static bool list_files(struct reader *reader, const char *const *paths, size_t count,

@@ -5,7 +5,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
-#include "common/format/record.h"
+#include "common/format/delimited/record.h"
 
 #define UNNAMED "column "
 #define NAMES_SUGGESTED 8

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
-#include "common/format/cell.h"
-#include "common/format/npy.h"
+#include "common/format/array/npy.h"
+#include "common/format/delimited/cell.h"
 #include "common/format/number.h"
 #include "common/format/paths.h"
 #include "common/format/quote.h"

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/base/numbers.h"
-#include "common/format/npy.h"
+#include "common/format/array/npy.h"
 #include "tests/unit/scratch.h"
 
 #define BYTES(literal) literal, sizeof(literal) - 1

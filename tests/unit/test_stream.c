@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/numbers.h"
-#include "common/format/npy.h"
+#include "common/format/array/npy.h"
 #include "common/format/stream.h"
 #include "tests/unit/scratch.h"
 
