@@ -12,6 +12,7 @@
 #define BRIEF_SEEDING_VALUES (64 * MIB)
 #define TINY_WORK (2 * MIB)
 #define TINY_VALUES (128 * KIB)
+#define LEAST_SPARSE_VALUE_BYTES 8
 #define EARLY_SEEDS 16
 #define MOST_WARNINGS 3
 /* A fit of few iterations should not spend many passes on a refinement that was not asked for. */
@@ -35,7 +36,10 @@ void fit_init(struct fit *fit, const Lloyd__Fit *request, const struct engine *e
 /* Any of its steps takes about as long as it would to involve another thread. */
 static bool is_tiny(const struct fit *fit, const struct round *round)
 {
-    const double values = (double)round->shape.rows * (double)round->shape.columns;
+    const double columns = (double)round->shape.columns;
+    const double values = round->shape.sparse
+                              ? (double)round->bytes / LEAST_SPARSE_VALUE_BYTES + columns
+                              : (double)round->shape.rows * columns;
     return values <= TINY_VALUES && values * (double)fit->request.k <= TINY_WORK;
 }
 
