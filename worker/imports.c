@@ -27,6 +27,7 @@ static void probe(struct task *task)
     const struct files *files = chore->options->files;
     const struct errand errand = errand_of(chore);
     reply->dataset = chore->label.dataset;
+    reply->fingerprints = ((const Lloyd__Probe *)chore->request)->fingerprints;
     if (files)
         files->probe(files, chore->request, reply, &errand);
 }

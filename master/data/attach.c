@@ -15,6 +15,7 @@
 /* Each begins when every worker has answered the one before. */
 enum phase {
     PROBING,
+    COMPARING, /* the files' contents, only if workers have different files of one name */
     COUNTING,
     IMPORTING
 };
@@ -84,12 +85,12 @@ static void ask(struct master *master, const struct dataset *dataset, struct sha
 {
     const struct attach *attach = dataset->attach;
     struct draft draft;
-    if (attach->phase == PROBING) {
+    if (attach->phase <= COMPARING) {
         Lloyd__Probe *probe = order_draft(&draft, LLOYD__MASTER_MESSAGE__KIND_PROBE);
         probe->dataset = dataset->id;
         probe->paths = attach->request->paths;
         probe->n_paths = attach->request->n_paths;
-        probe->fingerprints = attach->count > 1;
+        probe->fingerprints = attach->phase == COMPARING;
     } else if (attach->phase == COUNTING) {
         *(Lloyd__Count *)order_draft(&draft, LLOYD__MASTER_MESSAGE__KIND_COUNT) =
             *share->order.count;
@@ -104,7 +105,7 @@ static void begin_phase(struct master *master, const struct dataset *dataset, en
     struct attach *attach = dataset->attach;
     attach->phase = phase;
     for (struct share *share = attach->shares; share < attach->shares + attach->count; share++) {
-        share->awaited = phase == PROBING || share->order.count->n_files > 0;
+        share->awaited = phase <= COMPARING || share->order.count->n_files > 0;
         share->retry = (struct retry){0};
         if (share->awaited)
             ask(master, dataset, share);
@@ -201,7 +202,8 @@ static bool plan_counts(struct dataset *dataset, struct error *error)
 void attach_on_probed(struct master *master, struct node *node, const Lloyd__Probed *reply)
 {
     struct dataset *dataset = being_attached(master, reply->dataset);
-    const struct share *share = accept_answer(master, dataset, node, PROBING, NULL);
+    const enum phase phase = reply->fingerprints ? COMPARING : PROBING;
+    const struct share *share = accept_answer(master, dataset, node, phase, NULL);
     if (!share)
         return;
     struct attach *attach = dataset->attach;
@@ -210,7 +212,9 @@ void attach_on_probed(struct master *master, struct node *node, const Lloyd__Pro
     struct error error;
     if (awaits_more(attach))
         return;
-    if (plan_counts(dataset, &error))
+    if (phase == PROBING && !sightings_agree(attach->witnesses, attach->count))
+        begin_phase(master, dataset, COMPARING);
+    else if (plan_counts(dataset, &error))
         begin_phase(master, dataset, COUNTING);
     else
         dataset_abandon(master, dataset, &error);

@@ -46,6 +46,23 @@ static struct sightings gather(const struct witness *witnesses, size_t count, st
     return (struct sightings){all, next, witnesses};
 }
 
+static bool differs_from_the_last(const struct sighting *next)
+{
+    return compare_files(next - 1, next) == 0 &&
+           next[-1].file->fingerprint != next->file->fingerprint;
+}
+
+bool sightings_agree(const struct witness *witnesses, size_t witness_count)
+{
+    struct arena arena = {0};
+    const struct sightings sightings = gather(witnesses, witness_count, &arena);
+    bool agree = true;
+    for (const struct sighting *next = sightings.begin; next + 1 < sightings.end; next++)
+        agree &= !differs_from_the_last(next + 1);
+    arena_free(&arena);
+    return agree;
+}
+
 static bool check(struct sightings sightings, const Lloyd__AttachDataset *request,
                   struct arena *arena, struct error *error)
 {
@@ -60,8 +77,7 @@ static bool check(struct sightings sightings, const Lloyd__AttachDataset *reques
                 path < probed->n_refusals ? wire_read_text(arena, probed->refusals[path]) : "");
         }
         for (next++; next < end && next->file->path == path; next++)
-            if (compare_files(next - 1, next) == 0 &&
-                next[-1].file->fingerprint != next->file->fingerprint)
+            if (differs_from_the_last(next))
                 return error_set(error, ERROR_INPUT,
                                  "%s differs between workers %s and %s: give the files names of "
                                  "their own",

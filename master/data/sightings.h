@@ -15,6 +15,9 @@ struct listed_file {
     size_t witness; /* that is to read it */
 };
 
+/* Whether all who see a file have the same fingerprint for it. */
+bool sightings_agree(const struct witness *witnesses, size_t witness_count);
+
 /* Returns the `*count` files in order, in the arena. Returns NULL if a path has none, or if two
  * workers' copies of one differ. */
 struct listed_file *sightings_share_out(const Lloyd__AttachDataset *request,

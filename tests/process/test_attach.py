@@ -147,16 +147,26 @@ def test_a_file_that_changes_meanwhile_leaves_nothing(daemons, gated, later):
     daemons.wait_for_no_shards()
 
 
-def test_copies_are_compared_whole(daemons):
-    """Each worker is allowed its own copy, to which /proc/self/cwd leads it."""
+def give_each_worker_a_copy(daemons, *copies):
+    """Returns the one path, which leads each to its own."""
     daemons.start_master()
-    rows = ROWS.copy()
-    for name in ("ash", "birch"):
+    for name, rows in zip(("ash", "birch"), copies, strict=True):
         folder = daemons.workspace.write(f"disk-{name}/rows.npy", rows).parent
         daemons.start_worker(name, "--allow-path", folder, within=["env", "-C", folder])
-        rows[len(rows) // 2] += 1
     daemons.wait_for_workers()
-    assert_not_attached(daemons, "/proc/self/cwd/rows.npy", ["differs between workers"])
+    return "/proc/self/cwd/rows.npy"
+
+
+def test_copies_are_compared_whole(daemons):
+    other = ROWS.copy()
+    other[len(other) // 2] += 1
+    path = give_each_worker_a_copy(daemons, ROWS, other)
+    assert_not_attached(daemons, path, ["differs between workers"])
+
+
+def test_equal_copies_count_once(daemons):
+    path = give_each_worker_a_copy(daemons, ROWS, ROWS)
+    assert daemons.ask("dataset", "attach", "rows", path)["rows"] == len(ROWS)
 
 
 def test_a_lost_workers_files_are_not_left_out(daemons, allowed):

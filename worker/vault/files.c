@@ -1,5 +1,6 @@
 #include "worker/vault/files.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -18,20 +19,45 @@ struct allowed_files {
     struct files files;
     struct fence fence;
     struct pool *pool;
+    uint64_t host;
 };
 
 /* --- Probing --- */
 
+/* The same for the processes of one host, until it restarts. Random if it is not known. */
+static uint64_t boot_id(void)
+{
+    char text[64];
+    arc4random_buf(text, sizeof text);
+    const int file = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    const ssize_t size = file < 0 ? 0 : read(file, text, sizeof text);
+    if (file >= 0)
+        close(file);
+    return XXH3_64bits(text, size > 0 ? (size_t)size : sizeof text);
+}
+
+/* Workers that agree on this have one and the same file. The time tells cloned hosts apart. */
+static uint64_t identify(int descriptor, uint64_t host)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return 0;
+    const uint64_t place[] = {status.st_dev, status.st_ino, (uint64_t)status.st_ctim.tv_sec,
+                              (uint64_t)status.st_ctim.tv_nsec};
+    return XXH3_64bits_withSeed(place, sizeof place, host);
+}
+
 /* A file that cannot be read keeps the fingerprint 0. */
-static void measure(const struct opener *opener, struct pool *pool, const char *path,
-                    bool fingerprint, Lloyd__Probed__File *file, const struct errand *errand)
+static void measure(const struct allowed_files *allowed, const struct opener *opener,
+                    const char *path, bool fingerprint, Lloyd__Probed__File *file,
+                    const struct errand *errand)
 {
     struct error ignored;
     struct source source = {0};
     const int descriptor = opener->open(opener, path, &ignored);
-    bool ok = descriptor >= 0 && source_open(&source, descriptor, pool, &ignored);
+    uint64_t hash = fingerprint ? 0 : identify(descriptor, allowed->host);
+    bool ok = descriptor >= 0 && source_open(&source, descriptor, allowed->pool, &ignored);
     file->size = source_file_size(&source);
-    uint64_t hash = 0;
     while (ok && fingerprint && !source.ended) {
         ok = !*errand->abandoned && source_fill(&source, HASHED_AT_ONCE, &ignored);
         hash = XXH3_64bits_withSeed(source.window.begin, span_size(source.window), hash);
@@ -85,8 +111,7 @@ static void probe(const struct files *files, const Lloyd__Probe *request, Lloyd_
             Lloyd__Probed__File *file = wire_new(arena, &lloyd__probed__file__descriptor);
             file->path = p;
             file->name = copy_text(arena, found.items[f]);
-            measure(&gateway->opener, allowed->pool, found.items[f], request->fingerprints, file,
-                    errand);
+            measure(allowed, &gateway->opener, found.items[f], request->fingerprints, file, errand);
             reply->files[reply->n_files++] = file;
         }
         string_list_free(&found);
@@ -239,6 +264,7 @@ struct files *files_under(const char *const *folders, size_t folder_count, struc
     struct allowed_files *allowed = alloc_zeroed(1, sizeof *allowed);
     allowed->files = (struct files){probe, count, import, close_files};
     allowed->pool = pool;
+    allowed->host = boot_id();
     if (fence_init(&allowed->fence, folders, folder_count, error))
         return &allowed->files;
     close_files(&allowed->files);
