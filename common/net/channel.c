@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 #include "common/base/alloc.h"
 #include "common/net/endpoint.h"
@@ -109,10 +110,21 @@ void channel_forget(struct channel *channel, uint64_t peer)
     channel->end->forget(channel, peer);
 }
 
+/* TCP sizes its own. A local socket's holds a fifth of a chunk, and libzmq leaves it so: sender and
+ * receiver would have to take turns. */
+static void widen_buffer(const struct channel *channel, int descriptor)
+{
+    if (!endpoint_needs_keys(channel->endpoint))
+        setsockopt(descriptor, SOL_SOCKET, SO_SNDBUF, &(int){WINDOW_BYTES / 2}, sizeof(int));
+}
+
 void channel_take_events(struct channel *channel)
 {
     for (int event, value; sentry_next_event(channel->sentry, &event, &value);)
-        channel->end->on_event(channel, event, value);
+        if (event == ZMQ_EVENT_CONNECTED || event == ZMQ_EVENT_ACCEPTED)
+            widen_buffer(channel, value);
+        else
+            channel->end->on_event(channel, event, value);
 }
 
 static void attend_within(struct channel *channel, int milliseconds)

@@ -7,7 +7,7 @@
 #include "master/fit/admission.h"
 #include "master/fit/ends.h"
 
-#define LABELS_AT_ONCE (256 * KIB)
+#define LABELS_AT_ONCE (255 * KIB) /* which then need no chunks */
 #define BRIEF_VALUES (16 * KIB)
 #define BRIEF_SEEDING_VALUES (64 * MIB)
 #define TINY_WORK (2 * MIB)
@@ -273,7 +273,7 @@ bool fit_is_brief_after(const struct fit *fit, const struct round *round)
 static bool adds_a_late_seed(const struct fit *fit, const struct round *round)
 {
     return round->next == STEP(STEP2_LOCAL) && fit->request.init == LLOYD__FIT__INIT__PLUSPLUS &&
-           fit->init.centres.rows > EARLY_SEEDS && round->part_count == 1 &&
+           fit->init.centres.rows > EARLY_SEEDS &&
            round->seen.rows <= BRIEF_SEEDING_VALUES / round->seen.columns;
 }
 
