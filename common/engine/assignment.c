@@ -96,6 +96,7 @@ bool assignment_visit(struct assignment *assignment, block_fn *visit, void *cont
     const enum aim aim = assignment->started ? AIM_NEXT_PASS : AIM_FIRST_PASS;
     if (assignment->is_due)
         search_aim(assignment->search, assignment->centres, assignment->sums ? aim : AIM_ONLY_PASS);
+    table_free(&assignment->centres->before);
     const bool finished =
         view_for_blocks(assignment->view, pass_block, &(struct pass){assignment, visit, context});
     assignment->started = true;

@@ -20,7 +20,7 @@ struct centres {
     size_t count, padded_count;
     bool *moved;                 /* by the latest change; all of them at first */
     double *dense;               /* rows of the view's stride */
-    struct table sparse, before; /* the second until the latest change */
+    struct table sparse, before; /* the second from a change until a search has followed it */
     double *norms;               /* sparse centres' distances from 0; infinite in the padding */
     /* One of these has the sparse centres by column: */
     struct column_index index;

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* A group's gaps come quicker in order than as rows ask for them, up to so many for each row. */
+#define FETCHED_PER_ROW 32
+
 /* Very short points are measured anew for less than it takes to pick out those that need it. */
 static bool measures_every_row(const struct roster *roster)
 {
@@ -72,7 +75,11 @@ size_t upkeep_by_gaps(struct contest *contest, const int16_t *gaps, const int32_
                            roster->doubled, bounds.own_slots, bounds.upper);
     for (size_t group = 0; group < roster->groups; group++) {
         int16_t *restrict lower = bounds.lower + group * bounds.places;
-        kernel->look_up(gaps + group * roster->count, bounds.own_slots, bounds.places, lower);
+        const int16_t *to_group = gaps + group * roster->count;
+        for (size_t slot = 0; slot < MIN(roster->count, FETCHED_PER_ROW * rows);
+             slot += CACHE_LINE / sizeof *gaps)
+            __builtin_prefetch(to_group + slot);
+        kernel->look_up(to_group, bounds.own_slots, bounds.places, lower);
         for (size_t row = 0; row < bounds.places; row++)
             lower[row] = (int16_t)(lower[row] - bounds.upper[row]);
     }
