@@ -25,9 +25,8 @@ static bool may_join(const struct master *master, const struct node *known,
                          "the worker belongs to cluster %016" PRIx64 " and this is %016" PRIx64
                          ": check the master's --state, or give the worker an empty one",
                          hello->cluster, master->cluster.cluster);
-    if (!name_is_valid(hello->name))
-        return error_set(error, ERROR_INPUT,
-                         "a name has up to 64 letters, digits, '.', '_' and '-'");
+    if (!name_check(hello->name, error))
+        return false;
     if (known && known->record.key != message->key)
         return error_set(error, ERROR_UNREACHABLE,
                          "worker %s joined with another key: if that is meant, forget it first",
@@ -73,7 +72,7 @@ void node_on_hello(struct master *master, const struct message *message, const L
     const bool changed = !node || node->record.memory != hello->memory;
     node = node ? node : enrol(master, message, hello);
     free(node->kernel);
-    node->kernel = alloc_printf("%s", name_is_valid(hello->kernel) ? hello->kernel : "");
+    node->kernel = alloc_printf("%s", name_check(hello->kernel, &error) ? hello->kernel : "");
     node->memory_is_limit = hello->memory_is_limit;
     node->threads = MAX(hello->threads, 1);
     node->record.memory = hello->memory;

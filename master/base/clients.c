@@ -84,9 +84,11 @@ void reply_failure(struct master *master, struct caller caller, const struct err
     arena_free(&arena);
 }
 
-bool name_is_valid(const char *name)
+bool name_check(const char *name, struct error *error)
 {
     const size_t length =
         strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
-    return length && length <= MOST_NAME_BYTES && !name[length];
+    return (length && length <= MOST_NAME_BYTES && !name[length]) ||
+           error_set(error, ERROR_INPUT, "a name has up to %d letters, digits, '.', '_' and '-'",
+                     MOST_NAME_BYTES);
 }

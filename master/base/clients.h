@@ -36,4 +36,4 @@ void reply_done(struct master *master, struct caller caller);
 void reply_failure(struct master *master, struct caller caller, const struct error *error);
 
 /* Whether a dataset or a worker may be called this. */
-bool name_is_valid(const char *name);
+bool name_check(const char *name, struct error *error);

@@ -139,31 +139,41 @@ static void on_reserved(struct master *master, const struct entry *entry, const 
     master->due.datasets = true;
 }
 
+static size_t count_datasets(const struct master *master)
+{
+    size_t count = 0;
+    TAILQ_FOREACH_SAFE (dataset, &master->datasets)
+        count++;
+    return count;
+}
+
+static bool may_begin(const struct master *master, const char *name, unsigned replicas,
+                      struct error *error)
+{
+    if (*name && !name_check(name, error))
+        return false;
+    if (dataset_named(master, name, &(struct error){0}))
+        return error_set(error, ERROR_INPUT, "there is a dataset %s already: remove it first",
+                         name);
+    if (replicas > MOST_REPLICAS)
+        return error_set(error, ERROR_INPUT, "a dataset has at most %d replicas", MOST_REPLICAS);
+    return count_datasets(master) < MOST_DATASETS ||
+           error_set(error, ERROR_FAILED, "the master has %d datasets already", MOST_DATASETS);
+}
+
 struct dataset *dataset_begin(struct master *master, struct caller caller, const char *name,
                               unsigned replicas, struct error *error)
 {
-    size_t count = 0;
-    free(datasets_living(master, &count));
-    if (*name && !name_is_valid(name))
-        error_set(error, ERROR_INPUT, "a name has up to 64 letters, digits, '.', '_' and '-'");
-    else if (dataset_named(master, name, &(struct error){0}))
-        error_set(error, ERROR_INPUT, "there is a dataset %s already: remove it first", name);
-    else if (replicas > MOST_REPLICAS)
-        error_set(error, ERROR_INPUT, "a dataset has at most %d replicas", MOST_REPLICAS);
-    else if (count >= MOST_DATASETS)
-        error_set(error, ERROR_FAILED, "the master has %d datasets already", MOST_DATASETS);
-    else {
-        struct dataset *dataset =
-            add_dataset(master, new_id(master), name, replicas ? replicas : DEFAULT_REPLICAS,
-                        DATASET_RESERVING);
-        dataset->owner = caller;
-        dataset->owned = true;
-        struct entry *entry = entry_new(on_reserved, dataset->id, caller);
-        entry_put_counters(entry, master);
-        journal_add(master, entry);
-        return dataset;
-    }
-    return NULL;
+    if (!may_begin(master, name, replicas, error))
+        return NULL;
+    struct dataset *dataset = add_dataset(
+        master, new_id(master), name, replicas ? replicas : DEFAULT_REPLICAS, DATASET_RESERVING);
+    dataset->owner = caller;
+    dataset->owned = true;
+    struct entry *entry = entry_new(on_reserved, dataset->id, caller);
+    entry_put_counters(entry, master);
+    journal_add(master, entry);
+    return dataset;
 }
 
 void dataset_seal(struct master *master, struct dataset *dataset, entry_done_fn *done,
@@ -267,9 +277,8 @@ void datasets_list(struct master *master, struct caller caller)
 {
     struct draft draft;
     Lloyd__DatasetList *list = reply_draft(&draft, LLOYD__CLIENT_REPLY__KIND_DATASETS);
-    size_t count = 0;
-    free(datasets_living(master, &count));
-    list->datasets = arena_alloc(&draft.arena, count, sizeof(Lloyd__DatasetInfo *));
+    list->datasets =
+        arena_alloc(&draft.arena, count_datasets(master), sizeof(Lloyd__DatasetInfo *));
     TAILQ_FOREACH_SAFE (dataset, &master->datasets) {
         if (!*dataset->name)
             continue;

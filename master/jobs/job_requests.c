@@ -11,11 +11,9 @@
 /* A model's view has values for each column, which would soon outgrow a list. */
 static Lloyd__Fit *abridge(const Lloyd__Fit *fit, struct arena *arena)
 {
-    Lloyd__Fit *copy = arena_adopt(arena, alloc_copy(fit, 1, sizeof *fit));
-    if (fit->view) {
-        copy->view = arena_adopt(arena, alloc_copy(fit->view, 1, sizeof *fit->view));
+    Lloyd__Fit *copy = fit_shallow_copy(fit, arena);
+    if (copy->view)
         copy->view->n_means = copy->view->n_factors = 0;
-    }
     return copy;
 }
 

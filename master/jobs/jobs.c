@@ -32,6 +32,14 @@ void job_end_run(struct master *master, const struct job *job)
 
 /* --- Records --- */
 
+Lloyd__Fit *fit_shallow_copy(const Lloyd__Fit *fit, struct arena *arena)
+{
+    Lloyd__Fit *copy = arena_adopt(arena, alloc_copy(fit, 1, sizeof *fit));
+    if (fit->view)
+        copy->view = arena_adopt(arena, alloc_copy(fit->view, 1, sizeof *fit->view));
+    return copy;
+}
+
 struct job *job_add(struct master *master, const Lloyd__JobRecord *record)
 {
     struct job *job = alloc_zeroed(1, sizeof *job);

@@ -38,6 +38,9 @@ static inline bool job_is_finished(const struct job *job)
 /* `error` may be NULL. */
 struct job *job_find(const struct master *master, uint64_t id, struct error *error);
 
+/* With a view of its own, whose arrays it shares. */
+Lloyd__Fit *fit_shallow_copy(const Lloyd__Fit *fit, struct arena *arena);
+
 /* Copies the record. */
 struct job *job_add(struct master *master, const Lloyd__JobRecord *record);
 record_fn job_load;

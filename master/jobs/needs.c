@@ -3,6 +3,7 @@
 #include "common/base/numbers.h"
 #include "common/engine/search/search.h"
 #include "common/engine/spread.h"
+#include "common/exact/bits.h"
 #include "master/fit/examples.h"
 #include "master/fit/refine.h"
 
@@ -24,6 +25,10 @@
 #define BYTES_PER_SPARSE_COLUMN 128
 #define BYTES_PER_THREAD_COLUMN 48
 
+/* In ordinary data: the bits from a column's largest value down to its finest, and how many of a
+ * cluster's sparse rows have the same column. */
+#define FLOAT_SPAN 54
+#define DOUBLE_SPAN 78
 #define USUAL_SHARING 3
 
 /* A fit's sizes. They are doubles, since a request's numbers can be anything. */
@@ -74,8 +79,7 @@ static bool is_weighted(const struct sizes *sizes)
     return sizes->shape.has_weights || sizes->view->weights_column;
 }
 
-/* What the view keeps for a row throughout. A daemon also has the offsets of sparse rows and ids.
- */
+/* What the view keeps for a row throughout, and a daemon for the offsets of sparse rows and ids. */
 static double row_bytes(const struct sizes *sizes, struct load load)
 {
     const Lloyd__View *view = sizes->view;
@@ -94,10 +98,14 @@ static double row_bytes(const struct sizes *sizes, struct load load)
                : dense;
 }
 
-/* The bytes of a cluster's sum for each of its values, if the data's range is ordinary. */
+/* The bytes of a cluster's sum for each of its values. Only the survey will tell the range. */
 static double sum_bytes(const struct sizes *sizes)
 {
-    return sizes->fit->predict ? 0 : sizes->value * (is_weighted(sizes) ? 3 : 2);
+    const bool has_doubles =
+        sizes->shape.type == VALUE_F64 && sizes->view->metric != LLOYD__VIEW__METRIC__COSINE;
+    const int bits = (has_doubles ? DOUBLE_SPAN : FLOAT_SPAN) + is_weighted(sizes) * DOUBLE_SPAN;
+    const int limb_bits = MAX(62 - bit_length(sizes->shape.rows), 1);
+    return sizes->fit->predict ? 0 : sizes->value * fmax(ceil((double)bits / limb_bits), 2);
 }
 
 /* Sparse centres have no more values than their rows, and a cluster's rows mostly share columns. */

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "common/base/alloc.h"
 #include "master/base/clients.h"
 #include "master/fit/admission.h"
 #include "master/jobs/followers.h"
@@ -54,12 +53,10 @@ static struct dataset *admit(const struct master *master, const Lloyd__Submit *r
 /* Those could take more memory to decode than a client allows a list of jobs. */
 static Lloyd__Fit *without_unknown_fields(const Lloyd__Fit *given, struct arena *arena)
 {
-    Lloyd__Fit *fit = arena_adopt(arena, alloc_copy(given, 1, sizeof *given));
+    Lloyd__Fit *fit = fit_shallow_copy(given, arena);
     fit->base.n_unknown_fields = 0;
-    if (given->view) {
-        fit->view = arena_adopt(arena, alloc_copy(given->view, 1, sizeof *given->view));
+    if (fit->view)
         fit->view->base.n_unknown_fields = 0;
-    }
     return fit;
 }
 

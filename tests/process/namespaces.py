@@ -84,3 +84,11 @@ class Network:
 
 def ip(within, line):
     subprocess.run([*within, "ip", *line.split()], check=True)
+
+
+@contextmanager
+def made_up_cgroup(limit):
+    """Gives the words that run a command which is told of a limit, though nothing enforces it."""
+    setup = f"mount -t tmpfs tmpfs /sys/fs/cgroup && echo {limit} > /sys/fs/cgroup/memory.max"
+    with holder([*UNSHARE, "--mount"], setup) as pid:
+        yield entering(pid, "--mount")

@@ -1,17 +1,15 @@
 """Too little memory or disk fails what needed it, and nothing else."""
 
 import os
-import re
 import signal
-import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from driver import command, environment, until
-from namespaces import UNSHARE, entering, holder, small_disk
+from driver import until
+from namespaces import made_up_cgroup, small_disk
 from protocol import raw_client
 from samples import ROWS, SHORT_FIT
 
@@ -56,14 +54,6 @@ def real_cgroup(limit):
         yield ["sh", "-c", f'echo $$ > {group}/cgroup.procs && exec "$@"', "sh"]
     finally:
         group.rmdir()
-
-
-@contextmanager
-def made_up_cgroup(limit):
-    """The same files, in a mount namespace."""
-    setup = f"mount -t tmpfs tmpfs /sys/fs/cgroup && echo {limit} > /sys/fs/cgroup/memory.max"
-    with holder([*UNSHARE, "--mount"], setup) as pid:
-        yield entering(pid, "--mount")
 
 
 @pytest.mark.parametrize("cgroup", [real_cgroup, made_up_cgroup])
@@ -146,19 +136,3 @@ def test_a_result_too_large_for_the_masters_disk_fails_its_job(daemons):
         daemons.assert_refuses("fit", "@wide", *options, status=1, words=["full"])
         assert daemons.job(1)["state"] == "failed"
         assert daemons.fit("wide").bytes() == clean
-
-
-@pytest.mark.heavy
-def test_an_embedded_fit_leaves_room_for_its_parsed_rows(lloyd):
-    limit = 200 << 20
-    rows = np.random.default_rng(0).random((560_000, 64), np.float32)  # 137 MiB
-    path = lloyd.write("rows.npy", np.asfortranarray(rows))  # which cannot be mapped as it is
-    peak = 0
-    with made_up_cgroup(limit) as within:
-        words = command("lloyd", "fit", path, "-k", 32, "--max-iter", 3, within=within)
-        with subprocess.Popen(words, stdout=subprocess.DEVNULL, env=environment()) as fit:
-            while fit.poll() is None:
-                status = Path(f"/proc/{fit.pid}/status").read_text()
-                peak = max([peak, *map(int, re.findall(r"RssAnon:\s*(\d+) kB", status))])
-    assert fit.returncode == 0
-    assert rows.nbytes < 1024 * peak < limit

@@ -8,6 +8,7 @@ import pytest
 import scipy.sparse
 
 from driver import until
+from namespaces import made_up_cgroup
 
 pytestmark = pytest.mark.heavy  # and the sanitizers need far more than the limits
 
@@ -38,6 +39,10 @@ def words():
 JOBS = {
     "rows": (lambda: noise(2_000_000, 8, np.float16), "-k 40 --metric cosine --init parallel"),
     "centres": (lambda: noise(6000, 256), "-k 1500 --init random --restarts 2 --workers 2"),
+    "weighted centres": (
+        lambda: np.abs(np.random.default_rng(0).standard_normal((5000, 257))),
+        "-k 1000 --init first --weights 257",
+    ),
     "candidates": (lambda: noise(8000, 256), "-k 1500 --init parallel"),
     "coreset": (lambda: noise(30_000, 96), "-k 24 --report report.html"),
     "chosen": (weighted, "-k 20 --weights 3 --missing skip --standardize --init plusplus"),
@@ -83,6 +88,16 @@ def test_predict_keeps_to_its_limit(lloyd):
     lloyd.within = capped(LEAST_LIMIT)
     lloyd.output("predict", "model", path, "--labels", "labels.npy", "--memory", f"{LEAST_LIMIT}M")
     assert np.array_equal(lloyd.result_tables()[1], expected.labels)
+
+
+def test_a_cgroups_limit_holds_with_no_option(lloyd):
+    limit = 200
+    rows = np.asfortranarray(noise(560_000, 64))  # 137 MiB, which cannot be mapped as they are
+    fit = [lloyd.write("rows.npy", rows), "-k", 32, "--max-iter", 3, "--threads", 2]
+    expected = lloyd.fit(*fit).bytes()
+    with made_up_cgroup(limit * MIB) as within:
+        lloyd.within = [*within, "env", "-C", lloyd.folder, *capped(limit)]
+        assert lloyd.fit(*fit).bytes() == expected
 
 
 def test_parsed_rows_count(lloyd):

@@ -78,6 +78,34 @@ START_TEST(every_method_gives_the_plain_path_s_bytes)
 }
 END_TEST
 
+/* From no memory for speed up to enough for all the points, through bounds for some rows. */
+START_TEST(less_memory_gives_the_plain_path_s_bytes)
+{
+    dice_t dice = dice_for(2000000 + _i);
+    struct table rows = awkward_rows(&dice, 6000, false);
+    while (rows.rows < 2500) {
+        table_free(&rows);
+        rows = awkward_rows(&dice, 6000, false);
+    }
+    Lloyd__Fit request = any_request(&dice, rows.rows, 1);
+    request.k = 20 + roll(&dice, 40);
+    request.max_iterations = 5;
+    struct table start = awkward_centres(&dice, &rows, request.k);
+    struct outcome expected = cluster_fit(plain_plan(), &rows, &start, request);
+    for (size_t memory = rows.rows / 4; memory < rows.rows * (4 * rows.columns + 40); memory *= 3) {
+        const struct cluster_plan plan = {
+            .workers = 1, .shards = 2, .engine = {kernel_supported(0), .memory = memory}};
+        struct outcome outcome = cluster_fit(plan, &rows, &start, request);
+        const char *difference = outcome_difference(&outcome, &expected);
+        ck_assert_msg(!difference, "with %zu bytes: %s", memory, difference);
+        outcome_free(&outcome);
+    }
+    outcome_free(&expected);
+    table_free(&rows);
+    table_free(&start);
+}
+END_TEST
+
 #define SCENARIOS 10
 
 /* Gives `expect` each scenario that is not refused, and the plain path's outcome to free. */
@@ -239,6 +267,7 @@ void add_tests(TCase *tests)
     const int seeds = scale ? (int)strtol(scale, NULL, 10) : 150;
     tcase_add_loop_test(tests, lloyd_agrees_with_the_oracle, 0, seeds);
     tcase_add_loop_test(tests, every_method_gives_the_plain_path_s_bytes, 0, seeds);
+    tcase_add_loop_test(tests, less_memory_gives_the_plain_path_s_bytes, 0, seeds / SCENARIOS);
     tcase_add_loop_test(tests, every_view_gives_the_plain_path_s_bytes, 0, seeds / SCENARIOS);
     tcase_add_loop_test(tests, skipped_and_weightless_rows_change_nothing, 0, seeds / SCENARIOS);
     tcase_add_loop_test(tests, halves_and_bytes_give_the_bytes_of_their_doubles, 0,
