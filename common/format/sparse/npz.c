@@ -160,14 +160,18 @@ static void run_lane(void *context, size_t lane, unsigned thread)
     read_lane(contents, lane, &contents->errors[lane]);
 }
 
+static bool open_twin(struct source *twin, const struct source *file, struct error *error)
+{
+    return source_open_again(twin, file, error) && source_fill(twin, SOURCE_BLOCK, error) &&
+           unpack_begin(twin, error) && (unpack_member(twin) || source_refuse_changed(error));
+}
+
 static bool read_members(struct archive_contents *contents, struct error *error)
 {
     const struct source *file = contents->reader->source.inner;
     contents->lane_count = source_file_size(file) > BLOCK_SIZE ? LANES : 1;
-    for (struct source *twin = contents->twins; twin < contents->twins + contents->lane_count - 1;
-         twin++)
-        if (!source_open_again(twin, file, error) || !source_fill(twin, SOURCE_BLOCK, error) ||
-            !unpack_begin(twin, error) || (!unpack_member(twin) && !source_refuse_changed(error)))
+    for (size_t lane = 1; lane < contents->lane_count; lane++)
+        if (!open_twin(&contents->twins[lane - 1], file, error))
             return false;
     pool_for(contents->reader->pool, contents->lane_count, run_lane, contents);
     /* Other formats have data of other shapes, and are refused by their name. */
