@@ -50,6 +50,17 @@ def test_an_attached_dataset_keeps_its_rule_for_gaps(cluster, client):
         client.attach_dataset("other", path, colour="red")
 
 
+def test_a_model_keeps_to_the_units_that_it_was_fitted_in(cluster, client):
+    for unit, text in {"kg": "a,b\n1,2 kg\n", "lb": "b,a\n4 lb,1\n"}.items():
+        client.attach_dataset(unit, cluster.workspace.write(f"{unit}.csv", text), formatted=True)
+    model = client.fit("kg", lloyd.Options(1)).model
+    cluster.ask("fit", "@kg", "-k", 1, "--model", "m")
+    assert bytes(model) == (cluster.workspace.folder / "m").read_bytes()
+    assert client.predict(model, "kg").cost == 0
+    with pytest.raises(lloyd.InputError, match="column 1 has another currency or unit"):
+        client.predict(model, "lb")
+
+
 def test_libsvm_datasets_are_labelled_whatever_their_last_index(cluster, client):
     for name, text in {
         "wide": "0 1:1\n0 3:9\n",

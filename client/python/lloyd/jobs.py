@@ -57,6 +57,10 @@ def predicting(model: Model, dataset: Message) -> Submission:
             raise InputError("the indices of the data and of the model count from different bases")
         columns = fit.view.width = max(columns, start.shape.columns)
     check_suits(model, columns, shape.sparse)
+    read = dataset.schema.dresses
+    for fitted, column in zip(stored.dresses, fit.view.columns or range(columns), strict=False):
+        if fitted and read and read[column] not in (0, fitted):
+            raise InputError(f"column {column + 1} has another currency or unit than the model's")
     if shape.sparse and not start.shape.sparse:
         return Submission(fit, packed(tables.unpack(start), sparse=True))
     return Submission(fit, [memoryview(start.SerializeToString())])
