@@ -107,7 +107,8 @@ static double check_sweep(const struct kernel *kernel, const struct table *all, 
     struct sweeper *sweeper = sweeper_new(roster, false);
 
     double shortfall = 0;
-    for (size_t b = view->block_count - BLOCKS_CHECKED; b < view->block_count; b++) {
+    for (size_t b = view->block_count - MIN(BLOCKS_CHECKED, view->block_count);
+         b < view->block_count; b++) {
         const struct block *block = &view->blocks[b];
         int16_t above[MOST_BLOCK_ROWS];
         contest_begin(&contest, roster, centres, block, 0);
