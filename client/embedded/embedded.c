@@ -68,7 +68,7 @@ static bool open_worker(struct embedded *embedded, unsigned number, struct engin
     snprintf(host->name, sizeof host->name, "%u", number);
     const struct worker_options worker = {.name = host->name,
                                           .id = number,
-                                          .memory = share_of(embedded, memory_for_needs()),
+                                          .memory = share_of(embedded, memory_size()),
                                           .memory_is_limit = memory_is_limited(),
                                           .engine = engine,
                                           .vault = host->vault};

@@ -20,7 +20,8 @@ struct embedded_options {
 };
 
 /* The workers borrow `parts`, tables of one type, layout and width, until embedded_stop().
- * Its jobs keep the whole process within memory_size(), or are refused. */
+ * Its jobs keep the whole process within memory_for_work() if they can. Only those that need more
+ * than memory_size() are refused. */
 struct embedded *embedded_start(const struct table *parts, size_t part_count,
                                 const struct embedded_options *options, struct error *error);
 

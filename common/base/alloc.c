@@ -23,8 +23,7 @@
 /* With this much memory, nothing is lost by keeping what is freed or by aligning to huge pages. */
 #define AMPLE_MEMORY (8 * KIB * MIB)
 
-static atomic_size_t known_size;
-static bool limit_was_given;
+static size_t given_limit;
 static size_t least_huge = 2 * HUGE_PAGE;
 
 static void *or_exit(void *memory, size_t count, size_t size)
@@ -90,7 +89,7 @@ char *alloc_printf(const char *format, ...)
 
 void alloc_keep_freed(void)
 {
-    const size_t memory = MIN(memory_size(), AMPLE_MEMORY);
+    const size_t memory = MIN(given_limit ? given_limit : memory_size(), AMPLE_MEMORY);
     mallopt(M_MMAP_THRESHOLD, (int)(memory / 256));
     mallopt(M_TRIM_THRESHOLD, (int)(memory / 32));
     mallopt(M_TOP_PAD, (int)(memory / 256));
@@ -111,31 +110,30 @@ static double machine_memory(void)
 
 size_t memory_size(void)
 {
-    if (!known_size)
-        known_size = (size_t)fmin(machine_memory(), cgroup_memory(""));
-    return known_size;
+    static atomic_size_t known;
+    if (!known)
+        known = (size_t)fmin(machine_memory(), cgroup_memory(""));
+    return known;
 }
 
-bool memory_is_limited(void)
+size_t memory_for_rows(void)
 {
-    return (double)memory_size() < machine_memory();
+    return memory_size() / 100 * PERCENT_FOR_WORK;
 }
 
 void memory_limit(size_t bytes)
 {
-    limit_was_given = bytes > 0 && bytes <= memory_size();
-    if (limit_was_given)
-        known_size = bytes;
+    given_limit = bytes && bytes <= memory_size() ? bytes : 0;
 }
 
-size_t memory_for_needs(void)
+bool memory_is_limited(void)
 {
-    return memory_size() - MIN(memory_size() / 4, PROGRAM_BYTES);
+    return given_limit || (double)memory_size() < machine_memory();
 }
 
 size_t memory_for_work(void)
 {
-    return limit_was_given ? memory_for_needs() : memory_size() / 100 * PERCENT_FOR_WORK;
+    return given_limit ? given_limit - MIN(given_limit / 4, PROGRAM_BYTES) : memory_for_rows();
 }
 
 size_t memory_in_use(void)

@@ -22,23 +22,23 @@ void *alloc_reserve(void *array, size_t *capacity, size_t count, size_t size);
 char *alloc_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
 /* Call it before any thread starts. Faulting memory in costs more than most uses of it, so from
- * then on what is freed is kept for any thread to reuse, up to a small share of memory_size(). */
+ * then on what is freed is kept for any thread to reuse, up to a small share of the memory. */
 void alloc_keep_freed(void);
 
 /* The machine's memory in bytes, or the cgroup's limit if that is less, as of the first call. */
 size_t memory_size(void);
 
-/* Lowers memory_size(), unless `bytes` is 0. Call it before alloc_keep_freed(). */
+/* The most of that which parsed rows may take. It leaves room for mapped files. */
+size_t memory_for_rows(void);
+
+/* What the user wants the process to keep within, or 0. Call it before alloc_keep_freed(). */
 void memory_limit(size_t bytes);
 
-/* Whether memory_size() is less than the machine's. */
+/* Whether the user or a cgroup allows less than the machine has. */
 bool memory_is_limited(void);
 
-/* What the program itself leaves of memory_size(). */
-size_t memory_for_needs(void);
-
-/* What rows and jobs may take. Unless memory_limit() has spoken, it leaves room for mapped files.
- */
+/* What rows and jobs should keep within: what the program leaves of the user's limit, or else
+ * memory_for_rows(). */
 size_t memory_for_work(void);
 
 /* What this process holds, without its mapped files; 0 if that is not known. */

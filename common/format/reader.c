@@ -20,7 +20,7 @@ void reader_warn(struct reader *reader, char *warning)
 
 size_t reader_memory(const struct reader *reader)
 {
-    return reader->options->memory ? reader->options->memory : memory_for_work();
+    return reader->options->memory ? reader->options->memory : memory_for_rows();
 }
 
 bool reader_check_memory(const struct reader *reader, size_t count, size_t size,

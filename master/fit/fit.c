@@ -14,7 +14,7 @@
 #define TINY_VALUES (128 * KIB)
 #define LEAST_SPARSE_VALUE_BYTES 8
 #define EARLY_SEEDS 16
-#define MOST_WARNINGS 3
+#define MOST_WARNINGS 4
 /* A fit of few iterations should not spend many passes on a refinement that was not asked for. */
 #define ITERATIONS_PER_BREATH 16
 
@@ -357,8 +357,8 @@ static char *why_cut_short(const struct fit *fit)
     return fit->starts_cut_short ? "the job was stopped before all of its starts had ended" : NULL;
 }
 
-void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDone *done,
-                  struct arena *arena)
+void fit_describe(const struct fit *fit, const struct round *round, uint64_t shortfall,
+                  Lloyd__FitDone *done, struct arena *arena)
 {
     const struct lloyd *lloyd = &fit->lloyd;
     const size_t k = lloyd->centres.rows, empty = lloyd_empty_clusters(lloyd);
@@ -382,6 +382,10 @@ void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDo
     char *cut_short = why_cut_short(fit);
     if (cut_short)
         done->warnings[done->n_warnings++] = cut_short;
+    if (shortfall)
+        done->warnings[done->n_warnings++] = arena_adopt(
+            arena, alloc_printf("the job may have taken %zu MiB more memory than it was given",
+                                divide_up(shortfall, MIB)));
     if (empty && !fit->request.predict)
         done->warnings[done->n_warnings++] = arena_adopt(
             arena,

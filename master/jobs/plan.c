@@ -66,9 +66,13 @@ static void share_out(struct plan *plan, const struct master *master, const stru
     for (struct assignee *assignee = plan->assignees; assignee < plan->assignees + plan->part_count;
          assignee++) {
         const struct node *node = assignee->node;
-        const struct load load = {node->load, node->threads, plan->part_count,
-                                  master->options.is_embedded, node->memory_is_limit};
+        struct load load = {node->load, node->threads, plan->part_count,
+                            master->options.is_embedded, node->memory_is_limit};
+        const uint64_t most = needs_of_worker(dataset, job, load);
+        /* A daemon must not die of one job, but a command may as well try. */
+        load.at_worst &= !master->options.is_embedded;
         assignee->needed = needs_of_worker(dataset, job, load);
+        assignee->doubt = most - assignee->needed;
         assignee->for_speed = wants_of_worker(dataset, job, load.rows);
     }
 }
@@ -87,10 +91,9 @@ static bool refuse_embedded(const struct master *master, const struct assignee *
 {
     const uint64_t lacking =
         (assignee->needed - assignee->node->record.memory) * nodes_ready(master);
-    return error_set(
-        error, ERROR_INPUT,
-        "the job needs at least %zu MiB more memory than the %zu MiB that it may use; see --memory",
-        divide_up(lacking, MIB), master->options.memory / MIB);
+    return error_set(error, ERROR_INPUT,
+                     "the job needs at least %zu MiB more memory than the %zu MiB that there are",
+                     divide_up(lacking, MIB), master->options.memory / MIB);
 }
 
 static bool fits(const struct plan *plan, const struct master *master, struct error *error)
@@ -144,7 +147,8 @@ void plan_reserve(struct plan *plan, const struct master *master)
         struct node *node = assignee->node;
         node->reserved += assignee->needed;
         const uint64_t budget = MIN(node->record.memory, most);
-        const uint64_t left = budget - MIN(node->reserved, budget);
+        const uint64_t left = budget - MIN(node->reserved + assignee->doubt, budget);
+        plan->shortfall += MAX(assignee->needed + assignee->doubt, most) - most;
         assignee->for_speed = clamp_size(left / 4 * 3, 1, assignee->for_speed);
         node->reserved += assignee->for_speed;
         if (master->options.is_embedded)

@@ -8,6 +8,7 @@
 struct assignee {
     struct node *node;
     uint64_t needed, for_speed; /* bytes */
+    uint64_t doubt;             /* what an embedded worker may need besides, at worst */
     bool awaited, has_replied;
     struct retry retry;
 };
@@ -17,6 +18,7 @@ struct plan {
     struct assignee *assignees; /* for each part */
     size_t part_count;
     struct placed_shard *shards; /* until a round takes them over */
+    uint64_t shortfall;          /* by how much its needs may exceed the master's thrift */
     size_t for_master;           /* as in struct engine */
 };
 

@@ -1,4 +1,4 @@
-"""--memory holds for the whole process, at the least that a job is admitted with."""
+"""--memory holds for the whole process, at the least that gives no warning."""
 
 import re
 from functools import cache
@@ -72,14 +72,14 @@ def test_an_embedded_fit_keeps_to_its_limit(lloyd, job):
     fit = [write(lloyd, rows()), *options.split(), "--max-iter", 3, "--threads", 2]
     expected = lloyd.fit(*fit).bytes()
 
-    refusal = lloyd.run("fit", *fit, "--memory", f"{LEAST_LIMIT}M")
-    lacking = re.search(r"needs at least (\d+) MiB more memory than the 48 MiB", refusal.stderr)
-    assert refusal.returncode == 2
-    assert lacking, refusal.stderr
+    squeezed = lloyd.fit(*fit, "--memory", f"{LEAST_LIMIT}M")
+    lacking = re.search(r"may have taken (\d+) MiB more memory", squeezed.summary["warnings"][0])
+    assert squeezed.bytes() == expected
     least = LEAST_LIMIT + int(lacking[1]) + 2  # the outputs and the loading vary a little
     for limit in (least, 2 * least):
         lloyd.within = capped(limit)
-        assert lloyd.fit(*fit, "--memory", f"{limit}M").bytes() == expected
+        kept = lloyd.fit(*fit, "--memory", f"{limit}M")
+        assert (kept.bytes(), kept.summary["warnings"]) == (expected, [])
 
 
 def test_predict_keeps_to_its_limit(lloyd):
@@ -92,7 +92,7 @@ def test_predict_keeps_to_its_limit(lloyd):
 
 def test_a_cgroups_limit_holds_with_no_option(lloyd):
     limit = 200
-    rows = np.asfortranarray(noise(560_000, 64))  # 137 MiB, which cannot be mapped as they are
+    rows = np.asfortranarray(noise(600_000, 64))  # 146 MiB, which cannot be mapped as they are
     fit = [lloyd.write("rows.npy", rows), "-k", 32, "--max-iter", 3, "--threads", 2]
     expected = lloyd.fit(*fit).bytes()
     with made_up_cgroup(limit * MIB) as within:
@@ -100,9 +100,14 @@ def test_a_cgroups_limit_holds_with_no_option(lloyd):
         assert lloyd.fit(*fit).bytes() == expected
 
 
-def test_parsed_rows_count(lloyd):
-    path = lloyd.write("rows.npy", np.asfortranarray(noise(2_000_000, 8)))  # cannot be mapped
-    lloyd.assert_refused("fit", path, "-k", 2, "--memory", "48M", words=["too large", "36 MiB"])
+def test_parsed_rows_count_and_only_a_cgroup_refuses(lloyd):
+    path = lloyd.write("rows.npy", np.asfortranarray(noise(2_000_000, 8)))  # 61 MiB, not mapped
+    fit = [path, "-k", 2, "--init", "first", "--max-iter", 1]
+    assert "more memory" in lloyd.fit(*fit, "--memory", "64M").summary["warnings"][0]
+    for limit, words in ((64, ["too large", "51 MiB"]), (78, ["more memory than the 78 MiB"])):
+        with made_up_cgroup(limit * MIB) as within:
+            lloyd.within = [*within, "env", "-C", lloyd.folder]
+            lloyd.assert_refused("fit", *fit, "--metric", "cosine", words=words)
 
 
 def test_a_worker_keeps_to_its_limit_with_more_rows_than_that(daemons):

@@ -9,6 +9,8 @@ SETTINGS = [
     ["--workers", 2, "--threads", 2],
     ["--workers", 5, "--threads", 1],
     ["--threads", 3],
+    ["--memory", "1K"],
+    ["--memory", "1M"],
 ]
 
 
@@ -27,7 +29,7 @@ TABLES = {
 
 @pytest.mark.parametrize("suffix", LAYOUTS.values())
 @pytest.mark.parametrize(("table", "init"), list(zip(TABLES, INITS[::-1], strict=True)))
-def test_workers_threads_kernels_and_files(lloyd, table, init, suffix):
+def test_workers_threads_memory_kernels_and_files(lloyd, table, init, suffix):
     rows = TABLES[table]
     options = ["-k", 37, "--init", init, "--seed", 11, "--max-iter", 12, "--tol", 0]
     whole = lloyd.write(f"rows{suffix}", rows)

@@ -18,7 +18,7 @@ void venue_declare(struct venue *venue, struct call *call)
         {"threads", 0, "N", .whole = &venue->threads, .least = 1, .most = POOL_MAX_THREADS,
          .help = "threads for each (default: share out the processors)"},
         {"memory", 0, "SIZE", .size = &venue->memory, .least = 1,
-         .help = "the most for this process, besides mapped files, such as 512M"},
+         .help = "what to keep within, besides mapped files, such as 512M; less only costs time"},
     };
     call_declare_master(call);
     call_declare(call, options, COUNT_OF(options));
