@@ -72,7 +72,7 @@ static bool make_session(struct worker *worker, struct visit *visit, const Lloyd
     }
     struct engine engine = worker->options.engine;
     engine.stop = &visit->ended;
-    if (head->brief) /* as only a tiny job's first step is */
+    if (head->tiny)
         engine.pool = NULL;
     if (head->memory)
         engine.memory = engine.memory ? MIN(head->memory, engine.memory) : head->memory;

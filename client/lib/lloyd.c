@@ -25,6 +25,7 @@ struct lloyd_client {
     char *master;
     struct pool *pool;
     struct embedded *embedded;
+    uint64_t held;      /* the last job waited for, whose memory the cluster keeps for its labels */
     struct error error; /* of the current call */
 };
 
@@ -125,6 +126,13 @@ bool lloyd_remove_dataset(struct lloyd_client *client, const char *name, struct 
 
 /* --- Jobs --- */
 
+static void hold(struct lloyd_client *client, uint64_t job)
+{
+    if (client->held && client->held != job)
+        client_release_job(client->client, client->held);
+    client->held = job;
+}
+
 struct lloyd_fit lloyd_default_fit(uint64_t k)
 {
     const Lloyd__Fit fit = client_default_fit();
@@ -137,6 +145,10 @@ static const Lloyd__JobInfo *submit(struct client *client, bool detached, const 
                                     struct error *error)
 {
     struct table start = {0};
+    if (wanted->predict && !wanted->start) {
+        error_set(error, ERROR_INPUT, "a prediction needs centres, as its start");
+        return NULL;
+    }
     if (wanted->start && !borrow_table(wanted->start, &start, error))
         return NULL;
     start = table_bare(&start);
@@ -168,7 +180,8 @@ bool lloyd_submit(struct lloyd_client *client, const char *dataset, const struct
                   uint64_t *job, struct lloyd_error *error)
 {
     struct arena arena = {0};
-    /* One that is not keeps its labels at hand, and an embedded cluster has no other client. */
+    hold(client, 0);
+    /* An embedded cluster runs a job only for this client, which may want the labels next. */
     const bool detached = !client->embedded;
     const Lloyd__JobInfo *info =
         submit(client->client, detached, dataset, fit, &arena, &client->error);
@@ -219,6 +232,7 @@ struct lloyd_result *lloyd_wait(struct lloyd_client *client, uint64_t job,
 {
     struct owned_result *result = alloc_zeroed(1, sizeof *result);
     if (client_wait(client->client, job, false, &result->fit, &client->error)) {
+        hold(client, job);
         result->shown = show_result(&result->fit);
         return &result->shown;
     }

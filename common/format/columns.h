@@ -91,7 +91,7 @@ bool columns_check_faults(const struct columns *columns, struct error *error);
 void columns_report(const struct columns *columns, const struct input_options *options,
                     struct input *input);
 
-/* Tells it their dresses, once all files have been read. */
+/* Tells it their dresses, as of the files that have ended. */
 void columns_report_dresses(const struct columns *columns, struct input *input);
 
 void columns_free(struct columns *columns);

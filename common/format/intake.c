@@ -75,6 +75,7 @@ bool intake_end_pile(struct reader *reader, struct error *error)
     }
     if (pile->kind.sparse)
         sparse_frame(&pile->table, -(int)index_base(reader), stream_width(reader));
+    columns_report_dresses(&reader->census.columns, input);
     reader->error_is_placed =
         !stream->take(stream->context, &pile->table, reader->pile_start, error);
     pile->table.rows = 0;

@@ -55,7 +55,8 @@ bool name_is_identifier(const char *name)
 
 bool name_is_coordinate(const char *name)
 {
-    return text_is_letter(*name) && !name[1 + strspn(name + 1, "0123456789")];
+    const bool counts = strlen(name) == 1 && strchr("inIN", *name);
+    return text_is_letter(*name) && !counts && !name[1 + strspn(name + 1, "0123456789")];
 }
 
 /* --- Dates --- */

@@ -33,20 +33,21 @@ void fit_init(struct fit *fit, const Lloyd__Fit *request, const struct engine *e
     fit->best = fit->lloyd;
 }
 
-/* Any of its steps takes about as long as it would to involve another thread. */
-static bool is_tiny(const struct fit *fit, const struct round *round)
+/* A sparse row's distance is quick to find only in squares. */
+bool fit_is_tiny(const struct fit *fit, const struct round *round)
 {
     const double columns = (double)round->shape.columns;
-    const double values = round->shape.sparse
+    const double values = round->shape.sparse && fit->lloyd.metric->fold == FOLD_SQUARES
                               ? (double)round->bytes / LEAST_SPARSE_VALUE_BYTES + columns
                               : (double)round->shape.rows * columns;
-    return values <= TINY_VALUES && values * (double)fit->request.k <= TINY_WORK;
+    const double centres = (double)fit->request.k * fmax(fit->request.oversampling, 1);
+    return values <= TINY_VALUES && values * centres <= TINY_WORK;
 }
 
 bool fit_begin(struct fit *fit, struct round *round, struct buffer *start,
                struct buffer *checkpoint)
 {
-    if (is_tiny(fit, round))
+    if (fit_is_tiny(fit, round))
         fit->engine.pool = fit->lloyd.pool = fit->best.pool = NULL;
     fit->start = buffer_retain(start);
     fit->checkpoint = buffer_retain(checkpoint);
@@ -263,7 +264,8 @@ bool fit_is_brief_after(const struct fit *fit, const struct round *round)
     const bool one_draw = fit->request.init == LLOYD__FIT__INIT__PLUSPLUS &&
                           fit->init.centres.rows + 1 < fit->request.k;
     const bool small_update = fit->request.k * grid_cells(&fit->grid) <= BRIEF_VALUES;
-    return is_tiny(fit, round) || step == STEP(FETCH_LABELS) ||
+    const bool breathes = fit->stage == FIT_REFINING && step == STEP(FETCH_ROWS);
+    return (fit_is_tiny(fit, round) && !breathes) || step == STEP(FETCH_LABELS) ||
            (fit->stage == FIT_INITIALISING && one_draw) ||
            (step == STEP(LLOYD_PASS) && small_update) ||
            (fit->stage == FIT_ITERATING && small_update && !fit->examples.count);
@@ -280,7 +282,7 @@ static bool adds_a_late_seed(const struct fit *fit, const struct round *round)
 bool fit_is_brief_for_workers(const struct fit *fit, const struct round *round)
 {
     const step_kind step = round->next;
-    if (is_tiny(fit, round))
+    if (fit_is_tiny(fit, round))
         return true;
     return !fit->sight.is_new &&
            ((step == STEP(STEP4_LOCAL) && fit->init.draws.table.rows == 1) ||

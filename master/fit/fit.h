@@ -54,6 +54,9 @@ void fit_free(struct fit *fit);
  * body of FitDone or Labels. */
 bool fit_advance(struct fit *fit, struct round *round, struct buffer **answer, struct error *error);
 
+/* Whether a pass takes about as long as it would to involve another thread. */
+bool fit_is_tiny(const struct fit *fit, const struct round *round);
+
 /* Whether fit_advance() has next to nothing to do after this step. */
 bool fit_is_brief_after(const struct fit *fit, const struct round *round);
 

@@ -192,6 +192,31 @@ START_TEST(rows_are_clustered_within_the_process)
 }
 END_TEST
 
+/* The test is built with AddressSanitizer, whose header GCC lacks. */
+size_t __sanitizer_get_current_allocated_bytes(void); /* NOLINT(bugprone-reserved-identifier) */
+
+START_TEST(jobs_whose_labels_are_not_read_keep_no_memory)
+{
+    enum {
+        ROWS = 200000
+    };
+    static float values[ROWS];
+    for (size_t r = 0; r < ROWS; r++)
+        values[r] = (float)r;
+    const struct lloyd_table rows = {LLOYD_FLOAT, ROWS, 1, .values = values};
+    lloyd_close(client);
+    client = lloyd_open(&(struct lloyd_options){.rows = &rows}, &error);
+    struct lloyd_fit fit = lloyd_default_fit(2);
+    fit.max_iterations = 1;
+    size_t held[20];
+    for (size_t job = 0; job < 20; job++) {
+        lloyd_free_result(run(LLOYD_ROWS, fit));
+        held[job] = __sanitizer_get_current_allocated_bytes();
+    }
+    ck_assert_uint_lt(held[19], 2 * held[0]);
+}
+END_TEST
+
 START_TEST(a_master_must_be_named_and_answer)
 {
     assert_refused(lloyd_open(&(struct lloyd_options){0}, &error), LLOYD_BAD_INPUT, "master");
@@ -212,5 +237,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_failed_job_names_its_cause);
     tcase_add_test(tests, an_interrupted_client_can_still_cancel);
     tcase_add_test(tests, rows_are_clustered_within_the_process);
+    tcase_add_test(tests, jobs_whose_labels_are_not_read_keep_no_memory);
     tcase_add_test(tests, a_master_must_be_named_and_answer);
 }

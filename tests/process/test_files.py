@@ -274,3 +274,11 @@ def test_a_model_remembers_that_points_separate_thousands(shared):
 def test_attaching_gives_the_readers_warnings(shared):
     path = shared.workspace.write("a.csv", "Title\nx,y\n1,2\n")
     assert "title" in shared.ask("dataset", "attach", "rows", path)["warnings"][0]
+
+
+def test_arabic_thousands_are_read_only_as_formatted_numbers(lloyd):
+    path = lloyd.write(
+        "a.csv", "a,b\n\u0661\u066c\u0662\u0660\u0660,1\n\u0662\u066c\u0660\u0660\u0660,5\n"
+    )
+    lloyd.assert_refused("fit", path, "-k", 1, words=["--formatted"])
+    assert lloyd.fit(path, "-k", 1, "--formatted").centroids.tolist() == [[1600, 3]]

@@ -2,8 +2,10 @@
 
 import signal
 
+import numpy as np
 import pytest
 
+from driver import until
 from protocol import raw_client
 from samples import LONG_FIT, ROWS, SHORT_FIT, long_rows
 
@@ -186,3 +188,13 @@ def test_a_job_with_no_view_gives_every_output(cluster):
     assert cluster.ask("job", "wait", job, "--model", "m", "--report", "r.html")["k"] == 3
     assert "squared distances" in cluster.workspace.output("job", "wait", job, *cluster.option)
     assert "squared distances" in cluster.workspace.output("show", "m")
+
+
+def test_few_rows_with_very_many_candidates_do_not_hold_up_a_worker(daemons):
+    daemons.start()
+    daemons.add("rows", np.random.default_rng(0).random((130_000, 1)))
+    options = ["--init", "parallel", "--oversampling", 8000, "--rounds", 1, "--metric", "chebyshev"]
+    job = daemons.submit("@rows", "-k", 16, *options)
+    until(lambda: "initialising" in daemons.workspace.output("job", "show", job, *daemons.option))
+    assert daemons.ask("fit", "@rows", "-k", 1, "--init", "first")["rows"] == 130_000
+    assert daemons.ask("job", "cancel", job)["state"] == "cancelled"

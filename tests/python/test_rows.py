@@ -109,6 +109,14 @@ def test_a_sparse_index_out_of_range_is_refused(index):
         lloyd.Local().fit(rows, lloyd.Options(2))
 
 
+def test_columns_that_were_renumbered_in_place_are_sorted(venue):
+    rows = scipy.sparse.csr_matrix(WHOLE + 1.0)
+    assert rows.has_canonical_format
+    rows.indices = rows.shape[1] - 1 - rows.indices
+    centroid = venue.fit(rows, lloyd.Options(1)).model.centroids.toarray()
+    assert np.allclose(centroid, rows.toarray().mean(axis=0))
+
+
 def spoilt(value):
     rows = WHOLE + 1.0
     rows[150, 1] = value

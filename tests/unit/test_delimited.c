@@ -316,7 +316,11 @@ static const struct {
     const char *header;
     double step; /* of the second column, or 0 for none */
     bool is_refused;
-} counters[] = {{"Obs,a\n", 0, true}, {"", 0, true}, {"x0,a\n", 0, false}, {"Obs,a\n", 0.1, false}};
+} counters[] = {{"Obs,a\n", 0, true},
+                {"", 0, true},
+                {"n,a\n", 0, true},
+                {"x0,a\n", 0, false},
+                {"Obs,a\n", 0.1, false}};
 
 START_TEST(a_coordinate_or_a_grid_is_no_counter)
 {

@@ -146,13 +146,19 @@ static bool meet_files(struct prediction *prediction, struct error *error)
                             &prediction->files, &prediction->call->arena, error));
 }
 
+static bool check_dresses(struct prediction *prediction, struct error *error)
+{
+    return selection_check_dresses(&prediction->view, &prediction->follower.data,
+                                   &prediction->model, &prediction->call->arena, error);
+}
+
 static bool take_batch(void *context, const struct table *batch, size_t first_row,
                        struct error *error)
 {
     struct prediction *prediction = context;
     return (first_row > 0 || meet_files(prediction, error)) &&
            check_layout(&prediction->model, table_is_sparse(batch), error) &&
-           label_rows(prediction, batch, error);
+           check_dresses(prediction, error) && label_rows(prediction, batch, error);
 }
 
 static bool label_files(struct prediction *prediction, struct error *error)
@@ -173,8 +179,7 @@ static bool label_files(struct prediction *prediction, struct error *error)
                                   .context = prediction};
     return reading_stream(&follower->data, venue->paths, venue->path_count, &reading, &stream,
                           follower->pool, error) &&
-           selection_check_dresses(&prediction->view, &follower->data, model,
-                                   &prediction->call->arena, error);
+           check_dresses(prediction, error);
 }
 
 /* --- The command --- */

@@ -111,8 +111,7 @@ def for_c(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
 
 def canonical(matrix: Matrix, dtype: np.dtype[Any]) -> Matrix:
     """CSR with ascending indices. SciPy would sort the caller's own matrix."""
-    if matrix.format != "csr" or matrix.dtype != dtype:  # a new one forgets that it is in order
-        matrix = scipy.sparse.csr_matrix(matrix, dtype=dtype)
+    matrix = scipy.sparse.csr_matrix(matrix, dtype=dtype)  # and a new one checks its order anew
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()

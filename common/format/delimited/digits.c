@@ -13,6 +13,7 @@ static const struct {
     {"\u2212", '-', 1},  /* the minus sign */
     {"\u0660", '0', 10}, /* Arabic */
     {"\u066B", '.', 1},  /* and its decimal mark */
+    {"\u066C", '\'', 1}, /* and the one for thousands */
     {"\u06F0", '0', 10}, /* Persian */
     {"\u0966", '0', 10}, /* Devanagari */
     {"\u09E6", '0', 10}, /* Bengali */

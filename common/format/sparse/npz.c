@@ -166,6 +166,12 @@ static bool open_twin(struct source *twin, const struct source *file, struct err
            unpack_begin(twin, error) && (unpack_member(twin) || source_refuse_changed(error));
 }
 
+static bool has_known_format(const struct archive_contents *contents)
+{
+    const char *format = contents->format;
+    return strcmp(format, "csr") == 0 || strcmp(format, "csc") == 0 || strcmp(format, "coo") == 0;
+}
+
 static bool read_members(struct archive_contents *contents, struct error *error)
 {
     const struct source *file = contents->reader->source.inner;
@@ -175,7 +181,9 @@ static bool read_members(struct archive_contents *contents, struct error *error)
             return false;
     pool_for(contents->reader->pool, contents->lane_count, run_lane, contents);
     /* Other formats have data of other shapes, and are refused by their name. */
-    for (size_t lane = 0; lane < LANES && strstr("csr csc coo", contents->format); lane++) {
+    if (*contents->format && !has_known_format(contents))
+        return true;
+    for (size_t lane = 0; lane < LANES; lane++) {
         if (contents->errors[lane].kind) {
             *error = contents->errors[lane];
             return false;
@@ -266,7 +274,7 @@ static bool make_rows(struct archive_contents *contents, struct error *error)
 {
     const bool csr = strcmp(contents->format, "csr") == 0,
                csc = strcmp(contents->format, "csc") == 0;
-    if (!csr && !csc && strcmp(contents->format, "coo") != 0)
+    if (!has_known_format(contents))
         return error_set(
             error, ERROR_INPUT,
             "not a CSR, CSC or COO matrix; use scipy.sparse.save_npz on matrix.tocsr()");
