@@ -120,6 +120,18 @@ bool coreset_local(struct step *step, const Lloyd__Coreset *input)
     return step_require_finished(step, finished);
 }
 
+static void narrow_labels(struct table *labels)
+{
+    const size_t count = labels->rows;
+    const int32_t *wide = labels->values;
+    int8_t *narrow = alloc_array(count, sizeof *narrow);
+    for (size_t r = 0; r < count; r++)
+        narrow[r] = (int8_t)wide[r];
+    free(labels->values);
+    labels->values = narrow;
+    labels->type = VALUE_I8;
+}
+
 bool fetch_labels(struct step *step, const Lloyd__FetchLabels *input)
 {
     uint64_t changed = 0;
@@ -136,9 +148,11 @@ bool fetch_labels(struct step *step, const Lloyd__FetchLabels *input)
     if (input->distances)
         table_copy_annexes(&labels, &rows);
     const struct table distances = table_new_dense(VALUE_F64, input->distances ? count : 0, 1);
-    step_give(step, labels);
-    step_give(step, distances);
     measure_rows(step->session->assignment, shard, first, count, labels.values,
                  input->distances ? distances.values : NULL);
+    if (input->in_bytes)
+        narrow_labels(&labels);
+    step_give(step, labels);
+    step_give(step, distances);
     return true;
 }

@@ -1,4 +1,5 @@
 add_library(client STATIC connection.c inputs.c jobs.c model.c queries.c upload.c)
+set_source_files_properties(jobs.c PROPERTIES COMPILE_OPTIONS -O3) # to vectorise widening labels
 target_link_libraries(client PUBLIC channel embedded schema PRIVATE PkgConfig::libxxhash)
 
 add_library(liblloyd SHARED lloyd.c)

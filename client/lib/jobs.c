@@ -97,18 +97,31 @@ bool client_wait(struct client *client, uint64_t job, bool every_step, struct fi
     return done;
 }
 
+static void widen_labels(struct table *labels, struct arena *arena)
+{
+    const size_t count = labels->rows;
+    const int8_t *narrow = labels->values;
+    int32_t *wide = arena_bytes(arena, count * sizeof *wide);
+    for (size_t r = 0; r < count; r++)
+        wide[r] = (int32_t)narrow[r];
+    *labels = table_over(VALUE_I32, count, 1, wide);
+}
+
 static bool unpack_labels(struct reply *reply, bool in_full, uint64_t most, struct table *labels,
                           struct table *distances, struct error *error)
 {
     const Lloyd__DataCollection *tables =
         wire_unpack(&reply->arena, &lloyd__data_collection__descriptor, reply->body, error);
     Lloyd__Table *wire = wire_item(tables, LLOYD__LABELS__RESULT__LABELS);
-    struct shape shape = dense_shape(VALUE_I32, ANY_SIZE, 1);
+    const bool in_bytes = wire && wire->shape && wire->shape->type == LLOYD__VALUE_TYPE__INT8;
+    struct shape shape = dense_shape(in_bytes ? VALUE_I8 : VALUE_I32, ANY_SIZE, 1);
     shape.has_ids = wire && wire->shape && wire->shape->has_ids;
     if (!wire_read_table(wire, shape, labels, error) ||
         !wire_read_table(wire_item(tables, LLOYD__LABELS__RESULT__DISTANCES),
                          dense_shape(VALUE_F64, in_full ? labels->rows : 0, 1), distances, error))
         return false;
+    if (in_bytes)
+        widen_labels(labels, &reply->arena);
     return (labels->rows && labels->rows <= most) ||
            error_set(error, ERROR_FAILED, "the master sent the wrong number of labels");
 }
@@ -125,6 +138,7 @@ bool client_read_labels(struct client *client, const Lloyd__FitDone *done, bool 
     Lloyd__ReadLabels head = LLOYD__READ_LABELS__INIT;
     head.job = done->job;
     head.distances = in_full;
+    head.compact = true;
     const struct request request = {REQUEST(READ_LABELS), .head = &head};
     struct reply reply = {0};
     bool ok = send_anew(client, request, error);

@@ -7,7 +7,7 @@
 #include "master/fit/admission.h"
 #include "master/fit/ends.h"
 
-#define LABELS_AT_ONCE (255 * KIB) /* which then need no chunks */
+#define LABEL_BYTES_AT_ONCE (1020 * KIB) /* which then need no chunks */
 #define BRIEF_VALUES (16 * KIB)
 #define BRIEF_SEEDING_VALUES (64 * MIB)
 #define TINY_WORK (2 * MIB)
@@ -189,11 +189,16 @@ static bool finish(struct fit *fit, struct round *round, struct buffer **answer,
     return *answer != NULL;
 }
 
+static enum value_type label_type(const struct fit *fit)
+{
+    return fit->labels.in_bytes ? VALUE_I8 : VALUE_I32;
+}
+
 static bool after_labels(const struct fit *fit, struct round *round, struct buffer **answer,
                          struct error *error)
 {
     const size_t count = fit->labels.count;
-    struct shape shape = dense_shape(VALUE_I32, count, 1);
+    struct shape shape = dense_shape(label_type(fit), count, 1);
     shape.has_ids = fit->labels.distances && round->shape.has_ids;
     struct table tables[2];
     if (round_result(round, fit->labels_part, LLOYD__FETCH_LABELS__RESULT__LABELS, shape,
@@ -314,23 +319,32 @@ struct buffer *fit_request(struct fit *fit, const struct round *round, bool whol
     return packed;
 }
 
-void fit_ask_labels(struct fit *fit, struct round *round, uint64_t first_row, bool distances)
+static void ask_for_labels(struct fit *fit, struct round *round)
 {
+    const uint64_t first_row = fit->labels.first_row;
     const struct placed_shard *shard = round->shards;
     while (first_row >= shard->offset + shard->rows)
         shard++;
-    lloyd__fetch_labels__init(&fit->labels);
-    fit->labels.first_row = first_row;
-    fit->labels.count = MIN(shard->offset + shard->rows - first_row, LABELS_AT_ONCE);
-    fit->labels.distances = distances;
+    fit->labels.count = MIN(shard->offset + shard->rows - first_row,
+                            LABEL_BYTES_AT_ONCE / value_size(label_type(fit)));
     fit->labels_part = shard->part;
     round_ask_part(round, STEP(FETCH_LABELS), shard->part);
+}
+
+void fit_ask_labels(struct fit *fit, struct round *round, const Lloyd__ReadLabels *request)
+{
+    lloyd__fetch_labels__init(&fit->labels);
+    fit->labels.first_row = request->first_row;
+    fit->labels.distances = request->distances;
+    fit->labels.in_bytes =
+        request->compact && !request->distances && fit->lloyd.centres.rows <= INT8_MAX + 1;
+    ask_for_labels(fit, round);
 }
 
 void fit_ask_again(struct fit *fit, struct round *round)
 {
     if (round->next == STEP(FETCH_LABELS))
-        fit_ask_labels(fit, round, fit->labels.first_row, fit->labels.distances);
+        ask_for_labels(fit, round);
     else
         round_ask(round, round->next);
 }

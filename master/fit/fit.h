@@ -74,7 +74,7 @@ void fit_ask_again(struct fit *fit, struct round *round);
 struct buffer *fit_checkpoint(const struct fit *fit, const struct round *round);
 
 /* Once it is done: asks for the labels of some rows from `first_row` on, which must exist. */
-void fit_ask_labels(struct fit *fit, struct round *round, uint64_t first_row, bool distances);
+void fit_ask_labels(struct fit *fit, struct round *round, const Lloyd__ReadLabels *request);
 
 /* Once it is done: all but the job and the times. `shortfall` is as in its plan. */
 void fit_describe(const struct fit *fit, const struct round *round, uint64_t shortfall,

@@ -17,8 +17,7 @@ enum duty {
 
 struct reader {
     struct caller caller;
-    uint64_t first_row;
-    bool distances;
+    Lloyd__ReadLabels request;
 };
 
 /* Whose copy of a shard the run's replies have come from. */

@@ -63,7 +63,7 @@ void run_serve_next_reader(struct master *master, struct run *run)
     if (run->reader_count == 0 || run->task_out || run_is_waiting(run) ||
         run->round.next != NO_STEP)
         return;
-    fit_ask_labels(&run->fit, &run->round, run->readers[0].first_row, run->readers[0].distances);
+    fit_ask_labels(&run->fit, &run->round, &run->readers[0].request);
     run_start_task(master, run, DUTY_ASK);
 }
 
@@ -98,7 +98,7 @@ static void pass_on_labels(struct master *master, struct run *run)
 {
     struct draft draft;
     Lloyd__Labels *labels = reply_draft(&draft, LLOYD__CLIENT_REPLY__KIND_LABELS);
-    labels->first_row = run->readers[0].first_row;
+    labels->first_row = run->readers[0].request.first_row;
     reply_send(master, run->readers[0].caller, &draft, run->answer);
     memmove(run->readers, run->readers + 1, --run->reader_count * sizeof *run->readers);
     buffer_release(run->answer);

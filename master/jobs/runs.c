@@ -183,8 +183,7 @@ bool run_read_labels(struct master *master, struct run *run, struct caller calle
         return error_set(error, ERROR_INPUT, "there is no row %" PRIu64, request->first_row);
     if (run->reader_count == MOST_READERS)
         return error_set(error, ERROR_FAILED, "too many clients are reading the job's labels");
-    run->readers[run->reader_count++] =
-        (struct reader){caller, request->first_row, request->distances};
+    run->readers[run->reader_count++] = (struct reader){caller, *request};
     run_serve_next_reader(master, run);
     return true;
 }

@@ -184,3 +184,10 @@ def test_no_control_character_reaches_a_terminal(daemons, people):
         assert seen.replace("\n", "").isprintable(), arguments
     assert "not for a terminal" in on_a_terminal(lloyd, "fit", data, "-k", 1, "--model", "-")
     assert f"\n{ESCAPE}," in lloyd.output("predict", "m", data, "--labels", "-").replace('"', "")
+
+
+@pytest.mark.parametrize("k", [128, 129])
+def test_labels_on_either_side_of_what_a_byte_holds(lloyd, k):
+    rows = np.append(np.arange(k), np.nan)[:, None]
+    fit = lloyd.fit(lloyd.write("rows.npy", rows), "-k", k, "--init", "first", "--missing", "skip")
+    assert fit.labels.tolist() == [*range(k), -1]

@@ -103,8 +103,11 @@ def read_labels(session: Session, done: Message) -> Labels:
     labels = np.empty(done.rows, np.int32)
     count = 0
     while count < done.rows:
-        head, results = session.fetch("read_labels", {"job": done.job, "first_row": count})
-        part = np.frombuffer(results[head.LABELS].values, "<i4")
+        head, results = session.fetch(
+            "read_labels", {"job": done.job, "first_row": count, "compact": True}
+        )
+        table = results[head.LABELS]
+        part = np.frombuffer(table.values, tables.DTYPES[table.shape.type])
         labels[count : count + len(part)] = part
         count += len(part)
     return labels
