@@ -4,8 +4,8 @@ from feature_list import FEATURES, INPUTS, TRIALS
 from markup import markdown_row
 from results import (
     C_LOCAL,
+    COMMAND,
     CURVE,
-    EMBEDDED,
     INTERFACES,
     IPC,
     MEGABYTE,
@@ -17,8 +17,8 @@ from results import (
 FORMATS = {feature.name for feature in FEATURES if feature.group == "formats"}
 VENUES = {
     "within a process": {C_LOCAL, PYTHON_LOCAL},
-    "as a command": {EMBEDDED},
-    "on a cluster": set(INTERFACES) - {C_LOCAL, PYTHON_LOCAL, EMBEDDED},
+    "as a command": {COMMAND},
+    "on a cluster": set(INTERFACES) - {C_LOCAL, PYTHON_LOCAL, COMMAND},
 }
 MOST_GAPS = 8
 NOISE = 1.25  # between runs of one command
@@ -36,7 +36,7 @@ def feature_row(feature: str, times: Times) -> str:
     cells = [feature, *(milliseconds(times.get(name)) for name in INTERFACES)]
     if not (peer := best_peer(times)):
         return markdown_row([*cells, "", "", ""])
-    ratios = (f"{peer[0] / times[n]:.2f}x" if n in times else "" for n in (PYTHON_LOCAL, EMBEDDED))
+    ratios = (f"{peer[0] / times[n]:.2f}x" if n in times else "" for n in (PYTHON_LOCAL, COMMAND))
     return markdown_row([*cells, f"{milliseconds(peer[0])} {peer[1]}", *ratios])
 
 

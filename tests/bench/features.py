@@ -16,7 +16,7 @@ from daemons import Daemons, running
 from feature_library import Library
 from feature_list import PREDICTED_FIT, SWEEP, Outcome, Setting, Trial
 from in_python import with_package
-from results import CURVE, EMBEDDED, IPC, Times
+from results import COMMAND, CURVE, IPC, Times
 from stopwatch import best_in_budget
 
 
@@ -53,7 +53,7 @@ def through_cli(
     lloyd: Path, clusters: dict[str, Daemons], trial: Trial, setting: Setting
 ) -> Iterator[tuple[str, Outcome]]:
     stores = trial.feature.command in {"add", "attach"}
-    for name, daemons in [*([] if stores else [(EMBEDDED, None)]), *clusters.items()]:
+    for name, daemons in [*([] if stores else [(COMMAND, None)]), *clusters.items()]:
         words = [lloyd, *command_line(trial, setting, daemons is not None), "--json"]
         run = partial(output_of, [*map(str, words), *(daemons.option if daemons else [])])
         undo = partial((setting.scratch / trial.feature.output[1]).unlink, missing_ok=True)

@@ -7,9 +7,10 @@ from typing import NotRequired, TypedDict
 LLOYD = "lloyd"
 MEGABYTE = 10**6
 
-EMBEDDED, IPC, CURVE = "CLI", "CLI, ipc://", "CLI, CURVE"
+EMBEDDED = "embedded"
+COMMAND, IPC, CURVE = "CLI", "CLI, ipc://", "CLI, CURVE"
 C_LOCAL, C_CLIENT, PYTHON_LOCAL, PYTHON_CLIENT = "C", "C, ipc://", "Python", "Python, ipc://"
-INTERFACES = [C_LOCAL, PYTHON_LOCAL, EMBEDDED, C_CLIENT, PYTHON_CLIENT, IPC, CURVE]
+INTERFACES = [C_LOCAL, PYTHON_LOCAL, COMMAND, C_CLIENT, PYTHON_CLIENT, IPC, CURVE]
 
 
 class Shape(TypedDict):
