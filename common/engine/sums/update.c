@@ -3,13 +3,11 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/base/numbers.h"
 #include "common/engine/sums/centroid.h"
 #include "common/engine/sums/patch.h"
 #include "common/engine/sums/tally.h"
 
 #define NO_CHANGE SIZE_MAX
-#define LEAST_SHARED_CELLS (16 * KIB) /* that are worth more than one thread */
 
 struct update {
     struct pool *pool;
@@ -88,8 +86,8 @@ void update_set_sums(struct update *update, size_t view, const struct cluster_ro
         update->stale[ids[i]] = true;
         distinct &= i == 0 || ids[i] > ids[i - 1];
     }
-    const bool shared = distinct && table_stored(&sums->rows) >= LEAST_SHARED_CELLS;
-    pool_for(shared ? update->pool : NULL, sums->ids.rows, patch_cluster, &patching);
+    pool_for(distinct && table_is_sparse(&sums->rows) ? update->pool : NULL, sums->ids.rows,
+             patch_cluster, &patching);
 }
 
 int64_t update_size(const struct update *update, size_t cluster)
