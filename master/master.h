@@ -18,8 +18,8 @@ struct master_options {
     struct store *store;  /* borrowed */
     uint64_t cluster;     /* random: its id, if the store is new */
     size_t memory;        /* to refuse jobs that cannot fit */
-    size_t thrift;        /* if not 0, nothing is spent on speed that takes a worker beyond this */
     bool is_embedded;     /* its own tables come out of its workers' memory */
+    size_t thrift;        /* if it is: nothing is spent on speed that takes a worker beyond this */
     unsigned patience;    /* seconds that a job waits for a missing shard */
     struct engine engine; /* whose pool is borrowed */
 };

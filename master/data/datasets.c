@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
+#include "common/base/numbers.h"
 #include "master/base/clients.h"
 #include "master/data/attach.h"
 #include "master/data/placement.h"
@@ -107,6 +108,19 @@ Lloyd__Shard *dataset_wire_shard(const struct dataset *dataset, const struct dat
     wire->bytes = shard->bytes;
     wire->checksum = shard->checksum;
     return wire;
+}
+
+uint64_t dataset_stored(const struct dataset *dataset)
+{
+    const struct shape shape = dataset->shape;
+    if (!shape.sparse)
+        return shape.rows * shape.columns;
+    uint64_t bytes = 0;
+    for (size_t s = 0; s < dataset->shard_count; s++)
+        bytes += dataset->shards[s].bytes;
+    const uint64_t row_words = shape.rows * (1U + shape.has_ids + shape.has_weights);
+    return (bytes - MIN(row_words * sizeof(uint64_t), bytes)) /
+           (value_size(shape.type) + sizeof(uint32_t));
 }
 
 /* --- Coming into being --- */

@@ -73,6 +73,10 @@ struct dataset_shard *dataset_add_shard(struct dataset *dataset, const Lloyd__Sh
 Lloyd__Shard *dataset_wire_shard(const struct dataset *dataset, const struct dataset_shard *shard,
                                  struct arena *arena);
 
+/* How many values its rows hold. Sparse ones are counted from the shards' bytes, so ids add some.
+ */
+uint64_t dataset_stored(const struct dataset *dataset);
+
 Lloyd__DatasetInfo *dataset_describe(const struct master *master, const struct dataset *dataset,
                                      struct arena *arena);
 void datasets_list(struct master *master, struct caller caller);

@@ -12,9 +12,7 @@
 #define BRIEF_SEEDING_VALUES (64 * MIB)
 #define TINY_WORK (2 * MIB)
 #define TINY_VALUES (128 * KIB)
-#define LEAST_SPARSE_VALUE_BYTES 8
 #define EARLY_SEEDS 16
-#define MOST_WARNINGS 4
 /* A fit of few iterations should not spend many passes on a refinement that was not asked for. */
 #define ITERATIONS_PER_BREATH 16
 
@@ -38,7 +36,7 @@ bool fit_is_tiny(const struct fit *fit, const struct round *round)
 {
     const double columns = (double)round->shape.columns;
     const double values = round->shape.sparse && fit->lloyd.metric->fold == FOLD_SQUARES
-                              ? (double)round->bytes / LEAST_SPARSE_VALUE_BYTES + columns
+                              ? (double)(round->stored + round->shape.rows) + columns
                               : (double)round->shape.rows * columns;
     const double centres = (double)fit->request.k * fmax(fit->request.oversampling, 1);
     return values <= TINY_VALUES && values * centres <= TINY_WORK;
@@ -363,7 +361,7 @@ static const char *why_fewer_clusters(const struct fit *fit)
 }
 
 /* Or NULL. */
-static char *why_cut_short(const struct fit *fit)
+static const char *why_cut_short(const struct fit *fit)
 {
     const struct lloyd *lloyd = &fit->lloyd;
     if (lloyd->cycling)
@@ -373,8 +371,19 @@ static char *why_cut_short(const struct fit *fit)
     return fit->starts_cut_short ? "the job was stopped before all of its starts had ended" : NULL;
 }
 
-void fit_describe(const struct fit *fit, const struct round *round, uint64_t shortfall,
-                  Lloyd__FitDone *done, struct arena *arena)
+void fit_warn(Lloyd__FitDone *done, char *warning, struct arena *arena)
+{
+    if (!warning)
+        return;
+    char **warnings = arena_alloc(arena, done->n_warnings + 1, sizeof *warnings);
+    for (size_t w = 0; w < done->n_warnings; w++)
+        warnings[w] = done->warnings[w];
+    warnings[done->n_warnings++] = arena_adopt(arena, warning);
+    done->warnings = warnings;
+}
+
+void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDone *done,
+                  struct arena *arena)
 {
     const struct lloyd *lloyd = &fit->lloyd;
     const size_t k = lloyd->centres.rows, empty = lloyd_empty_clusters(lloyd);
@@ -390,20 +399,16 @@ void fit_describe(const struct fit *fit, const struct round *round, uint64_t sho
     done->iterations = lloyd->iterations;
     done->converged = lloyd->converged;
     done->method = (char *)(fit->start ? "given" : init_method_name(&fit->init));
-    done->warnings = arena_alloc(arena, MOST_WARNINGS, sizeof *done->warnings);
     if (k < fit->request.k)
-        done->warnings[done->n_warnings++] =
-            arena_adopt(arena, alloc_printf("%zu of the %" PRIu64 " clusters remain: %s", k,
-                                            fit->request.k, why_fewer_clusters(fit)));
-    char *cut_short = why_cut_short(fit);
+        fit_warn(done,
+                 alloc_printf("%zu of the %" PRIu64 " clusters remain: %s", k, fit->request.k,
+                              why_fewer_clusters(fit)),
+                 arena);
+    const char *cut_short = why_cut_short(fit);
     if (cut_short)
-        done->warnings[done->n_warnings++] = cut_short;
-    if (shortfall)
-        done->warnings[done->n_warnings++] = arena_adopt(
-            arena, alloc_printf("the job may have taken %zu MiB more memory than it was given",
-                                divide_up(shortfall, MIB)));
+        fit_warn(done, alloc_printf("%s", cut_short), arena);
     if (empty && !fit->request.predict)
-        done->warnings[done->n_warnings++] = arena_adopt(
-            arena,
-            alloc_printf("the last assignment left %zu of the clusters with no rows", empty));
+        fit_warn(done,
+                 alloc_printf("the last assignment left %zu of the clusters with no rows", empty),
+                 arena);
 }

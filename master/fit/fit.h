@@ -76,6 +76,9 @@ struct buffer *fit_checkpoint(const struct fit *fit, const struct round *round);
 /* Once it is done: asks for the labels of some rows from `first_row` on, which must exist. */
 void fit_ask_labels(struct fit *fit, struct round *round, const Lloyd__ReadLabels *request);
 
-/* Once it is done: all but the job and the times. `shortfall` is as in its plan. */
-void fit_describe(const struct fit *fit, const struct round *round, uint64_t shortfall,
-                  Lloyd__FitDone *done, struct arena *arena);
+/* Once it is done: all but the job and the times. */
+void fit_describe(const struct fit *fit, const struct round *round, Lloyd__FitDone *done,
+                  struct arena *arena);
+
+/* Adds to that description. The arena takes over the text. Accepts NULL. */
+void fit_warn(Lloyd__FitDone *done, char *warning, struct arena *arena);

@@ -45,7 +45,7 @@ static inline void meter_start(struct meter *meter, const char *step, size_t tot
 
 struct round {
     struct shape shape;          /* of the dataset */
-    uint64_t bytes;              /* likewise */
+    uint64_t stored;             /* its values, as dataset_stored() counts them */
     struct shape seen;           /* of the rows that the steps are about */
     struct placed_shard *shards; /* in row order; owned */
     size_t shard_count;
@@ -60,7 +60,7 @@ struct round {
     struct meter meter;
 };
 
-/* A round starts zeroed but for its shape and bytes. This gives it new parts, none of them asked
+/* A round starts zeroed but for its shape and `stored`. This gives it new parts, none of them asked
  * yet, and takes over the shards. */
 void round_replan(struct round *round, struct placed_shard *shards, size_t shard_count,
                   size_t part_count);

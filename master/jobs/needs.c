@@ -54,16 +54,11 @@ static struct sizes sizes_of(const struct dataset *dataset, const Lloyd__Fit *fi
         const double columns = (double)(view->n_columns ? view->n_columns : shape.columns);
         return (struct sizes){fit, view, shape, columns, columns, sizeof(double)};
     }
-    double bytes = 0;
-    for (size_t s = 0; s < dataset->shard_count; s++)
-        bytes += (double)dataset->shards[s].bytes;
-    bytes = fmax(bytes - (double)(shape.rows * sizeof(uint64_t)), 0);
-    const double stored = bytes / (double)(value_size(shape.type) + sizeof(uint32_t));
     return (struct sizes){fit,
                           view,
                           shape,
                           (double)MAX(shape.columns, view->width),
-                          stored / (double)MAX(shape.rows, 1),
+                          (double)dataset_stored(dataset) / (double)MAX(shape.rows, 1),
                           sizeof(double) + sizeof(uint32_t)};
 }
 

@@ -7,7 +7,6 @@
 #include "common/base/numbers.h"
 #include "common/engine/search/search.h"
 #include "master/data/transfers.h"
-#include "master/jobs/needs.h"
 
 static struct node *least_busy(const struct dataset_shard *shard)
 {
@@ -45,8 +44,7 @@ static bool check_holders(const struct dataset *dataset, struct error *error)
     return true;
 }
 
-static void share_out(struct plan *plan, const struct master *master, const struct dataset *dataset,
-                      const Lloyd__JobRecord *job)
+static void share_out(struct plan *plan, const struct master *master, const struct dataset *dataset)
 {
     TAILQ_FOREACH_SAFE (node, &master->nodes)
         node->load = 0;
@@ -62,50 +60,19 @@ static void share_out(struct plan *plan, const struct master *master, const stru
             plan->shards[s] = (struct placed_shard){shard->offset, shard->rows, part};
             node->load += shard->rows;
         }
-
-    for (struct assignee *assignee = plan->assignees; assignee < plan->assignees + plan->part_count;
-         assignee++) {
-        const struct node *node = assignee->node;
-        struct load load = {node->load, node->threads, plan->part_count,
-                            master->options.is_embedded, node->memory_is_limit};
-        const uint64_t most = needs_of_worker(dataset, job, load);
-        /* A daemon must not die of one job, but a command may as well try. */
-        load.at_worst &= !master->options.is_embedded;
-        assignee->needed = needs_of_worker(dataset, job, load);
-        assignee->doubt = most - assignee->needed;
-        assignee->for_speed = wants_of_worker(dataset, job, load.rows);
-    }
 }
 
-static bool refuse(struct error *error, uint64_t needed, const char *whose, uint64_t memory)
+static bool fits(struct plan *plan, const struct master *master, const struct dataset *dataset,
+                 const Lloyd__JobRecord *job, struct error *error)
 {
-    return error_set(error, ERROR_INPUT,
-                     "the job needs %" PRIu64
-                     " bytes (%zu MiB) of memory on %s, and there are %" PRIu64,
-                     needed, divide_up(needed, MIB), whose, memory);
-}
-
-/* Embedded workers have equal shares of one memory. */
-static bool refuse_embedded(const struct master *master, const struct assignee *assignee,
-                            struct error *error)
-{
-    const uint64_t lacking =
-        (assignee->needed - assignee->node->record.memory) * nodes_ready(master);
-    return error_set(error, ERROR_INPUT,
-                     "the job needs at least %zu MiB more memory than the %zu MiB that there are",
-                     divide_up(lacking, MIB), master->options.memory / MIB);
-}
-
-static bool fits(const struct plan *plan, const struct master *master, struct error *error)
-{
+    const struct budget *budget = budget_of(master);
     for (size_t p = 0; p < plan->part_count; p++) {
-        const struct assignee *assignee = &plan->assignees[p];
-        const struct node *node = assignee->node;
-        if (assignee->needed > node->record.memory)
-            return master->options.is_embedded
-                       ? refuse_embedded(master, assignee, error)
-                       : refuse(error, assignee->needed, node->record.name, node->record.memory);
-        if (node->reserved + assignee->needed > node->record.memory)
+        const struct node *node = plan->assignees[p].node;
+        struct allowance *memory = &plan->assignees[p].memory;
+        *memory = budget->estimate(dataset, job, node, plan->part_count);
+        if (memory->needed > node->record.memory)
+            return budget->refuse(master, node, memory->needed, error);
+        if (node->reserved + memory->needed > node->record.memory)
             return error_set(error, ERROR_FAILED, "memory on worker %s", node->record.name);
     }
     return true;
@@ -118,8 +85,8 @@ enum prospect plan_make(struct plan *plan, const struct master *master,
     *plan = (struct plan){0};
     if (!check_holders(dataset, obstacle))
         return PLAN_LACKS_WORKER;
-    share_out(plan, master, dataset, job);
-    if (fits(plan, master, obstacle))
+    share_out(plan, master, dataset);
+    if (fits(plan, master, dataset, job, obstacle))
         return PLAN_READY;
     plan_free(plan, false);
     if (obstacle->kind != ERROR_INPUT)
@@ -137,46 +104,29 @@ bool plan_is_worth_waiting(const struct master *master, enum prospect prospect,
             error_prefix(obstacle, "gave up after %u s", master->options.patience));
 }
 
-/* For speed it takes only three quarters of what is left, so that small jobs can still start.
- * An embedded master gets half of the rest. */
 void plan_reserve(struct plan *plan, const struct master *master)
 {
-    const uint64_t most = master->options.thrift ? master->options.thrift : UINT64_MAX;
     for (size_t p = 0; p < plan->part_count; p++) {
-        struct assignee *assignee = &plan->assignees[p];
-        struct node *node = assignee->node;
-        node->reserved += assignee->needed;
-        const uint64_t budget = MIN(node->record.memory, most);
-        const uint64_t left = budget - MIN(node->reserved + assignee->doubt, budget);
-        plan->shortfall += MAX(assignee->needed + assignee->doubt, most) - most;
-        assignee->for_speed = clamp_size(left / 4 * 3, 1, assignee->for_speed);
-        node->reserved += assignee->for_speed;
-        if (master->options.is_embedded)
-            plan->for_master = MIN(plan->for_master + 1 + left / 8, search_default_memory(0, 0));
+        struct allowance *memory = &plan->assignees[p].memory;
+        budget_of(master)->reserve(master, plan->assignees[p].node, memory);
+        plan->shortfall += memory->shortfall;
+        plan->for_master = MIN(plan->for_master + memory->for_master, search_default_memory(0, 0));
     }
+}
+
+char *plan_warning(const struct plan *plan)
+{
+    if (!plan->shortfall)
+        return NULL;
+    return alloc_printf("the job may have taken %zu MiB more memory than it was given",
+                        divide_up(plan->shortfall, MIB));
 }
 
 void plan_free(struct plan *plan, bool reserved)
 {
     for (size_t p = 0; reserved && p < plan->part_count; p++)
-        plan->assignees[p].node->reserved -=
-            plan->assignees[p].needed + plan->assignees[p].for_speed;
+        budget_give_back(plan->assignees[p].node, &plan->assignees[p].memory);
     free(plan->assignees);
     free(plan->shards);
     *plan = (struct plan){0};
-}
-
-bool plan_could_fit(const struct master *master, const struct dataset *dataset,
-                    const Lloyd__JobRecord *job, struct error *error)
-{
-    uint64_t workers = 0, largest = 0;
-    TAILQ_FOREACH_SAFE (node, &master->nodes) {
-        workers++;
-        largest = MAX(node->record.memory, largest);
-    }
-    if (!workers || master->options.is_embedded)
-        return true;
-    const uint64_t needed = needs_of_worker(
-        dataset, job, (struct load){divide_up(dataset->shape.rows, workers), 1, .parts = workers});
-    return needed <= largest || refuse(error, needed, "each worker", largest);
 }

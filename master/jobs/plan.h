@@ -1,14 +1,12 @@
 /* Which worker serves which shards in a run, and the memory that it sets aside for that. */
 #pragma once
 
-#include "master/data/datasets.h"
 #include "master/fit/round.h"
-#include "proto/records.pb-c.h"
+#include "master/jobs/budget.h"
 
 struct assignee {
     struct node *node;
-    uint64_t needed, for_speed; /* bytes */
-    uint64_t doubt;             /* what an embedded worker may need besides, at worst */
+    struct allowance memory;
     bool awaited, has_replied;
     struct retry retry;
 };
@@ -18,7 +16,7 @@ struct plan {
     struct assignee *assignees; /* for each part */
     size_t part_count;
     struct placed_shard *shards; /* until a round takes them over */
-    uint64_t shortfall;          /* by how much its needs may exceed the master's thrift */
+    uint64_t shortfall;          /* of all the parts */
     size_t for_master;           /* as in struct engine */
 };
 
@@ -41,9 +39,8 @@ bool plan_is_worth_waiting(const struct master *master, enum prospect prospect,
 
 void plan_reserve(struct plan *plan, const struct master *master);
 
+/* For the job's result, or NULL. The caller frees it. */
+char *plan_warning(const struct plan *plan);
+
 /* Gives back the memory, if it was `reserved`. */
 void plan_free(struct plan *plan, bool reserved);
-
-/* Refuses a job that the known workers could not fit however it were shared out. */
-bool plan_could_fit(const struct master *master, const struct dataset *dataset,
-                    const Lloyd__JobRecord *job, struct error *error);

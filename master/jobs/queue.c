@@ -46,7 +46,7 @@ static struct dataset *admit(const struct master *master, const Lloyd__Submit *r
     const bool admitted = dataset &&
                           admission_check_request(request->fit, dataset->shape, has_start,
                                                   master->options.memory, error) &&
-                          plan_could_fit(master, dataset, &job, error);
+                          budget_of(master)->could_fit(master, dataset, &job, error);
     return admitted ? dataset : NULL;
 }
 

@@ -111,7 +111,8 @@ void run_offer_result(struct master *master, struct run *run)
         return;
     struct arena arena = {0};
     Lloyd__FitDone done = LLOYD__FIT_DONE__INIT;
-    fit_describe(&run->fit, &run->round, run->plan.shortfall, &done, &arena);
+    fit_describe(&run->fit, &run->round, &done, &arena);
+    fit_warn(&done, plan_warning(&run->plan), &arena);
     done.init_seconds = run->init_ended - run->began;
     done.lloyd_seconds = master->now - run->init_ended;
     job_on_result(master, run->job, &done, run->answer);

@@ -113,8 +113,7 @@ void run_start(struct master *master, struct job *job, struct plan *plan)
     run->labels_only = info->state == LLOYD__JOB_INFO__STATE__DONE;
     run->stopped = info->stopped;
     run->round.shape = run->dataset->shape;
-    for (size_t s = 0; s < run->dataset->shard_count; s++)
-        run->round.bytes += run->dataset->shards[s].bytes;
+    run->round.stored = dataset_stored(run->dataset);
     struct engine engine = master->options.engine;
     engine.stop = &run->ended;
     fit_init(&run->fit, info->fit, &engine, master->options.memory, &run->stopped);
