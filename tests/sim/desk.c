@@ -142,8 +142,10 @@ struct desk *desk_new(void)
 
 void desk_start(struct desk *desk)
 {
-    const struct master_options options = {&desk->store, CLUSTER_ID, MEMORY,
-                                           MASTER_DEFAULT_PATIENCE,
+    const struct master_options options = {.store = &desk->store,
+                                           .cluster = CLUSTER_ID,
+                                           .memory = MEMORY,
+                                           .patience = MASTER_DEFAULT_PATIENCE,
                                            .engine.kernel = &kernel_portable};
     master_free(desk->master);
     desk->master = master_open(&options, &(struct error){0});
