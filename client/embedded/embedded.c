@@ -19,6 +19,7 @@ struct embedded {
     struct switchboard *switchboard;
     struct store *store;
     struct master *master;
+    struct pool *own_pool;
     size_t in_use; /* bytes, before it started */
     unsigned worker_count;
     struct host hosts[];
@@ -110,6 +111,20 @@ struct embedded *embedded_start(const struct table *parts, size_t part_count,
     return NULL;
 }
 
+struct embedded *embedded_start_on(const struct table *rows, unsigned threads, struct error *error)
+{
+    if (!table_check(rows, error))
+        return NULL;
+    struct pool *pool = pool_new(threads ? threads : pool_default_threads());
+    struct embedded *embedded =
+        embedded_start(rows, 1, &(struct embedded_options){.workers = 1, .pool = pool}, error);
+    if (embedded)
+        embedded->own_pool = pool;
+    else
+        pool_free(pool);
+    return embedded;
+}
+
 struct switchboard *embedded_switchboard(const struct embedded *embedded)
 {
     return embedded->switchboard;
@@ -128,5 +143,6 @@ void embedded_stop(struct embedded *embedded)
         worker_free(host->worker);
         host->vault->close(host->vault);
     }
+    pool_free(embedded->own_pool);
     free(embedded);
 }

@@ -25,6 +25,10 @@ struct embedded_options {
 struct embedded *embedded_start(const struct table *parts, size_t part_count,
                                 const struct embedded_options *options, struct error *error);
 
+/* The same for a library's caller: checks the table, and starts one worker with a pool of its own.
+ * 0 threads is one for each processor. */
+struct embedded *embedded_start_on(const struct table *rows, unsigned threads, struct error *error);
+
 /* The way to its master. */
 struct switchboard *embedded_switchboard(const struct embedded *embedded);
 

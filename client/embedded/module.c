@@ -6,7 +6,6 @@
 #include "common/base/alloc.h"
 
 struct module {
-    struct pool *pool;
     struct embedded *embedded;
     struct message reply;
 };
@@ -21,16 +20,9 @@ struct module *module_start(enum value_type type, size_t rows, size_t columns, v
                             struct error *error)
 {
     const struct table table = {type, rows, columns, values, offsets, indices, .weights = weights};
-    if (!table_check(&table, error))
-        return NULL;
-    struct module *module = alloc_zeroed(1, sizeof *module);
-    module->pool = pool_new(threads ? threads : pool_default_threads());
-    const struct embedded_options options = {.workers = 1, .pool = module->pool};
-    module->embedded = embedded_start(&table, 1, &options, error);
-    if (module->embedded)
-        return module;
-    module_stop(module);
-    return NULL;
+    struct embedded *embedded = embedded_start_on(&table, threads, error);
+    return embedded ? alloc_copy(&(struct module){.embedded = embedded}, 1, sizeof(struct module))
+                    : NULL;
 }
 
 void module_send(struct module *module, const void *head, size_t head_size, const void *body,
@@ -57,6 +49,5 @@ void module_stop(struct module *module)
 {
     message_release(&module->reply);
     embedded_stop(module->embedded);
-    pool_free(module->pool);
     free(module);
 }

@@ -23,7 +23,6 @@ SAME(LLOYD_CHEBYSHEV, LLOYD__VIEW__METRIC__CHEBYSHEV);
 struct lloyd_client {
     struct client *client;
     char *master;
-    struct pool *pool;
     struct embedded *embedded;
     uint64_t held;      /* the last job waited for, whose memory the cluster keeps for its labels */
     struct error error; /* of the current call */
@@ -56,7 +55,7 @@ static bool borrow_table(const struct lloyd_table *given, struct table *table, s
         return error_set(error, ERROR_INPUT, "a table needs rows, columns and values");
     if (!given->offsets != !given->indices)
         return error_set(error, ERROR_INPUT, "a sparse table needs both offsets and indices");
-    return table_check(table, error);
+    return true;
 }
 
 /* --- Connecting --- */
@@ -64,11 +63,8 @@ static bool borrow_table(const struct lloyd_table *given, struct table *table, s
 static bool embed(struct lloyd_client *client, const struct lloyd_options *options)
 {
     struct table rows;
-    if (!borrow_table(options->rows, &rows, &client->error))
-        return false;
-    client->pool = pool_new(options->threads ? options->threads : pool_default_threads());
-    const struct embedded_options cluster = {.workers = 1, .pool = client->pool};
-    client->embedded = embedded_start(&rows, 1, &cluster, &client->error);
+    if (borrow_table(options->rows, &rows, &client->error))
+        client->embedded = embedded_start_on(&rows, options->threads, &client->error);
     return client->embedded != NULL;
 }
 
@@ -98,7 +94,6 @@ void lloyd_close(struct lloyd_client *client)
         return;
     client_close(client->client);
     embedded_stop(client->embedded);
-    pool_free(client->pool);
     free(client->master);
     free(client);
 }
@@ -114,7 +109,7 @@ bool lloyd_add_dataset(struct lloyd_client *client, const char *name,
     uint64_t dataset;
     const bool added =
         (*name || error_set(&client->error, ERROR_INPUT, "a dataset needs a name")) &&
-        borrow_table(rows, &table, &client->error) &&
+        borrow_table(rows, &table, &client->error) && table_check(&table, &client->error) &&
         client_add_tables(client->client, request, &table, 1, &dataset, &client->error);
     return finish(client, added, error);
 }
@@ -149,7 +144,8 @@ static const Lloyd__JobInfo *submit(struct client *client, bool detached, const 
         error_set(error, ERROR_INPUT, "a prediction needs centres, as its start");
         return NULL;
     }
-    if (wanted->start && !borrow_table(wanted->start, &start, error))
+    if (wanted->start &&
+        !(borrow_table(wanted->start, &start, error) && table_check(&start, error)))
         return NULL;
     start = table_bare(&start);
     const Lloyd__DatasetInfo *dataset = client_show_dataset(client, name, arena, error);
@@ -225,6 +221,8 @@ static void name_place(const Lloyd__Failure__Place *place, struct error *error)
     else
         error_prefix(error, "row %" PRIu64 ", column %" PRIu64 " (from 0)", place->row,
                      place->column);
+    if (place->in_start)
+        error_prefix(error, "the starting centres");
 }
 
 struct lloyd_result *lloyd_wait(struct lloyd_client *client, uint64_t job,

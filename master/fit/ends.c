@@ -43,45 +43,45 @@ static bool check_shape(Lloyd__Table *wire, size_t columns, uint64_t k, struct t
 }
 
 static bool check_values(const struct table *centres, const struct round *round,
-                         struct error *error)
+                         struct bad_value *bad, struct error *error)
 {
     const struct shape data = {.rows = round->shape.rows, .columns = centres->columns};
-    const struct bad_value bad = survey_first_bad(centres, survey_limit(data.rows, data.columns));
-    return !bad.found || admission_refuse_value(bad, data, error) ||
-           error_prefix(error, "row %" PRIu64 ", column %" PRIu64, bad.row + 1, bad.column + 1);
+    *bad = survey_first_bad(centres, survey_limit(data.rows, data.columns));
+    return !bad->found || admission_refuse_value(*bad, data, error);
 }
 
-static bool make_unit_centres(struct table *centres, struct error *error)
+static bool make_unit_centres(struct table *centres, struct bad_value *bad, struct error *error)
 {
     for (size_t c = 0; c < centres->rows; c++) {
         const struct row centre = table_row(centres, c);
-        if (!make_unit((double *)centre.values, centre.count))
-            return error_set(error, ERROR_INPUT, "row %zu is all zeros, so it has no direction",
-                             c + 1);
+        if (!make_unit((double *)centre.values, centre.count)) {
+            *bad = (struct bad_value){FLAW_NO_DIRECTION, c, .column = UINT64_MAX};
+            return error_set(error, ERROR_INPUT, "it is all zeros, so it has no direction");
+        }
     }
     return true;
 }
 
 static bool bring_into_view(struct table *start, bool in_view, const Lloyd__View *view,
-                            const struct round *round, struct error *error)
+                            const struct round *round, struct bad_value *bad, struct error *error)
 {
-    if (!check_values(start, round, error))
+    if (!check_values(start, round, bad, error))
         return false;
     if (view->n_factors && !(in_view && centres_are_scaled(view))) {
         struct table scaled = rescale(start, view, false);
-        const bool within = check_values(&scaled, round, error);
+        const bool within = check_values(&scaled, round, bad, error);
         if (centres_are_scaled(view))
             memcpy(start->values, scaled.values, table_stored(start) * sizeof(double));
         table_free(&scaled);
         if (!within)
             return error_prefix(error, "once standardized");
     }
-    return !metric_numbered(view->metric)->unit || make_unit_centres(start, error);
+    return !metric_numbered(view->metric)->unit || make_unit_centres(start, bad, error);
 }
 
 bool ends_read_start(const struct buffer *packed, const Lloyd__Fit *request,
                      const Lloyd__View *view, const struct round *round, struct table *start,
-                     struct error *error)
+                     struct bad_value *bad, struct error *error)
 {
     struct arena arena = {0};
     struct table given;
@@ -89,10 +89,10 @@ bool ends_read_start(const struct buffer *packed, const Lloyd__Fit *request,
                              round->seen.columns, request->k, &given, error);
     if (valid) {
         *start = table_convert(&given, VALUE_F64, round->seen.sparse);
-        valid = bring_into_view(start, request->start_in_view, view, round, error);
+        valid = bring_into_view(start, request->start_in_view, view, round, bad, error);
     }
     arena_free(&arena);
-    return valid || error_prefix(error, "the starting centres");
+    return valid || (!bad->found && error_prefix(error, "the starting centres"));
 }
 
 static struct table table_of_spreads(const struct lloyd *lloyd)

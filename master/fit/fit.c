@@ -12,41 +12,42 @@
 #define BRIEF_SEEDING_VALUES (64 * MIB)
 #define TINY_WORK (2 * MIB)
 #define TINY_VALUES (128 * KIB)
+#define SMALL_WORK (32 * MIB)
+#define SMALL_VALUES (2 * MIB)
 #define EARLY_SEEDS 16
 /* A fit of few iterations should not spend many passes on a refinement that was not asked for. */
 #define ITERATIONS_PER_BREATH 16
 
-void fit_init(struct fit *fit, const Lloyd__Fit *request, const struct engine *engine,
-              size_t memory, const atomic_bool *stopped)
+/* A sparse row's distance is quick to find only in squares. */
+static void size_up(struct fit *fit, const struct round *round, bool in_squares)
 {
-    *fit = (struct fit){
-        .request = *request,
-        .engine = *engine,
-        .memory = memory,
-        .lloyd = {&fit->grid, .pool = engine->pool, .stopped = stopped},
-    };
-    sight_init(&fit->sight, request->view);
-    fit->request.view = fit->sight.view;
-    fit->lloyd.metric = metric_numbered(fit->request.view->metric);
-    fit->best = fit->lloyd;
+    const double rows = (double)round->shape.rows, columns = (double)round->shape.columns;
+    const double values =
+        round->shape.sparse && in_squares ? (double)round->stored + rows + columns : rows * columns;
+    const double centres = (double)fit->request.k * fmax(fit->request.oversampling, 1);
+    fit->is_tiny = values <= TINY_VALUES && values * centres <= TINY_WORK;
+    const double padded = rows * (columns + KERNEL_LANES);
+    fit->is_small = fit->is_tiny || (!round->shape.sparse && padded <= SMALL_VALUES &&
+                                     padded * centres <= SMALL_WORK);
 }
 
-/* A sparse row's distance is quick to find only in squares. */
-bool fit_is_tiny(const struct fit *fit, const struct round *round)
+void fit_init(struct fit *fit, const Lloyd__Fit *request, const struct round *round,
+              const struct engine *engine, size_t memory, const atomic_bool *stopped)
 {
-    const double columns = (double)round->shape.columns;
-    const double values = round->shape.sparse && fit->lloyd.metric->fold == FOLD_SQUARES
-                              ? (double)(round->stored + round->shape.rows) + columns
-                              : (double)round->shape.rows * columns;
-    const double centres = (double)fit->request.k * fmax(fit->request.oversampling, 1);
-    return values <= TINY_VALUES && values * centres <= TINY_WORK;
+    *fit = (struct fit){.request = *request, .engine = *engine, .memory = memory};
+    sight_init(&fit->sight, request->view);
+    fit->request.view = fit->sight.view;
+    const struct metric *metric = metric_numbered(fit->request.view->metric);
+    size_up(fit, round, metric->fold == FOLD_SQUARES);
+    if (fit->is_tiny)
+        fit->engine.pool = NULL;
+    fit->best = fit->lloyd =
+        (struct lloyd){&fit->grid, metric, fit->engine.pool, .stopped = stopped};
 }
 
 bool fit_begin(struct fit *fit, struct round *round, struct buffer *start,
                struct buffer *checkpoint)
 {
-    if (fit_is_tiny(fit, round))
-        fit->engine.pool = fit->lloyd.pool = fit->best.pool = NULL;
     fit->start = buffer_retain(start);
     fit->checkpoint = buffer_retain(checkpoint);
     fit->stage = FIT_SURVEYING;
@@ -125,7 +126,7 @@ static bool begin_start(struct fit *fit, struct round *round, struct error *erro
         return lloyd_resume(&fit->lloyd, rules_of(fit), fit->checkpoint, round, error);
     if (fit->start)
         return ends_read_start(fit->start, request, request->view, round, &fit->init.centres,
-                               error);
+                               &fit->bad_start, error);
     return init_begin(&fit->init, round);
 }
 
@@ -268,7 +269,7 @@ bool fit_is_brief_after(const struct fit *fit, const struct round *round)
                           fit->init.centres.rows + 1 < fit->request.k;
     const bool small_update = fit->request.k * grid_cells(&fit->grid) <= BRIEF_VALUES;
     const bool breathes = fit->stage == FIT_REFINING && step == STEP(FETCH_ROWS);
-    return (fit_is_tiny(fit, round) && !breathes) || step == STEP(FETCH_LABELS) ||
+    return (fit->is_small && !breathes) || step == STEP(FETCH_LABELS) ||
            (fit->stage == FIT_INITIALISING && one_draw) ||
            (step == STEP(LLOYD_PASS) && small_update) ||
            (fit->stage == FIT_ITERATING && small_update && !fit->examples.count);
@@ -285,7 +286,7 @@ static bool adds_a_late_seed(const struct fit *fit, const struct round *round)
 bool fit_is_brief_for_workers(const struct fit *fit, const struct round *round)
 {
     const step_kind step = round->next;
-    if (fit_is_tiny(fit, round))
+    if (fit->is_small)
         return true;
     return !fit->sight.is_new &&
            ((step == STEP(STEP4_LOCAL) && fit->init.draws.table.rows == 1) ||
@@ -345,6 +346,16 @@ void fit_ask_again(struct fit *fit, struct round *round)
         ask_for_labels(fit, round);
     else
         round_ask(round, round->next);
+}
+
+bool fit_blame(const struct fit *fit, Lloyd__Failure__Place *place)
+{
+    lloyd__failure__place__init(place);
+    place->in_start = fit->bad_start.found != 0;
+    const struct bad_value *bad = place->in_start ? &fit->bad_start : &fit->sight.bad;
+    place->row = bad->row;
+    place->column = bad->column;
+    return bad->found;
 }
 
 struct buffer *fit_checkpoint(const struct fit *fit, const struct round *round)

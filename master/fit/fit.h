@@ -23,9 +23,12 @@ struct fit {
     struct buffer *start, *checkpoint; /* packed; either may be NULL */
     struct engine engine;
     size_t memory;
+    bool is_tiny;  /* a pass takes about as long as it would to involve another thread */
+    bool is_small; /* no step keeps a loop from its other work for long */
 
     enum fit_stage stage;
     struct sight sight;
+    struct bad_value bad_start; /* the reason for a failure */
     struct grid grid;
     struct examples examples;
     struct init init;
@@ -38,8 +41,8 @@ struct fit {
 };
 
 /* For a request that has been admitted. Borrows `stopped`. The fit must not move afterwards. */
-void fit_init(struct fit *fit, const Lloyd__Fit *request, const struct engine *engine,
-              size_t memory, const atomic_bool *stopped);
+void fit_init(struct fit *fit, const Lloyd__Fit *request, const struct round *round,
+              const struct engine *engine, size_t memory, const atomic_bool *stopped);
 
 /* Asks for the first step. Shares the buffers. */
 bool fit_begin(struct fit *fit, struct round *round, struct buffer *start,
@@ -54,9 +57,6 @@ void fit_free(struct fit *fit);
  * body of FitDone or Labels. */
 bool fit_advance(struct fit *fit, struct round *round, struct buffer **answer, struct error *error);
 
-/* Whether a pass takes about as long as it would to involve another thread. */
-bool fit_is_tiny(const struct fit *fit, const struct round *round);
-
 /* Whether fit_advance() has next to nothing to do after this step. */
 bool fit_is_brief_after(const struct fit *fit, const struct round *round);
 
@@ -69,6 +69,9 @@ struct buffer *fit_request(struct fit *fit, const struct round *round, bool whol
 
 /* After round_replan(): asks the new parts for the step that was under way. */
 void fit_ask_again(struct fit *fit, struct round *round);
+
+/* After a failure: whether one value or row is to blame, and if so, where it is. */
+bool fit_blame(const struct fit *fit, Lloyd__Failure__Place *place);
 
 /* What a restart could go on from, or NULL. */
 struct buffer *fit_checkpoint(const struct fit *fit, const struct round *round);

@@ -22,7 +22,7 @@ static void send_request(struct master *master, const struct run *run, size_t pa
     head->dataset = run->dataset->id;
     head->columns = round->shape.columns;
     head->memory = run->plan.assignees[part].memory.for_speed;
-    head->tiny = fit_is_tiny(&run->fit, round);
+    head->tiny = run->fit.is_tiny;
     head->brief = run->duty != DUTY_ASK_WHOLE && fit_is_brief_for_workers(&run->fit, round);
     head->shards = arena_alloc(&draft.arena, round->shard_count, sizeof *head->shards);
     for (size_t s = 0; s < round->shard_count; s++)

@@ -55,11 +55,9 @@ void run_fail(struct master *master, struct run *run, const struct error *error)
     for (size_t r = 0; r < run->reader_count; r++)
         reply_failure(master, run->readers[r].caller, error);
     run->reader_count = 0;
+    Lloyd__Failure__Place place;
     const bool blames_a_value =
-        !run->task_out && run->fit.sight.bad.found && error->kind == ERROR_INPUT;
-    Lloyd__Failure__Place place = LLOYD__FAILURE__PLACE__INIT;
-    place.row = blames_a_value ? run->fit.sight.bad.row : 0;
-    place.column = blames_a_value ? run->fit.sight.bad.column : 0;
+        !run->task_out && error->kind == ERROR_INPUT && fit_blame(&run->fit, &place);
     job_on_failure(master, run->job, error, blames_a_value ? &place : NULL);
 }
 
@@ -116,7 +114,7 @@ void run_start(struct master *master, struct job *job, struct plan *plan)
     run->round.stored = dataset_stored(run->dataset);
     struct engine engine = master->options.engine;
     engine.stop = &run->ended;
-    fit_init(&run->fit, info->fit, &engine, master->options.memory, &run->stopped);
+    fit_init(&run->fit, info->fit, &run->round, &engine, master->options.memory, &run->stopped);
     TAILQ_INSERT_TAIL(&master->runs, run, link);
     if (plan)
         adopt_plan(master, run, plan);

@@ -85,6 +85,12 @@ def test_values_whose_squares_all_underflow(lloyd):
     assert_fit_refused(lloyd, data, "-k", 2, words=["small"])
 
 
+def test_a_bad_value_in_a_start_is_placed_from_1(lloyd):
+    data = lloyd.write("rows.npy", column(1, 2, 3))
+    start = lloyd.write("centres.npy", column(1, 1e200))
+    assert_fit_refused(lloyd, data, "--start", start, words=["starting centres: row 2, column 1"])
+
+
 def test_a_start_of_another_width(lloyd):
     data, start = lloyd.write("rows.npy", ROWS), lloyd.write("centres.npy", column(1, 2))
     assert_fit_refused(lloyd, data, "--start", start, words=["column"])

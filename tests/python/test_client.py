@@ -57,8 +57,16 @@ def test_a_model_keeps_to_the_units_that_it_was_fitted_in(cluster, client):
     cluster.ask("fit", "@kg", "-k", 1, "--model", "m")
     assert bytes(model) == (cluster.workspace.folder / "m").read_bytes()
     assert client.predict(model, "kg").cost == 0
-    with pytest.raises(lloyd.InputError, match="column 1 has another currency or unit"):
+    with pytest.raises(lloyd.InputError, match="column 'b' has another currency or unit"):
         client.predict(model, "lb")
+
+
+def test_a_column_in_another_unit_is_counted_from_0(cluster, client):
+    for unit in ("kg", "lb"):
+        path = cluster.workspace.write(f"{unit}.csv", f"1,2 {unit}\n3,4 {unit}\n")
+        client.attach_dataset(unit, path, formatted=True)
+    with pytest.raises(lloyd.InputError, match="column 1 has another currency or unit"):
+        client.predict(client.fit("kg", lloyd.Options(1)).model, "lb")
 
 
 def test_libsvm_datasets_are_labelled_whatever_their_last_index(cluster, client):

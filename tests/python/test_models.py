@@ -90,7 +90,8 @@ def test_a_damaged_or_newer_model_is_refused():
         ({"init": "best"}, "init must be one of"),
         ({"start": ROWS[:3]}, "must be 2 x 13, not 3 x 13"),
         ({"start": ROWS[:2], "init": "random"}, "not both"),
-        ({"start": GAPPED[:2]}, "start"),
+        ({"start": GAPPED[:2]}, "^the starting centres: row 0, column 0: NaN"),
+        ({"start": ROWS[:2] * [[1], [0]], "metric": "cosine"}, "centres: row 1: it is all zeros"),
         ({"init": "first", "restarts": 2}, "starts that differ"),
     ],
 )

@@ -46,7 +46,7 @@ static void place_failure(Lloyd__JobInfo *job, struct arena *arena)
     struct error error;
     if (place && outline_dataset(&data, job->shape, job->schema, &error)) {
         error_set(&error, ERROR_INPUT, "%s", job->failure->message);
-        input_blame(&data, place->row, place->column, &error);
+        outline_blame(&data, 0, place, &error);
         job->failure->message = arena_adopt(arena, alloc_printf("%s", error.message));
     }
     input_free(&data);

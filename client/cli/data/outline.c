@@ -1,5 +1,7 @@
 #include "client/cli/data/outline.h"
 
+#include <inttypes.h>
+
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
 #include "common/format/paths.h"
@@ -60,4 +62,16 @@ bool outline_dataset(struct input *outline, const Lloyd__Shape *wire, const Lloy
     *outline->parts = table_over(shape.type, shape.rows, shape.columns, NULL);
     outline->parts->offsets = shape.sparse ? no_offsets : NULL;
     return true;
+}
+
+void outline_blame(const struct input *input, uint64_t first_row,
+                   const Lloyd__Failure__Place *place, struct error *error)
+{
+    if (!place->in_start)
+        input_blame(input, first_row + place->row, place->column, error);
+    else if (place->column == UINT64_MAX)
+        error_prefix(error, "the starting centres: row %" PRIu64, place->row + 1);
+    else
+        error_prefix(error, "the starting centres: row %" PRIu64 ", column %" PRIu64,
+                     place->row + 1, place->column + 1);
 }

@@ -1,5 +1,6 @@
 #include "client/cli/job/follower.h"
 
+#include "client/cli/data/outline.h"
 #include "client/cli/data/selection.h"
 #include "client/cli/job/report.h"
 #include "client/cli/text/terminal.h"
@@ -47,8 +48,7 @@ bool follower_wait(struct follower *follower, struct call *call, struct error *e
     if (client_wait(call->client, follower->job->job, call->progress.trace != NULL, result, error))
         return !follower->outputs.paths[OUTPUT_LABELS] || fetch_labels(follower, call, error);
     if (result->bad_value)
-        input_blame(&follower->data, follower->first_row + result->bad_value->row,
-                    result->bad_value->column, error);
+        outline_blame(&follower->data, follower->first_row, result->bad_value, error);
     return false;
 }
 

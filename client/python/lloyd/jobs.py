@@ -60,7 +60,8 @@ def predicting(model: Model, dataset: Message) -> Submission:
     read = dataset.schema.dresses
     for fitted, column in zip(stored.dresses, fit.view.columns or range(columns), strict=False):
         if fitted and read and read[column] not in (0, fitted):
-            raise InputError(f"column {column + 1} has another currency or unit than the model's")
+            label = names[column] if names else column
+            raise InputError(f"column {label!r} has another currency or unit than the model's")
     if shape.sparse and not start.shape.sparse:
         return Submission(fit, packed(tables.unpack(start), sparse=True))
     return Submission(fit, [memoryview(start.SerializeToString())])

@@ -23,6 +23,9 @@ ONLY_ONCE = {"remove_dataset", "remove_job"}
 def error_of(failure: Message, names: Sequence[str]) -> LloydError:
     if failure.HasField("place"):
         column = None if failure.place.column == WHOLE_ROW else failure.place.column
+        if failure.place.in_start:
+            blamed = blame(failure.message, failure.place.row, column, ())
+            return InputError(f"the starting centres: {blamed}")
         return blame(failure.message, failure.place.row, column, names)
     kinds = {Failure.BAD_INPUT: InputError, Failure.UNAVAILABLE: UnreachableError}
     return kinds.get(failure.kind, JobError)(failure.message)
