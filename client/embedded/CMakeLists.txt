@@ -3,6 +3,7 @@ target_link_libraries(embedded PUBLIC master worker)
 
 # Python finds it from the program, so it lies in the same place beside bin/, built or installed.
 add_library(python_module MODULE module.c)
+target_compile_options(python_module PRIVATE -O3) # to vectorise widening labels
 target_link_libraries(python_module PRIVATE embedded)
 target_link_options(python_module PRIVATE LINKER:--exclude-libs,ALL,--as-needed)
 set_target_properties(python_module PROPERTIES

@@ -1,10 +1,12 @@
-/* The embedded cluster as a module for the Python package, which speaks api.proto to it. No other
- * program may use it. embedded.py mirrors these declarations, and checks the version first. */
+/* The embedded cluster as a module for the Python package. It sees one job through, since each
+ * message would cost Python more than a small job's arithmetic. No other program may use it.
+ * embedded.py mirrors these declarations, and checks the version first. */
 #pragma once
 
 #include "common/base/error.h"
 #include "common/table/table.h"
 
+/* A packed ClientReply, and its body. */
 struct module_reply {
     const uint8_t *head, *body;
     size_t head_size, body_size;
@@ -19,11 +21,14 @@ struct module *module_start(enum value_type type, size_t rows, size_t columns, v
                             uint64_t *offsets, uint32_t *indices, double *weights, unsigned threads,
                             struct error *error);
 
-/* With a size of 0 there is no body. */
-void module_send(struct module *module, const void *head, size_t head_size, const void *body,
-                 size_t body_size);
+/* Takes a packed Fit, and a packed Table of centres unless its size is 0. Borrows `labels`, which
+ * has room for each row's. */
+void module_submit(struct module *module, const void *fit, size_t fit_size, const void *start,
+                   size_t start_size, bool with_progress, int32_t *labels);
 
-/* As switchboard_receive(). The bytes last until the next call. */
+/* Gives progress, a failure, or the FitDone once the labels are in place. The bytes last until the
+ * next call. Returns false to be called again, within a moment. */
 bool module_receive(struct module *module, struct module_reply *reply);
 
+/* Abandons the job, if it is still running. */
 void module_stop(struct module *module);

@@ -16,6 +16,8 @@
 #include "common/base/numbers.h"
 
 #define HUGE_PAGE (2 * MIB)
+/* malloc() keeps these at hand for each thread, and aligning one takes ten times as long. */
+#define SMALL_BYTES KIB
 /* The rest is for shards being read, messages, and whatever else runs there. */
 #define PERCENT_FOR_WORK 80
 /* The libraries' data, the threads' stacks, small messages and the heap's own waste. */
@@ -35,7 +37,7 @@ static void *or_exit(void *memory, size_t count, size_t size)
     _exit(ERROR_FAILED);
 }
 
-void *alloc_array(size_t count, size_t size)
+static void *aligned(size_t count, size_t size)
 {
     void *memory = NULL;
     size_t bytes = 0;
@@ -48,9 +50,17 @@ void *alloc_array(size_t count, size_t size)
     return or_exit(memory, count, size);
 }
 
+void *alloc_array(size_t count, size_t size)
+{
+    if (size % CACHE_LINE && count <= SMALL_BYTES && size <= SMALL_BYTES &&
+        count * size <= SMALL_BYTES)
+        return or_exit(malloc(MAX(count * size, 1)), count, size);
+    return aligned(count, size);
+}
+
 void *alloc_cleared(size_t count, size_t size)
 {
-    return memset(alloc_array(count, size), 0, count * size);
+    return memset(aligned(count, size), 0, count * size);
 }
 
 void *alloc_zeroed(size_t count, size_t size)
@@ -138,14 +148,19 @@ size_t memory_for_work(void)
 
 size_t memory_in_use(void)
 {
-    static const char key[] = "RssAnon:";
-    FILE *status = fopen("/proc/self/status", "re");
-    if (!status)
+    FILE *pages = fopen("/proc/self/statm", "re");
+    if (!pages)
         return 0;
-    size_t bytes = 0;
-    for (char line[KIB]; !bytes && fgets(line, sizeof line, status);)
-        if (strncmp(line, key, strlen(key)) == 0)
-            bytes = strtoull(line + strlen(key), NULL, 10) * KIB;
-    fclose(status);
-    return bytes;
+    char line[128], *next = fgets(line, sizeof line, pages);
+    fclose(pages);
+    enum {
+        ALL,
+        RESIDENT,
+        OF_FILES,
+        FIELDS
+    };
+    size_t counts[FIELDS] = {0};
+    for (size_t field = ALL; next && field < FIELDS; field++)
+        counts[field] = strtoull(next, &next, 10);
+    return (counts[RESIDENT] - counts[OF_FILES]) * (size_t)sysconf(_SC_PAGESIZE);
 }

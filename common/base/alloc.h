@@ -7,9 +7,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Uninitialised, and aligned to a cache line. */
+/* Uninitialised. It is aligned to a cache line, unless it is small and its items are not whole
+ * lines. */
 void *alloc_array(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
-/* The same, filled with zeros at once. */
+/* Filled with zeros at once, and always so aligned. */
 void *alloc_cleared(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 /* Zeros with no special alignment, whose pages cost nothing until they are touched. */
 void *alloc_zeroed(size_t count, size_t size) __attribute__((returns_nonnull, malloc));

@@ -9,6 +9,7 @@
 /* Tables unpack to their own size. Many small fields take up to this many times theirs. */
 #define SMALL_FIELD_GROWTH 64
 #define MOST_GROWTH (256 * MIB)
+#define SHORT_MESSAGE_BYTES (32 * KIB)
 #define ALLOCATION_OVERHEAD 64
 
 _Static_assert((int)LLOYD__FAILURE__KIND__FAILED == ERROR_FAILED &&
@@ -53,12 +54,15 @@ static void append(ProtobufCBuffer *base, size_t size, const uint8_t *bytes)
         writer->next = mempcpy(writer->next, bytes, size);
 }
 
-/* protobuf_c_message_pack() would move each table once more for every level of nesting. */
+/* For every level of nesting, the first way moves each table once more, and the second measures
+ * each field once more. */
 struct buffer *wire_pack(const void *message)
 {
     struct buffer *packed = buffer_new(protobuf_c_message_get_packed_size(message));
-    struct writer writer = {{append}, packed->bytes};
-    protobuf_c_message_pack_to_buffer(message, &writer.base);
+    if (packed->size <= SHORT_MESSAGE_BYTES)
+        protobuf_c_message_pack(message, packed->bytes);
+    else
+        protobuf_c_message_pack_to_buffer(message, &(struct writer){{append}, packed->bytes}.base);
     return packed;
 }
 

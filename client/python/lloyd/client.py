@@ -16,7 +16,7 @@ from .model import AnyPath, Model, model_of_job
 from .options import Options, missing_rule
 from .reports import Dataset, Fit, Job, Labels, Listener, Prediction, Status
 from .rows import Data, Rows
-from .session import Remote
+from .session import Session
 from .upload import upload
 
 
@@ -42,7 +42,7 @@ def reading_of(fields: dict[str, Any]) -> Message:
 
 
 def find_rows(
-    session: Remote, data: Data, weights: ArrayLike | None, wanted: tuple[str, ...] | None = None
+    session: Session, data: Data, weights: ArrayLike | None, wanted: tuple[str, ...] | None = None
 ) -> Message:
     """Gives the DatasetInfo for a name, or for rows, which it uploads."""
     if not isinstance(data, str):
@@ -81,8 +81,8 @@ class Client:
     def __repr__(self) -> str:
         return f"lloyd.Client({self._address.endpoint!r})"
 
-    def _connect(self, progress: Listener | None = None) -> "closing[Remote]":
-        return closing(Remote(self._address, progress))
+    def _connect(self, progress: Listener | None = None) -> "closing[Session]":
+        return closing(Session(self._address, progress))
 
     def _ask(self, kind: str, **fields: object) -> Message:
         with self._connect() as session:
@@ -148,7 +148,9 @@ class Client:
             submission = jobs.fitting(options, find_rows(session, data, weights))
             with jobs.running(session, submission) as job:
                 done, results = jobs.await_result(session, job)
-                fit = Fit(model_of_job(job, done, results), jobs.read_labels(session, done))
+                fit = Fit(
+                    model_of_job(job.fit, job, done, results), jobs.read_labels(session, done)
+                )
                 session.ask("release_job", job=job.job)
         return fit
 
@@ -183,7 +185,7 @@ class Client:
         """Ctrl-C leaves the job running."""
         with self._connect(progress) as session:
             info = session.ask("show_job", job=job)
-            return model_of_job(info, *jobs.await_result(session, info))
+            return model_of_job(info.fit, info, *jobs.await_result(session, info))
 
     def labels(self, job: int) -> Labels:
         """Waits for the job, whose dataset must still be there."""

@@ -6,11 +6,15 @@ from ctypes import POINTER, c_bool, c_char, c_char_p, c_int, c_size_t, c_uint, c
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from . import messages, tables
-from .errors import InputError, JobError
+from .errors import InputError, JobError, warn
+from .jobs import Submission
 from .messages import Failure, Message
+from .reports import Labels, Listener, Progress
 from .rows import Rows, for_c
-from .tables import Body
+from .session import error_of
 
 DATASET = 1
 MODULE_FROM_PROGRAM = "../../lib/lloyd/embedded.so"
@@ -29,7 +33,7 @@ class Reply(ctypes.Structure):
 
 SIGNATURES = {
     "module_start": (c_void_p, c_int, c_size_t, c_size_t, *[c_void_p] * 4, c_uint, POINTER(Error)),
-    "module_send": (None, c_void_p, c_char_p, c_size_t, c_char_p, c_size_t),
+    "module_submit": (None, c_void_p, *[c_char_p, c_size_t] * 2, c_bool, c_void_p),
     "module_receive": (c_bool, c_void_p, POINTER(Reply)),
     "module_stop": (None, c_void_p),
 }
@@ -53,12 +57,13 @@ def module_of(program: str, search_path: str | None) -> ctypes.CDLL:
 
 
 class Embedded:
-    """A link to a master whose only dataset is the rows. Closing it abandons any job."""
+    """A master whose only dataset is the rows, for one job. Closing it abandons the job."""
 
     def __init__(self, module: ctypes.CDLL, rows: Rows, threads: int) -> None:
         self._module = module
         self._reply = Reply()
-        self.shape = tables.shape_of(rows.values, rows.weights is not None, rows.dtype)
+        self._names = rows.names
+        self.labels: Labels = np.empty(rows.count, np.int32)
         if rows.sparse:
             values, offsets, indices = tables.csr_arrays(rows.values)
         else:
@@ -67,7 +72,7 @@ class Embedded:
         addresses = [None if array is None else array.ctypes.data for array in self._borrowed]
         error = Error()
         self._cluster = module.module_start(
-            self.shape.type, rows.count, rows.columns, *addresses, threads, error
+            tables.VALUE_TYPES[rows.dtype], rows.count, rows.columns, *addresses, threads, error
         )
         if not self._cluster:
             kind = InputError if error.kind == Failure.BAD_INPUT else JobError
@@ -76,13 +81,33 @@ class Embedded:
     def close(self) -> None:
         self._module.module_stop(self._cluster)
 
-    def send(self, request: Message, body: Body) -> None:
-        head, whole = request.SerializeToString(), b"".join(body)
-        self._module.module_send(self._cluster, head, len(head), whole, len(whole))
+    def run(self, job: Submission, progress: Listener | None = None) -> Message:
+        """Gives the FitDone, and fills in the labels."""
+        fit, start = job.fit.SerializeToString(), b"".join(job.start)
+        self._module.module_submit(
+            self._cluster,
+            fit,
+            len(fit),
+            start,
+            len(start),
+            progress is not None,
+            self.labels.ctypes.data,
+        )
+        while (reply := self._receive()).HasField("progress"):
+            if progress:
+                progress(Progress.of(reply.progress))
+        if reply.HasField("failure"):
+            raise error_of(reply.failure, self._names)
+        warn(reply.fit_done.warnings)
+        return reply.fit_done
 
-    def receive(self) -> tuple[Message, bytes]:
+    def results(self) -> Message:
+        """The tables of the FitDone."""
+        body = ctypes.string_at(self._reply.body, self._reply.body_size)
+        return messages.DataCollection.FromString(body).tables
+
+    def _receive(self) -> Message:
         reply = self._reply
         while not self._module.module_receive(self._cluster, reply):
             pass  # where Python handles signals
-        head = messages.ClientReply.FromString(ctypes.string_at(reply.head, reply.head_size))
-        return head, ctypes.string_at(reply.body, reply.body_size) if reply.body_size else b""
+        return messages.ClientReply.FromString(ctypes.string_at(reply.head, reply.head_size))

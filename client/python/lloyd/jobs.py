@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cached_property
 
 import numpy as np
 
@@ -13,20 +14,24 @@ from .model import Model, check_suits
 from .options import Options, as_request, start_of
 from .reports import Labels
 from .rows import Matrix, as_sparse, positions
-from .session import Remote, Session
+from .session import Session
 from .tables import Body
 
 
 class Submission:
     """Its token makes it one job, however often it is sent."""
 
-    def __init__(self, fit: Message, start: Body | None) -> None:
-        self._head = {"fit": fit, "token": secrets.randbits(64) | 1}
-        self._start = start
+    def __init__(self, fit: Message, start: Body) -> None:
+        self.fit, self.start = fit, start
 
-    def send(self, session: Session, **manner: bool) -> Message:
-        """Gives the JobInfo. `manner` is further fields of Submit."""
-        return session.fetch("submit", self._head | manner, self._start)[0]
+    @cached_property
+    def _token(self) -> int:
+        return secrets.randbits(64) | 1
+
+    def send(self, session: Session, detached: bool = False) -> Message:
+        """Gives the JobInfo."""
+        head = {"fit": self.fit, "token": self._token, "detached": detached}
+        return session.fetch("submit", head, self.start)[0]
 
 
 def packed(start: Matrix, sparse: bool) -> Body:
@@ -37,7 +42,7 @@ def packed(start: Matrix, sparse: bool) -> Body:
 def fitting(options: Options, dataset: Message) -> Submission:
     start = start_of(options, dataset.shape.columns, messages.texts(dataset.schema.column_names))
     centres = start.values.astype(np.float64, copy=False) if start else None
-    body = None if centres is None else packed(centres, dataset.shape.sparse)
+    body = [] if centres is None else packed(centres, dataset.shape.sparse)
     return Submission(as_request(options, dataset), body)
 
 
@@ -68,7 +73,7 @@ def predicting(model: Model, dataset: Message) -> Submission:
 
 
 @contextmanager
-def running(session: Remote, submission: Submission, detached: bool = False) -> Iterator[Message]:
+def running(session: Session, submission: Submission, detached: bool = False) -> Iterator[Message]:
     """Gives the JobInfo. Ctrl-C cancels the job, and so does an exception from a listener."""
     job = None
     try:
@@ -79,7 +84,7 @@ def running(session: Remote, submission: Submission, detached: bool = False) -> 
     except BaseException as interruption:
         # The session may be in the middle of a message, and the answer with the id unread.
         try:
-            with closing(Remote(session.address, patient=False)) as spare:
+            with closing(Session(session.address, patient=False)) as spare:
                 job = job or submission.send(spare)
                 spare.ask("cancel_job", job=job.job)
                 spare.ask("release_job", job=job.job)
@@ -90,12 +95,10 @@ def running(session: Remote, submission: Submission, detached: bool = False) -> 
         raise
 
 
-def await_result(
-    session: Session, job: Message, every_step: bool = False
-) -> tuple[Message, Message]:
+def await_result(session: Session, job: Message) -> tuple[Message, Message]:
     """The head and the tables of its FitDone."""
     session.column_names = messages.texts(job.schema.column_names)
-    done, results = session.fetch("wait", {"job": job.job, "every_step": every_step})
+    done, results = session.fetch("wait", {"job": job.job})
     warn(done.warnings)
     return done, results
 

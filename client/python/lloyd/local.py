@@ -7,7 +7,7 @@ from numbers import Integral
 
 from numpy.typing import ArrayLike
 
-from . import jobs, messages
+from . import jobs, messages, tables
 from .embedded import DATASET, Embedded, module_of
 from .errors import InputError
 from .messages import Message
@@ -15,14 +15,17 @@ from .model import AnyPath, Model, model_of_job
 from .options import Options
 from .reports import Fit, Listener, Prediction
 from .rows import Data, Rows
-from .session import Session
 
 MOST_THREADS = 1024
 
 
-def dataset_of(cluster: Embedded, rows: Rows) -> Message:
-    dataset = messages.DatasetInfo(id=DATASET, shape=cluster.shape)
-    dataset.schema.column_names.extend(map(messages.raw, rows.names))
+def dataset_of(rows: Rows) -> Message:
+    dataset = messages.DatasetInfo(id=DATASET)
+    shape = dataset.shape
+    shape.type, shape.columns = tables.VALUE_TYPES[rows.dtype], rows.columns
+    shape.sparse = rows.sparse
+    if rows.names:
+        dataset.schema.column_names.extend(map(messages.raw, rows.names))
     return dataset
 
 
@@ -49,22 +52,18 @@ class Local:
         progress: Listener | None = None,
     ) -> Fit:
         rows = Rows(data, weights)
-        with closing(self._start(rows)) as cluster:
-            session, dataset = Session(cluster, progress), dataset_of(cluster, rows)
-            job = jobs.fitting(options, dataset).send(session, every_step=progress is not None)
-            job.schema.CopyFrom(dataset.schema)
-            done, results = jobs.await_result(session, job, every_step=progress is not None)
-            return Fit(model_of_job(job, done, results), jobs.read_labels(session, done))
+        dataset = dataset_of(rows)
+        job = jobs.fitting(options, dataset)
+        with self._start(rows) as cluster:
+            done = cluster.run(job, progress)
+            return Fit(model_of_job(job.fit, dataset, done, cluster.results()), cluster.labels)
 
     def predict(self, model: Model, data: Data, *, weights: ArrayLike | None = None) -> Prediction:
         rows = Rows(data, weights, model.column_names)
-        with closing(self._start(rows)) as cluster:
-            session, dataset = Session(cluster), dataset_of(cluster, rows)
-            job = jobs.predicting(model, dataset).send(session)
-            job.schema.CopyFrom(dataset.schema)
-            done, _ = jobs.await_result(session, job)
-            return Prediction(jobs.read_labels(session, done), done.cost)
+        job = jobs.predicting(model, dataset_of(rows))
+        with self._start(rows) as cluster:
+            return Prediction(cluster.labels, cluster.run(job).cost)
 
-    def _start(self, rows: Rows) -> Embedded:
+    def _start(self, rows: Rows) -> "closing[Embedded]":
         module = module_of(os.fspath(self.program), os.environ.get("PATH"))
-        return Embedded(module, rows, int(self.threads or 0))
+        return closing(Embedded(module, rows, int(self.threads or 0)))

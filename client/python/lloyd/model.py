@@ -139,34 +139,33 @@ def check_suits(model: Model, columns: int, sparse: bool) -> None:
         )
 
 
-def model_of_job(job: Message, done: Message, results: Message) -> Model:
-    """From a JobInfo, and the head and the tables of its FitDone."""
-    view = messages.View(
-        missing=job.fit.view.missing,
-        standardize=job.fit.view.standardize,
-        metric=job.fit.view.metric,
-        means=np.frombuffer(results[done.MEANS].values).tolist(),
-        factors=np.frombuffer(results[done.FACTORS].values).tolist(),
-    )
-    names = list(job.schema.column_names)
-    dresses = list(job.schema.dresses)
-    if job.fit.view.columns:
-        dresses = [dresses[c] for c in job.fit.view.columns if dresses]
-        names = [names[c] if names else b"column %d" % (c + 1) for c in job.fit.view.columns]
+def model_of_job(fit: Message, dataset: Message, done: Message, results: Message) -> Model:
+    """From a Fit, anything with its dataset's shape and schema, and a FitDone with its tables."""
+    asked, schema = fit.view, dataset.schema
     message = messages.Model(
         lloyd_version=messages.RELEASE,
-        centroids=results[done.CENTROIDS],
-        centres=results[done.CENTRES] if results[done.CENTRES].shape.rows else None,
-        view=view,
-        column_names=names,
-        id_name=job.schema.id_name,
-        points_group=job.schema.points_group,
-        dresses=dresses,
-        index_base=0 if job.schema.counts_from_zero else 1,
-        precision=job.shape.type,
-        seed=job.fit.seed,
-        sizes=tables.unpack(results[done.SIZES])[0].tolist(),
+        id_name=schema.id_name,
+        points_group=schema.points_group,
+        index_base=0 if schema.counts_from_zero else 1,
+        precision=dataset.shape.type,
+        seed=fit.seed,
+        sizes=np.frombuffer(results[done.SIZES].values, np.int64).tolist(),
     )
     for field in ("method", "iterations", "converged", "rows", "skipped", "filled", "cost"):
         setattr(message, field, getattr(done, field))
+    message.centroids.CopyFrom(results[done.CENTROIDS])
+    view = message.view
+    view.missing, view.standardize, view.metric = asked.missing, asked.standardize, asked.metric
+    if means := results[done.MEANS].values:
+        view.means.extend(np.frombuffer(means).tolist())
+    if factors := results[done.FACTORS].values:
+        view.factors.extend(np.frombuffer(factors).tolist())
+        if results[done.CENTRES].shape.rows:
+            message.centres.CopyFrom(results[done.CENTRES])
+    names, dresses = schema.column_names, schema.dresses
+    if asked.columns:
+        dresses = [dresses[c] for c in asked.columns if dresses]
+        names = [names[c] if names else b"column %d" % (c + 1) for c in asked.columns]
+    message.column_names.extend(names)
+    message.dresses.extend(dresses)
     return Model(message)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Protocol
 
 from . import messages
 from .address import Address
@@ -31,18 +30,19 @@ def error_of(failure: Message, names: Sequence[str]) -> LloydError:
     return kinds.get(failure.kind, JobError)(failure.message)
 
 
-class Carrier(Protocol):
-    def send(self, request: Message, body: Body) -> None: ...
-    def receive(self) -> tuple[Message, bytes]: ...
-    def close(self) -> None: ...
-
-
 class Session:
-    def __init__(self, link: Carrier, progress: Listener | None = None) -> None:
+    """Its unfinished datasets go when it is closed. Only a patient one waits for a lost master."""
+
+    def __init__(
+        self, address: Address, progress: Listener | None = None, patient: bool = True
+    ) -> None:
+        self.address = address
         self.column_names: Sequence[str] = ()  # for a failure that blames a value
-        self._link = link
+        self._link = Link(address)
         self._progress = progress
+        self._patient = patient
         self._id = 0
+        self._greet()
 
     def close(self) -> None:
         self._link.close()
@@ -68,24 +68,8 @@ class Session:
             elif kind != "heartbeat" and reply.id == self._id:
                 return getattr(reply, kind), messages.DataCollection.FromString(body).tables
 
-    def fetch(self, kind: str, head: Message, body: Body | None = None) -> tuple[Message, Message]:
-        self.send(kind, head, body)
-        return self.receive()
-
     def ask(self, kind: str, **fields: object) -> Message:
         return self.fetch(kind, fields)[0]
-
-
-class Remote(Session):
-    """Its unfinished datasets go when it is closed. Only a patient one waits for a lost master."""
-
-    def __init__(
-        self, address: Address, progress: Listener | None = None, patient: bool = True
-    ) -> None:
-        super().__init__(Link(address), progress)
-        self.address = address
-        self._patient = patient
-        self._greet()
 
     def _greet(self) -> None:
         try:
@@ -109,7 +93,8 @@ class Remote(Session):
     def fetch(self, kind: str, head: Message, body: Body | None = None) -> tuple[Message, Message]:
         while True:
             try:
-                return super().fetch(kind, head, body)
+                self.send(kind, head, body)
+                return self.receive()
             except LostError as loss:
                 if kind in ONLY_ONCE or not self._patient:
                     raise UnreachableError(

@@ -8,13 +8,13 @@ from .link import LostError
 from .messages import Message
 from .reports import Progress
 from .rows import Rows
-from .session import Remote
+from .session import Session
 
 SHARD_BYTES = 8 << 20
 MOST_ATTEMPTS = 5  # an upload that keeps losing its master may be what brings it down
 
 
-def stream(session: Remote, rows: Rows, plan: Message) -> None:
+def stream(session: Session, rows: Rows, plan: Message) -> None:
     shards = list(rows.cut(SHARD_BYTES, max(plan.workers, 1)))
     sent = answered = stored = 0
     while stored < rows.count:
@@ -31,7 +31,7 @@ def stream(session: Remote, rows: Rows, plan: Message) -> None:
             session.report(Progress("upload", stored, rows.count))
 
 
-def was_completed(session: Remote, name: str, dataset: int) -> bool:
+def was_completed(session: Session, name: str, dataset: int) -> bool:
     """Only the last answer may have been lost, and then the name is taken."""
     with suppress(InputError):
         info = session.ask("show_dataset", name=name)
@@ -39,7 +39,7 @@ def was_completed(session: Remote, name: str, dataset: int) -> bool:
     return False
 
 
-def upload(session: Remote, rows: Rows, name: str = "", replicas: int = 0) -> Message:
+def upload(session: Session, rows: Rows, name: str = "", replicas: int = 0) -> Message:
     """With no name the dataset is temporary. Gives as much of its DatasetInfo as a job needs."""
     shape = tables.shape_of(rows.values, rows.weights is not None, rows.dtype)
     schema = {"column_names": list(map(messages.raw, rows.names))}

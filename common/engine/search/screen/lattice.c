@@ -14,6 +14,7 @@
 #define ROWS_PER_SAMPLED 128
 #define LEAST_SAMPLE_ROWS 256
 #define MOST_SAMPLE_ROWS 2048
+#define FEWER_FOR_ONE_PASS 4 /* where a few more far rows cost less than the sample would */
 /* The ball takes in the sample but for its few farthest rows, and then this share of the way from
  * the median row to the farthest again. */
 #define HEADROOM 0.5
@@ -30,11 +31,12 @@ struct sample {
     size_t count;
 };
 
-static struct sample take_sample(const struct view *view)
+static struct sample take_sample(const struct view *view, bool for_one_pass)
 {
     const size_t wanted =
         clamp_size(MIN(SAMPLE_VALUES / view->stride, view->rows / ROWS_PER_SAMPLED),
-                   LEAST_SAMPLE_ROWS, MOST_SAMPLE_ROWS);
+                   LEAST_SAMPLE_ROWS, MOST_SAMPLE_ROWS) /
+        (for_one_pass ? FEWER_FOR_ONE_PASS : 1);
     struct sample sample = {.view = view, .count = MIN(wanted, view->rows)};
     sample.rows = alloc_array(sample.count, view->stride * sizeof(double));
     sample.distances = alloc_zeroed(sample.count, sizeof(double));
@@ -94,9 +96,9 @@ static double radius_of_the_bulk(const struct sample *sample)
 }
 
 /* Returns the radius that the ball should have, in the data's units. */
-static double place_ball(const struct view *view, double *origin)
+static double place_ball(const struct view *view, bool for_one_pass, double *origin)
 {
-    const struct sample sample = take_sample(view);
+    const struct sample sample = take_sample(view, for_one_pass);
     recentre(&sample, INFINITY, origin);
     recentre(&sample, sample.sorted[sample.count - 1 - sample.count / 8], origin);
     const size_t outliers = sample.count >= LEAST_SAMPLE_ROWS ? SAMPLE_OUTLIERS : 0;
@@ -182,8 +184,8 @@ void lattice_init(struct lattice *lattice, const struct view *view, size_t memor
     *lattice = (struct lattice){.view = view, .words = divide_up(view->columns, 2)};
     lattice->origin = alloc_array(view->stride, sizeof *lattice->origin);
     lattice->radius = POINT_RADIUS - lattice_worst_error(lattice);
-    const double scale =
-        (lattice->radius - 2 * lattice_worst_error(lattice)) / place_ball(view, lattice->origin);
+    const double scale = (lattice->radius - 2 * lattice_worst_error(lattice)) /
+                         place_ball(view, memory == 0, lattice->origin);
     lattice->scale = scale > 0 ? MIN(scale, LARGEST_SCALE) : 1;
     if (has_plain_floats(view))
         move_to_floats(lattice);
