@@ -7,7 +7,7 @@
 #include "common/wire/views.h"
 #include "worker/steps.h"
 
-/* With the previous centres it repeats the previous pass first, so that it counts the same changes
+/* With the previous centres it repeats the previous pass first, so that it reports the same changes
  * as a worker that never lost its state. */
 static bool start_from(struct step *step, const Lloyd__Centres *wire, const Lloyd__Grid *grid)
 {
@@ -63,23 +63,29 @@ static bool take_centres(struct step *step, const Lloyd__Centres *wire, const Ll
     return true;
 }
 
-static bool assign(struct step *step, const Lloyd__Centres *wire, const Lloyd__Grid *grid,
-                   uint64_t *changed)
+static bool assign(struct step *step, const Lloyd__Centres *wire)
 {
-    return take_centres(step, wire, grid) &&
-           step_require_finished(step, assignment_pass(step->session->assignment, changed));
+    return take_centres(step, wire, NULL) &&
+           step_require_finished(step, assignment_pass(step->session->assignment, &(uint64_t){0}));
 }
 
 bool lloyd_pass(struct step *step, const Lloyd__LloydPass *input)
 {
-    uint64_t changed = 0;
-    if (!assign(step, input->centres, input->grid, &changed) ||
+    if (!take_centres(step, input->centres, input->grid) ||
         !step_require_state(step, step->session->assignment->sums != NULL))
         return false;
-    const struct cluster_rows sums = assignment_take_sums(step->session->assignment);
-    step_give_copy(step, VALUE_I64, 1, 2, (uint64_t[]){changed, input->centres->since == 0});
-    step_give(step, sums.ids);
-    step_give(step, sums.rows);
+    struct assignment *assignment = step->session->assignment;
+    if (input->centres->previous && !input->from_nothing) {
+        struct cluster_rows reported = assignment_take_gains(assignment);
+        cluster_rows_free(&reported);
+    }
+    uint64_t changed = 0;
+    if (!step_require_finished(step, assignment_pass(assignment, &changed)))
+        return false;
+    const struct cluster_rows gains = assignment_take_gains(assignment);
+    step_give_copy(step, VALUE_I64, 1, 1, &changed);
+    step_give(step, gains.ids);
+    step_give(step, gains.rows);
     return true;
 }
 
@@ -103,8 +109,7 @@ bool measure_local(struct step *step, const Lloyd__Measure *input)
 
 bool coreset_local(struct step *step, const Lloyd__Coreset *input)
 {
-    uint64_t changed = 0;
-    if (!assign(step, input->centres, NULL, &changed))
+    if (!assign(step, input->centres))
         return false;
     const struct assignment *assignment = step->session->assignment;
     struct table rates;
@@ -134,8 +139,7 @@ static void narrow_labels(struct table *labels)
 
 bool fetch_labels(struct step *step, const Lloyd__FetchLabels *input)
 {
-    uint64_t changed = 0;
-    if (!assign(step, input->centres, NULL, &changed))
+    if (!assign(step, input->centres))
         return false;
     const struct scene *scene = step->session->scene;
     const size_t count = input->count, shard = scene_shard_of(scene, input->first_row, count);

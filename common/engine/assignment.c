@@ -15,7 +15,7 @@ struct assignment *assignment_new(struct search *search, const struct table *cen
     assignment->centres = centres_new(view, centres);
     assignment->labels = alloc_array(view->places, sizeof *assignment->labels);
     assignment->moves = pairs_new(view->threads, 2 * view->block_rows); /* to, and then from */
-    assignment->unread = alloc_zeroed(centres->rows, sizeof *assignment->unread);
+    assignment->touched = alloc_zeroed(centres->rows, sizeof *assignment->touched);
     if (grid)
         assignment->sums = sums_new(view, grid, centres->rows);
     return assignment;
@@ -30,7 +30,7 @@ void assignment_free(struct assignment *assignment)
     centres_free(assignment->centres);
     free(assignment->labels);
     pairs_free(assignment->moves, assignment->view->threads);
-    free(assignment->unread);
+    free(assignment->touched);
     free(assignment);
 }
 
@@ -54,11 +54,11 @@ static void assign_block(struct assignment *assignment, const struct block *bloc
         from[i] = labels[moves.rows[i]];
         labels[moves.rows[i]] = moves.centres[i];
     }
-    atomic_bool *unread = assignment->unread;
+    atomic_bool *touched = assignment->touched;
     for (size_t i = 0; assignment->sums && i < moves.count; i++) {
-        mark(&unread[moves.centres[i]]);
+        mark(&touched[moves.centres[i]]);
         if (from[i] != NO_CENTRE)
-            mark(&unread[from[i]]);
+            mark(&touched[from[i]]);
     }
     if (assignment->sums && moves.count)
         assignment->sums->move(assignment->sums, block, thread, &moves, from);
@@ -111,14 +111,14 @@ bool assignment_pass(struct assignment *assignment, uint64_t *changed)
     return finished;
 }
 
-struct cluster_rows assignment_take_sums(struct assignment *assignment)
+struct cluster_rows assignment_take_gains(struct assignment *assignment)
 {
     const size_t k = assignment->centres->count;
     struct table ids = table_new_dense(VALUE_I32, k, 1);
     ids.rows = 0;
     for (size_t c = 0; c < k; c++)
-        if (atomic_exchange_explicit(&assignment->unread[c], false, memory_order_relaxed))
+        if (atomic_exchange_explicit(&assignment->touched[c], false, memory_order_relaxed))
             ((int32_t *)ids.values)[ids.rows++] = (int32_t)c;
     return (struct cluster_rows){ids,
-                                 assignment->sums->read(assignment->sums, ids.values, ids.rows)};
+                                 assignment->sums->take(assignment->sums, ids.values, ids.rows)};
 }

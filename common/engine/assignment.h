@@ -1,5 +1,5 @@
-/* The local half of a Lloyd iteration: every row's label, and each cluster's sums, kept from one
- * pass to the next.
+/* The local half of a Lloyd iteration: every row's label, kept from one pass to the next, and
+ * what the changes do to each cluster's sums.
  *
  * It borrows its search and grid. Once a pass has returned false, for being stopped, the assignment
  * can only be freed. */
@@ -16,7 +16,7 @@ struct assignment {
     struct sums *sums;    /* NULL if only labels are wanted */
     bool started, is_due; /* its first pass, and its next */
     struct pairs *moves;
-    atomic_bool *unread; /* per cluster: rows have come or gone since its sums were read */
+    atomic_bool *touched; /* per cluster: rows have come or gone since its gain was taken */
     atomic_size_t changed;
 };
 
@@ -42,5 +42,5 @@ static inline bool assignment_knows_distances(const struct assignment *assignmen
            assignment->search->strategy->measures_in_only_pass;
 }
 
-/* The sums of the clusters that rows have entered or left since the last call. */
-struct cluster_rows assignment_take_sums(struct assignment *assignment);
+/* The gains of the clusters that rows have entered or left since the last call. */
+struct cluster_rows assignment_take_gains(struct assignment *assignment);

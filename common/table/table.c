@@ -120,26 +120,25 @@ void table_copy_annexes(struct table *table, const struct table *from)
     put_annexes(table, 0, from);
 }
 
-/* The rows of a sparse table must be put in order. */
-static void put_row(struct table *table, size_t position, struct row row)
+void table_put_row(struct table *table, size_t position, struct row row)
 {
     if (table_is_sparse(table))
         table->offsets[position + 1] = table->offsets[position] + row.count;
-    if (row.count == 0)
-        return;
     const struct row place = table_row(table, position);
-    memcpy((void *)place.values, row.values, row.count * value_size(table->type));
+    if (row.count == 0 || place.values == row.values)
+        return;
+    memmove((void *)place.values, row.values, row.count * value_size(table->type));
     if (place.indices && row.indices)
-        memcpy((void *)place.indices, row.indices, row.count * sizeof *row.indices);
+        memmove((void *)place.indices, row.indices, row.count * sizeof *row.indices);
 }
 
 static void put_rows(struct table *table, size_t first, const struct table *rows)
 {
     if (table_is_sparse(table))
         for (size_t r = 0; r < rows->rows; r++)
-            put_row(table, first + r, table_row(rows, r));
+            table_put_row(table, first + r, table_row(rows, r));
     else /* they lie as one long row does */
-        put_row(table, first, (struct row){table_stored(rows), rows->values, NULL});
+        table_put_row(table, first, (struct row){table_stored(rows), rows->values, NULL});
 }
 
 static struct table new_like(const struct table *like, size_t rows, size_t stored)
@@ -155,7 +154,7 @@ struct table table_from_rows(const struct table *like, const struct row *rows, s
         stored += rows[r].count;
     struct table table = new_like(like, count, stored);
     for (size_t r = 0; r < count; r++)
-        put_row(&table, r, rows[r]);
+        table_put_row(&table, r, rows[r]);
     return table;
 }
 
@@ -224,7 +223,7 @@ void table_replace_rows(struct table *table, const int32_t *ids, const struct ta
 {
     if (!table_is_sparse(table)) {
         for (size_t i = 0; i < rows->rows; i++)
-            put_row(table, (size_t)ids[i], table_row(rows, i));
+            table_put_row(table, (size_t)ids[i], table_row(rows, i));
         return;
     }
     struct row *merged = alloc_array(table->rows, sizeof *merged);

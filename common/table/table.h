@@ -167,6 +167,9 @@ struct table table_convert(const struct table *table, enum value_type type, bool
 /* Gives an owning table copies of the annexes of another with as many rows. */
 void table_copy_annexes(struct table *table, const struct table *from);
 
+/* Writes a row, which may be a later one of the same table. Sparse rows must be put in order. */
+void table_put_row(struct table *table, size_t position, struct row row);
+
 /* Row i of `rows` takes the place of row ids[i] of a table of the same kind. A dense table must own
  * its values; a sparse one is made anew, and owns them afterwards. */
 void table_replace_rows(struct table *table, const int32_t *ids, const struct table *rows);

@@ -105,24 +105,33 @@ struct buffer *lloyd_checkpoint(const struct lloyd *lloyd, const struct round *r
     return packed;
 }
 
-static bool take_sums(struct lloyd *lloyd, const struct round *round, size_t part,
-                      struct error *error)
+static bool read_gains(struct lloyd *lloyd, const struct round *round, size_t part,
+                       struct cluster_rows *gains, struct error *error)
 {
-    struct table counts;
-    struct cluster_rows sums;
-    if (!round_result(round, part, LLOYD__LLOYD_PASS__RESULT__COUNTS, dense_shape(VALUE_I64, 1, 2),
-                      &counts, error) ||
+    struct table changed;
+    if (!round_result(round, part, LLOYD__LLOYD_PASS__RESULT__CHANGED, dense_shape(VALUE_I64, 1, 1),
+                      &changed, error) ||
         !wire_read_ids(
             wire_item(round->parts[part].output->results, LLOYD__LLOYD_PASS__RESULT__CLUSTERS),
-            lloyd->centres.rows, &sums.ids, error))
+            lloyd->centres.rows, &gains->ids, error))
         return false;
+    lloyd->changed += *(const uint64_t *)changed.values;
     const struct shape shape =
-        bare_shape(VALUE_I64, sums.ids.rows, grid_cells(lloyd->grid), round->shape.sparse);
-    if (!round_result(round, part, LLOYD__LLOYD_PASS__RESULT__SUMS, shape, &sums.rows, error))
-        return false;
-    const uint64_t *changed_and_whole = counts.values;
-    lloyd->changed += changed_and_whole[0];
-    update_set_sums(lloyd->update, part, &sums, changed_and_whole[1]);
+        bare_shape(VALUE_I64, gains->ids.rows, grid_cells(lloyd->grid), round->shape.sparse);
+    return round_result(round, part, LLOYD__LLOYD_PASS__RESULT__GAINS, shape, &gains->rows, error);
+}
+
+static bool take_gains(struct lloyd *lloyd, struct round *round, struct error *error)
+{
+    struct cluster_rows *gains = arena_alloc(&round->arena, round->part_count, sizeof *gains);
+    lloyd->changed = 0;
+    for (size_t p = 0; p < round->part_count; p++)
+        if (!read_gains(lloyd, round, p, &gains[p], error))
+            return false;
+    if (!lloyd->update)
+        lloyd->update = update_new(lloyd->pool, lloyd->grid, lloyd->metric, round->shape.sparse,
+                                   lloyd->centres.rows);
+    update_add(lloyd->update, gains, round->part_count);
     return true;
 }
 
@@ -153,17 +162,33 @@ static void remove_empty_clusters(struct lloyd *lloyd)
 {
     keep_rows_of(&lloyd->centres, lloyd->sizes.values);
     keep_rows_of(&lloyd->previous, lloyd->sizes.values);
-    lloyd->update_plan = lloyd->since = 0;
+    update_free(lloyd->update);
+    lloyd->update = NULL;
+    lloyd->since = 0;
+}
+
+/* The centres of the pass just made become the previous ones. Dense tables are patched, and a
+ * sparse one is made anew in any case. */
+static void move_centres(struct lloyd *lloyd)
+{
+    struct cluster_rows *moved = &lloyd->moved;
+    if (table_is_sparse(&lloyd->centres)) {
+        table_free(&lloyd->previous);
+        lloyd->previous = lloyd->centres;
+        lloyd->centres = table_bare(&lloyd->previous);
+    } else if (lloyd->previous.rows) {
+        table_replace_rows(&lloyd->previous, moved->ids.values, &moved->rows);
+    } else {
+        lloyd->previous = table_copy(&lloyd->centres);
+    }
+    cluster_rows_free(moved);
+    *moved = update_centres(lloyd->update, &lloyd->plan.refills, &lloyd->centres);
+    table_replace_rows(&lloyd->centres, moved->ids.values, &moved->rows);
 }
 
 static bool finish_iteration(struct lloyd *lloyd, struct round *round)
 {
-    if (lloyd->previous.rows == 0)
-        lloyd->previous = table_copy(&lloyd->centres);
-    struct cluster_rows moved =
-        update_centres(lloyd->update, &lloyd->plan.refills, &lloyd->centres);
-    cluster_rows_free(&lloyd->moved);
-    lloyd->moved = moved;
+    move_centres(lloyd);
     lloyd->since = lloyd->version++;
     if (lloyd->rules.empty != EMPTY_KEEP && lloyd_empty_clusters(lloyd))
         remove_empty_clusters(lloyd);
@@ -177,25 +202,15 @@ static bool finish_iteration(struct lloyd *lloyd, struct round *round)
 static bool after_pass(struct lloyd *lloyd, struct round *round, struct error *error)
 {
     const size_t k = lloyd->centres.rows;
-    if (lloyd->update_plan != round->plan) {
-        update_free(lloyd->update);
-        lloyd->update = update_new(lloyd->pool, lloyd->grid, lloyd->metric, round->shape.sparse, k,
-                                   round->part_count);
-        lloyd->update_plan = round->plan;
-    }
-    lloyd->changed = 0;
-    for (size_t p = 0; p < round->part_count; p++)
-        if (!take_sums(lloyd, round, p, error))
-            return false;
+    if (!take_gains(lloyd, round, error))
+        return false;
     if (lloyd->iterations < MOST_HISTORY)
         lloyd->history[lloyd->iterations] = lloyd->changed;
     lloyd->iterations++;
     report(lloyd, round, "lloydPass")->changed = (int64_t)lloyd->changed;
 
     /* From here on the workers have the current centres, and no changes are left to count. */
-    if (lloyd->since)
-        table_replace_rows(&lloyd->previous, lloyd->moved.ids.values, &lloyd->moved.rows);
-    else
+    if (!lloyd->since)
         table_free(&lloyd->previous);
     lloyd->since = lloyd->version;
 
@@ -300,13 +315,14 @@ static void request_pass(const struct lloyd *lloyd, bool whole, Lloyd__LloydPass
         return;
     input->centres->previous = lloyd->iterations ? wire_table(arena, &lloyd->previous) : NULL;
     input->grid = wire_grid(arena, lloyd->grid);
+    input->from_nothing = !lloyd->update;
 }
 
 void lloyd_request(const struct lloyd *lloyd, const struct round *round, bool whole, void *input,
                    struct arena *arena)
 {
     if (round->next == STEP(LLOYD_PASS)) {
-        request_pass(lloyd, whole || lloyd->update_plan != round->plan, input, arena);
+        request_pass(lloyd, whole, input, arena);
     } else if (round->next == STEP(MEASURE)) {
         Lloyd__Measure *measure = input;
         measure->centres = lloyd_wire_centres(lloyd, whole, arena);

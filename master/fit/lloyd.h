@@ -44,8 +44,7 @@ struct lloyd {
     struct cluster_rows moved;
     struct table previous;
 
-    struct update *update;
-    uint64_t update_plan; /* of the round whose parts the update has sums from */
+    struct update *update; /* NULL until a pass has given whole sums */
     uint64_t changed;
     struct table landmark; /* earlier centres, to notice a cycle by */
     struct refill_plan plan;

@@ -41,16 +41,17 @@ bool local_settle(struct local *local, struct patience patience, struct table *c
     bool finished = local->grid.limbs || make_grid(local);
     struct assignment *assignment = assignment_new(local->search, centres, &local->grid);
     struct update *update =
-        update_new(view->engine.pool, &local->grid, view->metric, view->sparse, centres->rows, 1);
+        update_new(view->engine.pool, &local->grid, view->metric, view->sparse, centres->rows);
     uint64_t changed = UINT64_MAX;
     for (uint64_t i = 0; finished && i < patience.iterations &&
                          (double)changed > patience.tolerance * (double)view->rows;
          i++) {
         finished = assignment_pass(assignment, &changed);
-        struct cluster_rows sums = assignment_take_sums(assignment);
-        update_set_sums(update, 0, &sums, false);
-        cluster_rows_free(&sums);
+        struct cluster_rows gains = assignment_take_gains(assignment);
+        update_add(update, &gains, 1);
+        cluster_rows_free(&gains);
         struct cluster_rows moved = update_centres(update, NULL, centres);
+        table_replace_rows(centres, moved.ids.values, &moved.rows);
         assignment_move(assignment, &moved);
         cluster_rows_free(&moved);
     }

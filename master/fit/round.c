@@ -16,7 +16,6 @@ void round_replan(struct round *round, struct placed_shard *shards, size_t shard
     round->shard_count = shard_count;
     round->parts = alloc_zeroed(part_count, sizeof *round->parts);
     round->part_count = part_count;
-    round->plan++;
 }
 
 void round_free(struct round *round)

@@ -51,7 +51,6 @@ struct round {
     size_t shard_count;
     struct part *parts;
     size_t part_count;
-    uint64_t plan; /* counts round_replan() */
 
     step_kind finished, next;
     struct arena arena; /* lasts until the next request has been packed */

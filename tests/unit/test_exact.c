@@ -81,10 +81,11 @@ static double mean_on_grid(const double *values, const double *weights, size_t c
     struct tally *tally = tallies_new(1, &grid, false);
     for (size_t i = 0; i < count; i++)
         tally_add_row(tally, VALUE_F64, table_row(&column, i), weights ? weights[i] : 1, 1);
-    struct table sums = tally_take_sums(tally), mean = centroid_of(&grid, table_row(&sums, 0));
+    struct table sums = tally_take_sums(tally);
+    double value = NAN;
+    if (grid_is_valid(&grid))
+        centroid_of(&grid, table_row(&sums, 0), &value, NULL);
     table_free(&sums);
-    const double value = grid_is_valid(&grid) ? *(double *)mean.values : NAN;
-    table_free(&mean);
     tallies_free(tally, 1);
     grid_free(&grid);
     return value;

@@ -16,10 +16,9 @@ static inline size_t take_limbs(struct row sums, size_t place, size_t first_cell
 }
 
 /* With `limb_count` a constant, a cell's column is found without a division. */
-__attribute__((always_inline)) static inline void divide_sparse(struct grid grid,
-                                                                unsigned limb_count,
-                                                                const struct divisor *divisor,
-                                                                struct row sums, struct table mean)
+__attribute__((always_inline)) static inline size_t
+divide_sparse(struct grid grid, unsigned limb_count, struct divisor divisor, struct row sums,
+              double *values, uint32_t *indices)
 {
     grid.limbs = limb_count;
     size_t stored = 0;
@@ -27,17 +26,17 @@ __attribute__((always_inline)) static inline void divide_sparse(struct grid grid
         const uint32_t column = (sums.indices[place] - 1) / limb_count;
         int64_t limbs[GRID_MAX_LIMBS];
         place = take_limbs(sums, place, grid_cell(&grid, column), limb_count, limbs);
-        const double value = mean_of_limbs(&grid, divisor, limbs, column);
-        mean.indices[stored] = column;
-        ((double *)mean.values)[stored] = value;
+        const double value = mean_of_limbs(&grid, &divisor, limbs, column);
+        indices[stored] = column;
+        values[stored] = value;
         stored += value != 0;
     }
-    mean.offsets[1] = stored;
+    return stored;
 }
 
-static struct table sparse_centroid(const struct grid *grid, struct row sums, size_t columns)
+static size_t sparse_centroid(const struct grid *grid, struct row sums, size_t columns,
+                              double *values, uint32_t *indices)
 {
-    const struct table mean = table_new_sparse(VALUE_F64, 1, columns, sums.count);
     int64_t weight[GRID_MAX_LIMBS] = {sums_size(sums)};
     size_t end = sums.count;
     while (end && sums.indices[end - 1] >= grid_cell(grid, columns))
@@ -47,22 +46,19 @@ static struct table sparse_centroid(const struct grid *grid, struct row sums, si
     const struct divisor divisor = mean_divisor_of_limbs(grid, weight);
     sums.count = end;
     if (grid->limbs == 1)
-        divide_sparse(*grid, 1, &divisor, sums, mean);
-    else if (grid->limbs == 2)
-        divide_sparse(*grid, 2, &divisor, sums, mean);
-    else
-        divide_sparse(*grid, grid->limbs, &divisor, sums, mean);
-    return mean;
+        return divide_sparse(*grid, 1, divisor, sums, values, indices);
+    if (grid->limbs == 2)
+        return divide_sparse(*grid, 2, divisor, sums, values, indices);
+    return divide_sparse(*grid, grid->limbs, divisor, sums, values, indices);
 }
 
-struct table centroid_of(const struct grid *grid, struct row sums)
+size_t centroid_of(const struct grid *grid, struct row sums, double *values, uint32_t *indices)
 {
     const size_t columns = grid->columns - grid->weighted;
     if (sums.indices)
-        return sparse_centroid(grid, sums, columns);
-    const struct table mean = table_new_dense(VALUE_F64, 1, columns);
+        return sparse_centroid(grid, sums, columns, values, indices);
     const struct divisor divisor = mean_divisor(grid, sums.values);
     for (size_t j = 0; j < columns; j++)
-        ((double *)mean.values)[j] = mean_of(grid, &divisor, sums.values, j);
-    return mean;
+        values[j] = mean_of(grid, &divisor, sums.values, j);
+    return columns;
 }

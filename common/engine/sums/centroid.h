@@ -4,5 +4,6 @@
 #include "common/exact/grid.h"
 #include "common/table/table.h"
 
-/* Gives one row of doubles, in the layout of the sums. */
-struct table centroid_of(const struct grid *grid, struct row sums);
+/* Writes the mean in the layout of the sums, and returns how many values it has: no more than there
+ * are columns, or cells in the sums. Only sparse sums need `indices`. */
+size_t centroid_of(const struct grid *grid, struct row sums, double *values, uint32_t *indices);

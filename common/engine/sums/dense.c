@@ -51,49 +51,51 @@ static void move(struct sums *sums, const struct block *block, unsigned thread,
     pthread_mutex_unlock(&copy->lock);
 }
 
-struct reading {
+struct taking {
     const struct dense_sums *dense;
     const int32_t *clusters;
     struct table table;
 };
 
-/* From the kernels' layout of some columns to the grid's. */
-static void add_columns(const struct grid *grid, const int64_t *all_limbs, size_t cluster,
-                        size_t columns, int64_t *cells)
+/* Empties some columns, from the kernels' layout into the grid's. */
+static void take_columns(const struct grid *grid, int64_t *all_limbs, size_t cluster,
+                         size_t columns, int64_t *cells)
 {
     const size_t stride = round_up(columns, KERNEL_LANES), count = grid->limbs;
     for (size_t limb = 0; limb < count; limb++) {
-        const int64_t *limbs = all_limbs + (cluster * count + limb) * stride;
+        int64_t *limbs = all_limbs + (cluster * count + limb) * stride;
         for (size_t j = 0; j < columns; j++)
             cells[j * count + limb] = wrapping_sum(cells[j * count + limb], limbs[j]);
+        memset(limbs, 0, columns * sizeof *limbs);
     }
 }
 
-static void read_cluster(void *context, size_t item, unsigned thread)
+static void take_cluster(void *context, size_t item, unsigned thread)
 {
     (void)thread;
-    const struct reading *reading = context;
-    const struct dense_sums *dense = reading->dense;
+    const struct taking *taking = context;
+    const struct dense_sums *dense = taking->dense;
     const struct grid *grid = dense->grid;
-    const size_t cluster = (size_t)reading->clusters[item], columns = dense->view->columns;
-    int64_t *cells = (int64_t *)reading->table.values + item * grid_cells(grid);
+    const size_t cluster = (size_t)taking->clusters[item], columns = dense->view->columns;
+    int64_t *cells = (int64_t *)taking->table.values + item * grid_cells(grid);
     memset(cells, 0, grid_cells(grid) * sizeof *cells);
     for (const struct copy *copy = dense->copies; copy < dense->copies + dense->copy_count;
          copy++) {
         cells[0] += copy->sizes[cluster];
-        add_columns(grid, copy->limbs, cluster, columns, cells + grid_cell(grid, 0));
+        copy->sizes[cluster] = 0;
+        take_columns(grid, copy->limbs, cluster, columns, cells + grid_cell(grid, 0));
         if (grid->weighted)
-            add_columns(grid, copy->weights, cluster, 1, cells + grid_cell(grid, columns));
+            take_columns(grid, copy->weights, cluster, 1, cells + grid_cell(grid, columns));
     }
 }
 
-static struct table read_sums(struct sums *sums, const int32_t *clusters, size_t count)
+static struct table take_gains(struct sums *sums, const int32_t *clusters, size_t count)
 {
     const struct dense_sums *dense = (struct dense_sums *)sums;
-    struct reading reading = {dense, clusters,
-                              table_new_dense(VALUE_I64, count, grid_cells(dense->grid))};
-    pool_for(dense->view->engine.pool, count, read_cluster, &reading);
-    return reading.table;
+    struct taking taking = {dense, clusters,
+                            table_new_dense(VALUE_I64, count, grid_cells(dense->grid))};
+    pool_for(dense->view->engine.pool, count, take_cluster, &taking);
+    return taking.table;
 }
 
 static void free_sums(struct sums *sums)
@@ -124,7 +126,7 @@ static double *splitters_for(const struct grid *grid, size_t first, size_t colum
 struct sums *sums_new_dense(const struct view *view, const struct grid *grid, size_t k)
 {
     struct dense_sums *dense = alloc_zeroed(1, sizeof *dense);
-    dense->sums = (struct sums){move, read_sums, free_sums};
+    dense->sums = (struct sums){move, take_gains, free_sums};
     dense->view = view;
     dense->grid = grid;
     dense->splitters = splitters_for(grid, 0, view->columns);

@@ -1,10 +1,9 @@
-/* Sparse sums: a sparse row for each cluster, so that memory follows the non-zeros and not k x d.
- * Moves are noted as they come, and applied cluster by cluster when the sums are read. */
+/* Sparse sums: memory follows the moves and not k x d. They are noted as they come, and added up
+ * cluster by cluster when the gains are taken. */
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
-#include "common/engine/sums/patch.h"
 #include "common/engine/sums/sums.h"
 #include "common/engine/sums/tally.h"
 
@@ -26,12 +25,11 @@ struct sparse_sums {
     struct sums sums;
     const struct view *view;
     size_t k;
-    struct table *clusters;
     struct changes *noted; /* for each thread */
     struct tally *tallies;
-    /* While they are read: */
+    /* While the gains are taken: */
     const int32_t *wanted;
-    struct table *patches;
+    struct table *gains;
     struct change *sorted;
     size_t *starts; /* of each cluster's changes */
 };
@@ -81,11 +79,10 @@ fetch_rows(const struct view *view, struct change soon, struct change later)
     }
 }
 
-static void apply_changes(void *context, size_t item, unsigned thread)
+static void add_changes(void *context, size_t item, unsigned thread)
 {
     const struct sparse_sums *sparse = context;
     const int32_t cluster = sparse->wanted[item];
-    struct table *sums = &sparse->clusters[cluster];
     struct tally *tally = &sparse->tallies[thread];
     const size_t end = sparse->starts[cluster + 1];
     for (size_t i = sparse->starts[cluster]; i < end; i++) {
@@ -97,30 +94,28 @@ static void apply_changes(void *context, size_t item, unsigned thread)
         tally_add_row(tally, block->addends.type, table_row(&block->addends, change.row),
                       block_weight(block, change.row), change.sign);
     }
-    struct table *patch = &sparse->patches[item];
-    *patch = tally_take_sums(tally);
-    patch_add(sums, patch);
+    sparse->gains[item] = tally_take_sums(tally);
 }
 
-static struct table read_sums(struct sums *sums, const int32_t *clusters, size_t count)
+static struct table take_gains(struct sums *sums, const int32_t *clusters, size_t count)
 {
     struct sparse_sums *sparse = (struct sparse_sums *)sums;
     sparse->wanted = clusters;
-    sparse->patches = alloc_array(count, sizeof *sparse->patches);
+    sparse->gains = alloc_array(count, sizeof *sparse->gains);
     sort_changes(sparse);
-    pool_for(sparse->view->engine.pool, count, apply_changes, sparse);
+    pool_for(sparse->view->engine.pool, count, add_changes, sparse);
     free(sparse->sorted);
     free(sparse->starts);
 
     struct row *rows = alloc_array(count, sizeof *rows);
     for (size_t i = 0; i < count; i++)
-        rows[i] = table_row(&sparse->patches[i], 0);
+        rows[i] = table_row(&sparse->gains[i], 0);
     struct table like = table_new_sparse(VALUE_I64, 0, grid_cells(sparse->tallies->grid), 0);
     const struct table table = table_from_rows(&like, rows, count);
     table_free(&like);
     for (size_t i = 0; i < count; i++)
-        table_free(&sparse->patches[i]);
-    free(sparse->patches);
+        table_free(&sparse->gains[i]);
+    free(sparse->gains);
     free(rows);
     return table;
 }
@@ -128,12 +123,9 @@ static struct table read_sums(struct sums *sums, const int32_t *clusters, size_t
 static void free_sums(struct sums *sums)
 {
     struct sparse_sums *sparse = (struct sparse_sums *)sums;
-    for (size_t c = 0; c < sparse->k; c++)
-        table_free(&sparse->clusters[c]);
     for (unsigned t = 0; t < sparse->view->threads; t++)
         free(sparse->noted[t].items);
     tallies_free(sparse->tallies, sparse->view->threads);
-    free(sparse->clusters);
     free(sparse->noted);
     free(sparse);
 }
@@ -142,10 +134,9 @@ struct sums *sums_new_sparse(const struct view *view, const struct grid *grid, s
 {
     struct sparse_sums *sparse = alloc_zeroed(1, sizeof *sparse);
     *sparse = (struct sparse_sums){
-        .sums = {move, read_sums, free_sums},
+        .sums = {move, take_gains, free_sums},
         .view = view,
         .k = k,
-        .clusters = alloc_zeroed(k, sizeof *sparse->clusters),
         .noted = alloc_cleared(view->threads, sizeof *sparse->noted),
         .tallies = tallies_new(view->threads, grid, true),
     };

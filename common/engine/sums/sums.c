@@ -33,7 +33,7 @@ bool sums_of_all(const struct view *view, const struct grid *grid, struct table 
     }
     struct summing summing = {*moves, sums_new(view, grid, 1), nowhere};
     const bool finished = view_for_blocks(view, sum_block, &summing);
-    *total = summing.sums->read(summing.sums, &(int32_t){0}, 1);
+    *total = summing.sums->take(summing.sums, &(int32_t){0}, 1);
     summing.sums->free(summing.sums);
     pairs_free(moves, 1);
     free(nowhere);

@@ -1,5 +1,5 @@
-/* The sums of each cluster's rows within one view, kept up by touching only the rows that move.
- * They borrow the view and the grid. */
+/* What the moves of one view's rows have added to each cluster's sums, or taken from them: its
+ * *gain*. They borrow the view and the grid. */
 #pragma once
 
 #include "common/engine/view/pairs.h"
@@ -20,9 +20,8 @@ struct sums {
     void (*move)(struct sums *sums, const struct block *block, unsigned thread,
                  const struct pairs *moves, const int32_t *from);
     /* A row of grid_cells() for each of the clusters, which must include all that rows have moved
-     * to or from since the last call. A sparse row is a patch.h: only the cells that have changed.
-     */
-    struct table (*read)(struct sums *sums, const int32_t *clusters, size_t count);
+     * to or from. Their gains start again from 0. */
+    struct table (*take)(struct sums *sums, const int32_t *clusters, size_t count);
     void (*free)(struct sums *sums);
 };
 

@@ -48,12 +48,8 @@ void tally_add_sums(struct tally *tally, struct row sums)
     make_cells(tally);
     const struct tally own = *tally;
     const int64_t *terms = sums.values;
-    if (sums.indices)
-        for (size_t i = 0; i < sums.count; i++)
-            add_to_cell(&own, sums.indices[i], terms[i]);
-    else
-        for (size_t i = 0; i < sums.count; i++)
-            own.cells[i] = wrapping_sum(own.cells[i], terms[i]);
+    for (size_t i = 0; i < sums.count; i++)
+        add_to_cell(&own, sums.indices[i], terms[i]);
 }
 
 static inline void add_term(const struct tally *tally, const struct grid *grid, size_t column,

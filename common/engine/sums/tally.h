@@ -17,7 +17,7 @@ struct tally {
 struct tally *tallies_new(unsigned threads, const struct grid *grid, bool sparse);
 void tallies_free(struct tally *tallies, unsigned threads);
 
-/* Adds a row of a table of sums. */
+/* Adds a sparse row of sums. */
 void tally_add_sums(struct tally *tally, struct row sums);
 
 /* Adds a row of data, or with a `sign` of -1 takes it out. */

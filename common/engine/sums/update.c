@@ -1,45 +1,42 @@
 #include "common/engine/sums/update.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/alloc.h"
 #include "common/engine/sums/centroid.h"
-#include "common/engine/sums/patch.h"
 #include "common/engine/sums/tally.h"
-
-#define NO_CHANGE SIZE_MAX
 
 struct update {
     struct pool *pool;
     const struct grid *grid;
     const struct metric *metric;
-    size_t k, views;
-    struct table *sums; /* by view, then cluster */
-    bool *stale;        /* per cluster: its centre may not be the mean of its sums */
+    bool sparse;
+    size_t k;
+    struct table *totals; /* a row for each cluster */
+    bool *stale;          /* per cluster: its centre may not be the mean of its total */
     struct tally *tallies;
-    /* During an update: */
-    const struct refills *refills;
-    size_t *first_change, *next_change; /* a list for each cluster, of the rows it gives or takes */
-    const struct table *centres;
-    struct table *means; /* of the clusters that move */
 };
 
 struct update *update_new(struct pool *pool, const struct grid *grid, const struct metric *metric,
-                          bool sparse, size_t k, size_t views)
+                          bool sparse, size_t k)
 {
     struct update *update = alloc_zeroed(1, sizeof *update);
     *update = (struct update){
         .pool = pool,
         .grid = grid,
         .metric = metric,
+        .sparse = sparse,
         .k = k,
-        .views = views,
-        .sums = alloc_zeroed(views * k, sizeof *update->sums),
+        .totals = alloc_zeroed(k, sizeof *update->totals),
         .stale = alloc_zeroed(k, sizeof *update->stale),
-        .first_change = alloc_array(k, sizeof *update->first_change),
         .tallies = tallies_new(pool_threads(pool), grid, sparse),
-        .means = alloc_zeroed(k, sizeof *update->means),
     };
+    const size_t cells = grid_cells(grid);
+    int64_t *dense = sparse ? NULL : alloc_cleared(k, cells * sizeof *dense);
+    for (size_t c = 0; dense && c < k; c++)
+        update->totals[c] = table_over(VALUE_I64, 1, cells, dense + c * cells);
+    update->totals->owned = !sparse; /* the first frees them all */
     return update;
 }
 
@@ -47,130 +44,192 @@ void update_free(struct update *update)
 {
     if (!update)
         return;
-    for (size_t i = 0; i < update->views * update->k; i++)
-        table_free(&update->sums[i]);
+    for (size_t c = 0; c < update->k; c++)
+        table_free(&update->totals[c]);
     tallies_free(update->tallies, pool_threads(update->pool));
-    free(update->sums);
+    free(update->totals);
     free(update->stale);
-    free(update->first_change);
-    free(update->next_change);
-    free(update->means);
     free(update);
 }
 
-struct patching {
-    struct table *kept;
-    const struct cluster_rows *patches;
-};
-
-static void patch_cluster(void *context, size_t item, unsigned thread)
+static struct row total_of(const struct update *update, size_t cluster)
 {
-    (void)thread;
-    const struct patching *patching = context;
-    const struct table *rows = &patching->patches->rows;
-    patch_apply(&patching->kept[((const int32_t *)patching->patches->ids.values)[item]],
-                table_row(rows, item), rows->columns);
-}
-
-void update_set_sums(struct update *update, size_t view, const struct cluster_rows *sums,
-                     bool whole)
-{
-    struct patching patching = {update->sums + view * update->k, sums};
-    for (size_t c = 0; whole && c < update->k; c++) {
-        table_free(&patching.kept[c]);
-        update->stale[c] = true;
-    }
-    const int32_t *ids = sums->ids.values;
-    bool distinct = true;
-    for (size_t i = 0; i < sums->ids.rows; i++) {
-        update->stale[ids[i]] = true;
-        distinct &= i == 0 || ids[i] > ids[i - 1];
-    }
-    pool_for(distinct && table_is_sparse(&sums->rows) ? update->pool : NULL, sums->ids.rows,
-             patch_cluster, &patching);
+    const struct table *total = &update->totals[cluster];
+    return total->rows ? table_row(total, 0) : (struct row){0};
 }
 
 int64_t update_size(const struct update *update, size_t cluster)
 {
-    int64_t size = 0;
-    for (size_t v = 0; v < update->views; v++)
-        size = wrapping_sum(size, sums_size(sums_row(&update->sums[v * update->k + cluster])));
-    return size;
+    return sums_size(total_of(update, cluster));
 }
 
-/* Refill i is change 2 i of the cluster that takes the row, and 2 i + 1 of the one that gives it.
- */
-static void list_changes(struct update *update, const struct refills *refills)
+/* --- Adding --- */
+
+/* Drops the cells that come to 0. */
+static struct table sparse_sum(struct row a, struct row b, size_t cells)
 {
-    const size_t count = refills ? 2 * refills->rows.rows : 0;
-    update->next_change = alloc_resize(update->next_change, count, sizeof *update->next_change);
-    for (size_t c = 0; c < update->k; c++)
-        update->first_change[c] = NO_CHANGE;
-    for (size_t change = 0; change < count; change++) {
-        const int32_t cluster = (change % 2 ? refills->from : refills->to)[change / 2];
-        update->next_change[change] = update->first_change[cluster];
-        update->first_change[cluster] = change;
+    const struct table sum = table_new_sparse(VALUE_I64, 1, cells, a.count + b.count);
+    const int64_t *in_a = a.values, *in_b = b.values;
+    int64_t *values = sum.values;
+    size_t count = 0, i = 0;
+    for (size_t j = 0; j <= b.count; j++) {
+        const uint32_t cell = j < b.count ? b.indices[j] : UINT32_MAX;
+        for (; i < a.count && a.indices[i] < cell; i++) {
+            sum.indices[count] = a.indices[i];
+            values[count++] = in_a[i];
+        }
+        if (j == b.count)
+            break;
+        const bool in_both = i < a.count && a.indices[i] == cell;
+        sum.indices[count] = cell;
+        values[count] = wrapping_sum(in_both ? in_a[i] : 0, in_b[j]);
+        count += values[count] != 0;
+        i += in_both;
+    }
+    sum.offsets[1] = count;
+    return sum;
+}
+
+static void add_to(const struct update *update, size_t cluster, struct row gain)
+{
+    struct table *total = &update->totals[cluster];
+    update->stale[cluster] = true;
+    if (update->sparse) {
+        const struct table sum =
+            sparse_sum(total_of(update, cluster), gain, grid_cells(update->grid));
+        table_free(total);
+        *total = sum;
+        return;
+    }
+    int64_t *cells = total->values;
+    for (size_t i = 0; i < gain.count; i++)
+        cells[i] = wrapping_sum(cells[i], ((const int64_t *)gain.values)[i]);
+}
+
+static void add_tally_to(const struct update *update, size_t cluster, struct tally *tally)
+{
+    struct table gain = tally_take_sums(tally);
+    add_to(update, cluster, table_row(&gain, 0));
+    table_free(&gain);
+}
+
+/* One view's gain for a cluster, in a list of that cluster's. */
+struct gain {
+    struct row cells;
+    const struct gain *next;
+};
+
+struct adding {
+    const struct update *update;
+    const struct gain **lists;
+};
+
+/* Sparse gains are short beside the total, so they are put together first. */
+static void add_cluster(void *context, size_t cluster, unsigned thread)
+{
+    const struct adding *adding = context;
+    const struct update *update = adding->update;
+    const struct gain *first = adding->lists[cluster];
+    const bool together = update->sparse && first && first->next;
+    for (const struct gain *gain = first; gain; gain = gain->next)
+        if (together)
+            tally_add_sums(&update->tallies[thread], gain->cells);
+        else
+            add_to(update, cluster, gain->cells);
+    if (together)
+        add_tally_to(update, cluster, &update->tallies[thread]);
+}
+
+void update_add(struct update *update, const struct cluster_rows *gains, size_t count)
+{
+    size_t rows = 0;
+    for (size_t v = 0; v < count; v++)
+        rows += gains[v].ids.rows;
+    struct gain *all = alloc_array(rows, sizeof *all), *gain = all;
+    struct adding adding = {update, alloc_zeroed(update->k, sizeof(struct gain *))};
+    for (const struct cluster_rows *view = gains; view < gains + count; view++)
+        for (size_t i = 0; i < view->ids.rows; i++) {
+            const struct gain **list = &adding.lists[((const int32_t *)view->ids.values)[i]];
+            *gain = (struct gain){table_row(&view->rows, i), *list};
+            *list = gain++;
+        }
+    pool_for(update->pool, update->k, add_cluster, &adding);
+    free(adding.lists);
+    free(all);
+}
+
+/* With a `sign` of -1, it takes them back. */
+static void lend_rows(const struct update *update, const struct refills *refills, int sign)
+{
+    for (size_t i = 0; refills && i < 2 * refills->rows.rows; i++) {
+        const bool takes = i % 2;
+        tally_add_row(update->tallies, VALUE_F64, table_row(&refills->rows, i / 2),
+                      update->grid->weighted ? refills->weights[i / 2] : 1, takes ? sign : -sign);
+        add_tally_to(update, (size_t)(takes ? refills->to : refills->from)[i / 2], update->tallies);
     }
 }
 
-static struct table add_up(const struct update *update, size_t cluster, unsigned thread)
-{
-    struct tally *tally = &update->tallies[thread];
-    for (size_t v = 0; v < update->views; v++)
-        tally_add_sums(tally, sums_row(&update->sums[v * update->k + cluster]));
-    for (size_t change = update->first_change[cluster]; change != NO_CHANGE;
-         change = update->next_change[change])
-        tally_add_row(tally, VALUE_F64, table_row(&update->refills->rows, change / 2),
-                      update->grid->weighted ? update->refills->weights[change / 2] : 1,
-                      change % 2 ? -1 : 1);
-    return tally_take_sums(tally);
-}
+/* --- Dividing --- */
 
-static void update_cluster(void *context, size_t cluster, unsigned thread)
-{
-    const struct update *update = context;
-    const bool refilled = update->first_change[cluster] != NO_CHANGE;
-    if (!refilled && (!update->stale[cluster] || update_size(update, cluster) <= 0))
-        return;
-    struct table sums = update->views == 1 && !refilled ? table_bare(&update->sums[cluster])
-                                                        : add_up(update, cluster, thread);
-    struct table *mean = &update->means[cluster];
-    *mean = centroid_of(update->grid, table_row(&sums, 0));
-    table_free(&sums);
-    if ((update->metric->unit && !make_unit(mean->values, table_stored(mean))) ||
-        rows_equal(VALUE_F64, table_row(mean, 0), table_row(update->centres, cluster)))
-        table_free(mean);
-}
+struct dividing {
+    const struct update *update;
+    const struct table *centres;
+    struct cluster_rows due; /* each row has room for the mean */
+    struct row *means;       /* in that room, and zeroed for a centre that stays */
+};
 
-static struct cluster_rows collect_means(struct update *update)
+static struct cluster_rows take_due(struct update *update, size_t columns)
 {
     struct table ids = table_new_dense(VALUE_I32, update->k, 1);
-    struct row *rows = alloc_array(update->k, sizeof *rows);
-    ids.rows = 0;
-    for (size_t c = 0; c < update->k; c++)
-        if (update->means[c].rows) {
-            rows[ids.rows] = table_row(&update->means[c], 0);
-            ((int32_t *)ids.values)[ids.rows++] = (int32_t)c;
+    int32_t *clusters = ids.values;
+    size_t stored = ids.rows = 0;
+    for (size_t c = 0; c < update->k; update->stale[c++] = false)
+        if (update->stale[c] && update_size(update, c) > 0) {
+            clusters[ids.rows++] = (int32_t)c;
+            stored += MIN(total_of(update, c).count, columns);
         }
-    const struct cluster_rows moved = {ids, table_from_rows(update->centres, rows, ids.rows)};
-    for (size_t c = 0; c < update->k; c++)
-        table_free(&update->means[c]);
-    free(rows);
-    return moved;
+    if (!update->sparse)
+        return (struct cluster_rows){ids, table_new_dense(VALUE_F64, ids.rows, columns)};
+    const struct table room = table_new_sparse(VALUE_F64, ids.rows, columns, stored);
+    for (size_t i = 0; i < ids.rows; i++)
+        room.offsets[i + 1] =
+            room.offsets[i] + MIN(total_of(update, (size_t)clusters[i]).count, columns);
+    return (struct cluster_rows){ids, room};
+}
+
+static void divide_cluster(void *context, size_t item, unsigned thread)
+{
+    (void)thread;
+    const struct dividing *dividing = context;
+    const struct update *update = dividing->update;
+    const size_t cluster = (size_t)((const int32_t *)dividing->due.ids.values)[item];
+    struct row mean = table_row(&dividing->due.rows, item);
+    double *values = (double *)mean.values;
+    mean.count =
+        centroid_of(update->grid, total_of(update, cluster), values, (uint32_t *)mean.indices);
+    if ((!update->metric->unit || make_unit(values, mean.count)) &&
+        !rows_equal(VALUE_F64, mean, table_row(dividing->centres, cluster)))
+        dividing->means[item] = mean;
 }
 
 struct cluster_rows update_centres(struct update *update, const struct refills *refills,
-                                   struct table *centres)
+                                   const struct table *centres)
 {
-    list_changes(update, refills);
-    update->refills = refills;
-    update->centres = centres;
-    pool_for(update->pool, update->k, update_cluster, update);
+    lend_rows(update, refills, 1);
+    struct cluster_rows moved = take_due(update, centres->columns);
+    struct row *means = alloc_zeroed(moved.ids.rows, sizeof *means);
+    pool_for(update->pool, moved.ids.rows, divide_cluster,
+             &(struct dividing){update, centres, moved, means});
+    lend_rows(update, refills, -1);
 
-    /* The views know nothing of a refill, so those centres are due again whatever they report. */
-    for (size_t c = 0; c < update->k; c++)
-        update->stale[c] = update->first_change[c] != NO_CHANGE;
-    const struct cluster_rows moved = collect_means(update);
-    table_replace_rows(centres, moved.ids.values, &moved.rows);
+    int32_t *ids = moved.ids.values;
+    size_t count = 0;
+    for (size_t i = 0; i < moved.ids.rows; i++)
+        if (means[i].values) {
+            ids[count] = ids[i];
+            table_put_row(&moved.rows, count++, means[i]);
+        }
+    moved.ids.rows = moved.rows.rows = count;
+    free(means);
     return moved;
 }

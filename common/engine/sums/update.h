@@ -1,7 +1,6 @@
-/* The other half of a Lloyd iteration: from the sums of all the views to new centres.
+/* The other half of a Lloyd iteration: from what the views' moves did to the sums, to new centres.
  *
- * It keeps each view's latest sums, so that a view need only report the clusters that changed. It
- * borrows the pool and the grid. */
+ * It keeps each cluster's total over all the views. It borrows the pool and the grid. */
 #pragma once
 
 #include "common/engine/sums/sums.h"
@@ -15,13 +14,13 @@ struct refills {
 
 struct update;
 
+/* Every cluster starts empty. */
 struct update *update_new(struct pool *pool, const struct grid *grid, const struct metric *metric,
-                          bool sparse, size_t k, size_t views);
+                          bool sparse, size_t k);
 void update_free(struct update *update);
 
-/* Patches a view's sums for some clusters. If `whole`, it had no rows before. */
-void update_set_sums(struct update *update, size_t view, const struct cluster_rows *sums,
-                     bool whole);
+/* Adds the gains of `count` views to the totals. */
+void update_add(struct update *update, const struct cluster_rows *gains, size_t count);
 
 int64_t update_size(const struct update *update, size_t cluster);
 
@@ -29,4 +28,4 @@ int64_t update_size(const struct update *update, size_t cluster);
  * not refilled keeps its centre, and so does one whose unit rows cancel out. `refills` may be NULL.
  */
 struct cluster_rows update_centres(struct update *update, const struct refills *refills,
-                                   struct table *centres);
+                                   const struct table *centres);

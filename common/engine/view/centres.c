@@ -19,50 +19,71 @@
 
 struct indexing {
     const struct centres *centres;
-    uint32_t *counts; /* by column */
     size_t ranges;
+    uint32_t *cuts;  /* for each centre, where each range starts in it, and where the last ends */
+    size_t *cursors; /* by column: first a count, and then the next place in the index */
 };
 
-/* The part of a centre that is in one range of columns. */
+static size_t range_start(const struct indexing *indexing, size_t range)
+{
+    return indexing->centres->sparse.columns * range / indexing->ranges;
+}
+
+static void cut_centre(void *context, size_t centre, unsigned thread)
+{
+    (void)thread;
+    const struct indexing *indexing = context;
+    const struct row row = table_row(&indexing->centres->sparse, centre);
+    for (size_t range = 0; range <= indexing->ranges; range++)
+        indexing->cuts[centre * (indexing->ranges + 1) + range] =
+            (uint32_t)sparse_position(row, range_start(indexing, range));
+}
+
+static struct indexing indexing_new(const struct centres *centres, size_t ranges, struct pool *pool)
+{
+    struct indexing indexing = {
+        centres, ranges, .cuts = alloc_array(centres->count * (ranges + 1), sizeof(uint32_t))};
+    pool_for(ranges > 1 ? pool : NULL, centres->count, cut_centre, &indexing);
+    return indexing;
+}
+
 static struct row part_in_range(const struct indexing *indexing, size_t centre, size_t range)
 {
-    const struct table *table = &indexing->centres->sparse;
-    const struct row row = table_row(table, centre);
-    const size_t first = sparse_position(row, table->columns * range / indexing->ranges);
-    const size_t end = sparse_position(row, table->columns * (range + 1) / indexing->ranges);
-    return (struct row){end - first, (const double *)row.values + first, row.indices + first};
+    const struct row row = table_row(&indexing->centres->sparse, centre);
+    const uint32_t *cut = &indexing->cuts[centre * (indexing->ranges + 1) + range];
+    return (struct row){cut[1] - cut[0], (const double *)row.values + *cut, row.indices + *cut};
 }
 
 static void count_range(void *context, size_t range, unsigned thread)
 {
     (void)thread;
     const struct indexing *indexing = context;
+    size_t *counts = indexing->cursors;
     for (size_t c = 0; c < indexing->centres->count; c++) {
         const struct row part = part_in_range(indexing, c, range);
         for (size_t i = 0; i < part.count; i++)
-            indexing->counts[part.indices[i]]++;
+            counts[part.indices[i]]++;
     }
 }
 
+/* A cursor is twice the place, and odd in a list. That of a whole column stays at its start. */
 static void fill_range(void *context, size_t range, unsigned thread)
 {
     (void)thread;
     const struct indexing *indexing = context;
     const struct centres *centres = indexing->centres;
     const struct column_index index = centres->index;
-    const size_t whole = centres->padded_count, columns = centres->sparse.columns;
-    const size_t first = index.starts[columns * range / indexing->ranges];
-    const size_t end = index.starts[columns * (range + 1) / indexing->ranges];
+    size_t *cursors = indexing->cursors;
+    const size_t first = index.starts[range_start(indexing, range)];
+    const size_t end = index.starts[range_start(indexing, range + 1)];
     memset(index.values + first, 0, (end - first) * sizeof *index.values);
-    /* From the last centre, since the counts run down. */
-    for (size_t c = centres->count; c--;) {
+    for (size_t c = 0; c < centres->count; c++) {
         const struct row part = part_in_range(indexing, c, range);
         for (size_t i = 0; i < part.count; i++) {
-            const size_t j = part.indices[i], start = index.starts[j];
-            const bool is_whole = index.starts[j + 1] - start == whole;
-            const size_t listed = --indexing->counts[j];
-            index.ids[start + (is_whole ? 0 : listed)] = (uint32_t)c;
-            index.values[start + (is_whole ? c : listed)] = ((const double *)part.values)[i];
+            const size_t cursor = cursors[part.indices[i]], is_list = cursor % 2;
+            cursors[part.indices[i]] = cursor + 2 * is_list;
+            index.ids[cursor / 2] = (uint32_t)c;
+            index.values[cursor / 2 + (c & (is_list - 1))] = ((const double *)part.values)[i];
         }
     }
 }
@@ -73,16 +94,18 @@ static void index_columns(struct centres *centres)
     const size_t whole = centres->padded_count, stored = table_stored(table);
     struct column_index *index = &centres->index;
     struct pool *pool = centres->view->engine.pool;
-    struct indexing indexing = {centres, alloc_zeroed(table->columns, sizeof *indexing.counts),
-                                1 + stored / MAX(VALUES_PER_RANGE, 64 * centres->count)};
+    struct indexing indexing =
+        indexing_new(centres, 1 + stored / MAX(VALUES_PER_RANGE, 64 * centres->count), pool);
+    indexing.cursors = alloc_zeroed(table->columns, sizeof *indexing.cursors);
     pool_for(pool, indexing.ranges, count_range, &indexing);
 
     if (!index->starts)
         index->starts = alloc_array(table->columns + 1, sizeof *index->starts);
     size_t total = index->starts[0] = 0;
     for (size_t j = 0; j < table->columns; j++) {
-        const size_t count = indexing.counts[j];
-        index->starts[j + 1] = total += count < whole / WHOLE_COLUMN_SHARE ? count : whole;
+        const size_t count = indexing.cursors[j], is_list = count < whole / WHOLE_COLUMN_SHARE;
+        indexing.cursors[j] = 2 * total + is_list;
+        index->starts[j + 1] = total += is_list ? count : whole;
     }
     if (total >= index->capacity) {
         index->capacity = total + total / 4 + 1;
@@ -92,7 +115,8 @@ static void index_columns(struct centres *centres)
         index->values = alloc_array(index->capacity, sizeof *index->values);
     }
     pool_for(pool, indexing.ranges, fill_range, &indexing);
-    free(indexing.counts);
+    free(indexing.cursors);
+    free(indexing.cuts);
 }
 
 static bool suits_a_whole_table(const struct centres *centres)
@@ -108,9 +132,8 @@ static void write_range(void *context, size_t range, unsigned thread)
     (void)thread;
     const struct indexing *indexing = context;
     const struct centres *centres = indexing->centres;
-    const size_t lanes = centres->lanes, columns = centres->sparse.columns;
-    const size_t first = columns * range / indexing->ranges;
-    const size_t end = columns * (range + 1) / indexing->ranges;
+    const size_t lanes = centres->lanes;
+    const size_t first = range_start(indexing, range), end = range_start(indexing, range + 1);
     memset(centres->whole + first * lanes, 0, (end - first) * lanes * sizeof *centres->whole);
     for (size_t c = 0; c < centres->count; c++) {
         const struct row part = part_in_range(indexing, c, range);
@@ -130,9 +153,10 @@ static void lay_out_sparse(struct centres *centres)
     }
     if (!centres->whole)
         centres->whole = alloc_array(values, sizeof *centres->whole);
-    struct indexing indexing = {centres, .ranges = 1 + values / (2 * VALUES_PER_RANGE)};
-    pool_for(centres->count > 1 ? centres->view->engine.pool : NULL, indexing.ranges, write_range,
-             &indexing);
+    struct pool *pool = centres->count > 1 ? centres->view->engine.pool : NULL;
+    struct indexing indexing = indexing_new(centres, 1 + values / (2 * VALUES_PER_RANGE), pool);
+    pool_for(pool, indexing.ranges, write_range, &indexing);
+    free(indexing.cuts);
 }
 
 static void set_centre(struct centres *centres, size_t id, struct row row)
