@@ -8,6 +8,8 @@
 #include "worker/session.h"
 
 #define OUTCOME(name) LLOYD__STEP_REPLY__OUTCOME__##name
+/* Of an ended job's shards staying open. Their check is soon too old to trust. */
+#define RETIRED_BEATS 2
 
 struct request {
     struct arena arena;
@@ -79,6 +81,8 @@ static bool make_session(struct worker *worker, struct visit *visit, const Lloyd
     session_free(visit->session);
     visit->session = session_new(&engine, worker->options.vault, labels, head->n_shards,
                                  head->columns, worker->options.memory);
+    if (worker->retired)
+        session_inherit(visit->session, worker->retired);
     return true;
 }
 
@@ -133,6 +137,26 @@ void request_take(struct worker *worker, const Lloyd__StepRequest *head, struct 
     serve_waiting(worker, visit);
 }
 
+/* `session` may be NULL. Shards that open at once are not worth keeping. */
+static void retire(struct worker *worker, struct session *session)
+{
+    session_free(worker->retired);
+    worker->retired = NULL;
+    if (!session || worker->options.vault->instant) {
+        session_free(session);
+        return;
+    }
+    session_retire(session);
+    worker->retired = session;
+    worker->retired_beats = RETIRED_BEATS;
+}
+
+void requests_on_beat(struct worker *worker)
+{
+    if (worker->retired && --worker->retired_beats == 0)
+        retire(worker, NULL);
+}
+
 /* The one place where visits are freed: ended, and with no task out. */
 static void reap(struct worker *worker)
 {
@@ -145,7 +169,7 @@ static void reap(struct worker *worker)
         *link = visit->next;
         request_free(&visit->waiting);
         buffer_release(visit->result.output);
-        session_free(visit->session);
+        retire(worker, visit->session);
         free(visit);
     }
 }
@@ -198,4 +222,5 @@ void requests_free(struct worker *worker)
     for (struct visit *visit = worker->visits; visit; visit = visit->next)
         request_free(&visit->running);
     requests_keep(worker, NULL);
+    retire(worker, NULL);
 }

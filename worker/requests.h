@@ -12,6 +12,7 @@ bool request_on_task_done(struct worker *worker, const struct task *task);
 
 /* Ends what it has of any other run. */
 void requests_keep(struct worker *worker, const Lloyd__RollCall__Living *living);
+void requests_on_beat(struct worker *worker);
 void requests_list_busy(const struct worker *worker, Lloyd__Heartbeat *heartbeat,
                         struct arena *arena);
 void requests_free(struct worker *worker);

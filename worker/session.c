@@ -34,6 +34,8 @@ static void open_shard(void *context, size_t s, unsigned thread)
     (void)thread;
     struct opening_shards *opening = context;
     const struct session *session = opening->session;
+    if (session->shards[s].memory)
+        return;
     struct error error = {ERROR_FAILED, "the step was abandoned"};
     const enum opening outcome = *session->engine.stop || opening->failed
                                      ? SHARD_UNAVAILABLE
@@ -110,13 +112,29 @@ static void drop_state(struct session *session)
     session->assignment = NULL;
 }
 
+void session_retire(struct session *session)
+{
+    drop_state(session);
+    search_free(session->search);
+    scene_free(session->scene);
+    session->search = NULL;
+    session->scene = NULL;
+}
+
+void session_inherit(struct session *session, struct session *retired)
+{
+    for (size_t s = 0; s < MIN(session->shard_count, retired->shard_count); s++)
+        if (memcmp(&session->labels[s], &retired->labels[s], sizeof *session->labels) == 0) {
+            session->shards[s] = retired->shards[s];
+            retired->shards[s] = (struct open_shard){0};
+        }
+}
+
 void session_free(struct session *session)
 {
     if (!session)
         return;
-    drop_state(session);
-    search_free(session->search);
-    scene_free(session->scene);
+    session_retire(session);
     for (size_t s = 0; s < session->shard_count; s++)
         buffer_release(session->shards[s].memory);
     free(session->labels);

@@ -51,6 +51,12 @@ struct session *session_new(const struct engine *engine, struct vault *vault,
                             size_t budget);
 void session_free(struct session *session);
 
+/* Leaves it nothing but its open shards. */
+void session_retire(struct session *session);
+
+/* Before its first step, takes over those that it would otherwise open and check again. */
+void session_inherit(struct session *session, struct session *retired);
+
 /* Whether the request names the same shards. */
 bool session_serves(const struct session *session, const Lloyd__StepRequest *request);
 

@@ -20,6 +20,8 @@ struct worker {
     char *refusal; /* the last, so that it is logged once */
     struct shard_index shards;
     struct visit *visits;
+    struct session *retired; /* the latest to end, whose shards the next job may want */
+    unsigned retired_beats;  /* the heartbeats that it has left */
     struct lane shard_lane, import_lane;
     size_t scrubbed; /* the place in `shards` */
     unsigned scrub_rest;

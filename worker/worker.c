@@ -152,6 +152,7 @@ static void on_message(struct worker *worker, const struct message *message)
 
 static void on_deadline(struct worker *worker, double now)
 {
+    requests_on_beat(worker);
     if (worker->joined) {
         send_heartbeat(worker);
         chores_scrub(worker);
