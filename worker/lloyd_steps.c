@@ -137,23 +137,35 @@ static void narrow_labels(struct table *labels)
     labels->type = VALUE_I8;
 }
 
+static size_t rows_wanted(const Lloyd__FetchLabels *input, const struct shard *shard)
+{
+    return overlap(input->first_row, input->count, shard->offset, shard->rows.rows);
+}
+
 bool fetch_labels(struct step *step, const Lloyd__FetchLabels *input)
 {
     if (!assign(step, input->centres))
         return false;
     const struct scene *scene = step->session->scene;
-    const size_t count = input->count, shard = scene_shard_of(scene, input->first_row, count);
-    if (shard == scene->shard_count)
-        return error_set(&step->error, ERROR_FAILED, "it does not hold those rows");
+    size_t count = 0;
+    for (size_t s = 0; s < scene->shard_count; s++)
+        count += rows_wanted(input, &scene->stored[s]);
     struct table labels = table_new_dense(VALUE_I32, count, 1);
-    const size_t first = input->first_row - scene->stored[shard].offset;
-    struct table rows = table_slice(&scene->stored[shard].rows, first, count);
-    rows.weights = NULL;
-    if (input->distances)
-        table_copy_annexes(&labels, &rows);
     const struct table distances = table_new_dense(VALUE_F64, input->distances ? count : 0, 1);
-    measure_rows(step->session->assignment, shard, first, count, labels.values,
-                 input->distances ? distances.values : NULL);
+    for (size_t s = 0, done = 0; done < count; s++) {
+        const struct shard *shard = &scene->stored[s];
+        const size_t wanted = rows_wanted(input, shard);
+        if (wanted == 0)
+            continue;
+        const size_t first = MAX(input->first_row, shard->offset) - shard->offset;
+        measure_rows(step->session->assignment, s, first, wanted, (int32_t *)labels.values + done,
+                     input->distances ? (double *)distances.values + done : NULL);
+        struct table rows = table_slice(&shard->rows, first, wanted);
+        rows.weights = NULL;
+        if (input->distances && wanted == count)
+            table_copy_annexes(&labels, &rows);
+        done += wanted;
+    }
     if (input->in_bytes)
         narrow_labels(&labels);
     step_give(step, labels);

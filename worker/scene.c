@@ -313,14 +313,3 @@ uint64_t scene_dataset_row(const struct scene *scene, uint64_t row)
     const size_t place = row - scene->seen[s].offset;
     return scene->stored[s].offset + (scene->seen[s].kept ? scene->seen[s].kept[place] : place);
 }
-
-size_t scene_shard_of(const struct scene *scene, uint64_t first_row, uint64_t count)
-{
-    for (size_t s = 0; s < scene->shard_count; s++) {
-        const uint64_t first = first_row - scene->stored[s].offset,
-                       rows = scene->stored[s].rows.rows;
-        if (first < rows && count <= rows - first)
-            return s;
-    }
-    return scene->shard_count;
-}

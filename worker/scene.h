@@ -43,6 +43,3 @@ bool scene_look(struct scene *scene, const Lloyd__Sight *sight, struct error *er
 
 /* The dataset's number for a row of the view. */
 uint64_t scene_dataset_row(const struct scene *scene, uint64_t row);
-
-/* The shard with these rows of the dataset, or the number of shards. */
-size_t scene_shard_of(const struct scene *scene, uint64_t first_row, uint64_t count);

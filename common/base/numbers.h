@@ -27,3 +27,11 @@ static inline size_t clamp_size(size_t value, size_t least, size_t most)
 {
     return MIN(MAX(value, least), most);
 }
+
+/* How much two ranges have in common. One that wraps around is empty. */
+static inline size_t overlap(size_t first, size_t count, size_t other_first, size_t other_count)
+{
+    const size_t start = MAX(first, other_first),
+                 end = MIN(first + count, other_first + other_count);
+    return end - MIN(start, end);
+}

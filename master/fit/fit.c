@@ -6,8 +6,8 @@
 #include "common/exact/random.h"
 #include "master/fit/admission.h"
 #include "master/fit/ends.h"
+#include "master/fit/labelling.h"
 
-#define LABEL_BYTES_AT_ONCE (1020 * KIB) /* which then need no chunks */
 #define BRIEF_VALUES (16 * KIB)
 #define BRIEF_SEEDING_VALUES (64 * MIB)
 #define TINY_WORK (2 * MIB)
@@ -188,27 +188,6 @@ static bool finish(struct fit *fit, struct round *round, struct buffer **answer,
     return *answer != NULL;
 }
 
-static enum value_type label_type(const struct fit *fit)
-{
-    return fit->labels.in_bytes ? VALUE_I8 : VALUE_I32;
-}
-
-static bool after_labels(const struct fit *fit, struct round *round, struct buffer **answer,
-                         struct error *error)
-{
-    const size_t count = fit->labels.count;
-    struct shape shape = dense_shape(label_type(fit), count, 1);
-    shape.has_ids = fit->labels.distances && round->shape.has_ids;
-    struct table tables[2];
-    if (round_result(round, fit->labels_part, LLOYD__FETCH_LABELS__RESULT__LABELS, shape,
-                     &tables[LLOYD__LABELS__RESULT__LABELS], error) &&
-        round_result(round, fit->labels_part, LLOYD__FETCH_LABELS__RESULT__DISTANCES,
-                     dense_shape(VALUE_F64, fit->labels.distances ? count : 0, 1),
-                     &tables[LLOYD__LABELS__RESULT__DISTANCES], error))
-        *answer = wire_pack_collection(tables, COUNT_OF(tables), error);
-    return *answer != NULL;
-}
-
 static bool advance_stage(struct fit *fit, struct round *round, struct error *error)
 {
     switch (fit->stage) {
@@ -249,8 +228,10 @@ static bool start_next_stage(struct fit *fit, struct round *round, struct buffer
 bool fit_advance(struct fit *fit, struct round *round, struct buffer **answer, struct error *error)
 {
     fit->sight.is_new = false;
-    if (fit->stage == FIT_DONE)
-        return after_labels(fit, round, answer, error);
+    if (fit->stage == FIT_DONE) {
+        *answer = labelling_join(&fit->labels, round, error);
+        return *answer != NULL;
+    }
     if (!advance_stage(fit, round, error))
         return false;
     /* A stage that asks for no step has finished. */
@@ -318,18 +299,6 @@ struct buffer *fit_request(struct fit *fit, const struct round *round, bool whol
     return packed;
 }
 
-static void ask_for_labels(struct fit *fit, struct round *round)
-{
-    const uint64_t first_row = fit->labels.first_row;
-    const struct placed_shard *shard = round->shards;
-    while (first_row >= shard->offset + shard->rows)
-        shard++;
-    fit->labels.count = MIN(shard->offset + shard->rows - first_row,
-                            LABEL_BYTES_AT_ONCE / value_size(label_type(fit)));
-    fit->labels_part = shard->part;
-    round_ask_part(round, STEP(FETCH_LABELS), shard->part);
-}
-
 void fit_ask_labels(struct fit *fit, struct round *round, const Lloyd__ReadLabels *request)
 {
     lloyd__fetch_labels__init(&fit->labels);
@@ -337,13 +306,13 @@ void fit_ask_labels(struct fit *fit, struct round *round, const Lloyd__ReadLabel
     fit->labels.distances = request->distances;
     fit->labels.in_bytes =
         request->compact && !request->distances && fit->lloyd.centres.rows <= INT8_MAX + 1;
-    ask_for_labels(fit, round);
+    labelling_ask(&fit->labels, round);
 }
 
 void fit_ask_again(struct fit *fit, struct round *round)
 {
     if (round->next == STEP(FETCH_LABELS))
-        ask_for_labels(fit, round);
+        labelling_ask(&fit->labels, round);
     else
         round_ask(round, round->next);
 }

@@ -37,7 +37,6 @@ struct fit {
     uint64_t starts;
     bool starts_cut_short;
     Lloyd__FetchLabels labels; /* those being fetched */
-    size_t labels_part;
 };
 
 /* For a request that has been admitted. Borrows `stopped`. The fit must not move afterwards. */
