@@ -5,6 +5,17 @@
 #include <cmath>
 #include <cstring>
 
+/* fast_float's last resort needs many registers. Unless it is known to be rare, the common case
+ * gives them up, and takes a tenth longer. */
+namespace fast_float
+{
+struct adjusted_mantissa;
+struct parsed_number_string;
+template <typename T>
+[[gnu::cold]] inline adjusted_mantissa digit_comp(parsed_number_string &,
+                                                  adjusted_mantissa) noexcept;
+} // namespace fast_float
+
 #include <fast_float/fast_float.h>
 
 namespace
@@ -22,25 +33,49 @@ inline bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+constexpr uint64_t SIGN_BIT = uint64_t{1} << 63;
+
+struct real {
+    const char *end; /* or NULL */
+    uint64_t bits;
+};
+
+inline real parse_magnitude(const char *at, const char *end, char decimal_mark)
+{
+    double value = 0;
+    const fast_float::parse_options options{fast_float::chars_format::general, decimal_mark};
+    const auto result = fast_float::from_chars_advanced(at, end, value, options);
+    /* One out of range is still rounded. */
+    real magnitude{rarely(result.ec == std::errc::invalid_argument) ? nullptr : result.ptr, 0};
+    std::memcpy(&magnitude.bits, &value, sizeof value);
+    return magnitude;
+}
+
+/* Such as +5, .5 and inf. */
+[[gnu::noinline, gnu::flatten]] real parse_unusual(const char *at, const char *end,
+                                                   char decimal_mark)
+{
+    const bool negative = at < end && *at == '-';
+    at += negative || (at < end && *at == '+');
+    if (at == end || *at == '-')
+        return {};
+    const real magnitude = parse_magnitude(at, end, decimal_mark);
+    return {magnitude.end, magnitude.bits | SIGN_BIT * negative};
+}
+
 /* The sign is handled here, without a branch: in real data it is as good as random. */
 inline const char *parse_real(const char *at, const char *end, char decimal_mark, double *value)
 {
-    if (at == end)
-        return nullptr;
-    const uint64_t negative = *at == '-';
-    at += negative | (*at == '+');
-    if (at == end || *at == '-')
-        return nullptr;
-    double magnitude;
-    const fast_float::parse_options options{fast_float::chars_format::general, decimal_mark};
-    const auto result = fast_float::from_chars_advanced(at, end, magnitude, options);
-    if (result.ec == std::errc::invalid_argument) /* one out of range is still rounded */
-        return nullptr;
-    uint64_t bits;
-    std::memcpy(&bits, &magnitude, sizeof bits);
-    bits |= negative << 63;
-    std::memcpy(value, &bits, sizeof bits);
-    return result.ptr;
+    real number;
+    if (rarely(end - at < 2) || rarely(!is_digit(at[*at == '-']))) {
+        number = parse_unusual(at, end, decimal_mark);
+    } else {
+        const uint64_t negative = *at == '-';
+        number = parse_magnitude(at + negative, end, decimal_mark);
+        number.bits |= SIGN_BIT * negative;
+    }
+    std::memcpy(value, &number.bits, sizeof *value);
+    return number.end;
 }
 
 } // namespace
@@ -81,23 +116,24 @@ enum number_shape number_shape(const char *begin, const char *end, double value)
                                          size_t most)
 {
     const char *at = *position;
-    double *to = values;
-    for (double value; to < values + most; shapes++) {
+    size_t count = 0;
+    for (double value; count < most;) {
         const char *next = parse_real(at, end, decimal_mark, &value);
-        if (rarely(!next || next == end || !std::isfinite(value)))
+        if (rarely(!next) || rarely(next == end) || rarely(!std::isfinite(value)))
             break;
-        if (rarely(!(*shapes & SHAPE_DECIMAL)) && !(*shapes & number_shape(at, next, value)))
+        if (rarely(!(shapes[count] & SHAPE_DECIMAL)) &&
+            !(shapes[count] & number_shape(at, next, value)))
             break;
         const bool is_last = *next != separator;
         if (rarely(is_last) && *next != '\n' && *next != '\r')
             break;
-        *to++ = value;
+        values[count++] = value;
         at = next + 1;
         if (rarely(is_last))
             break;
     }
-    *position = at - (to > values);
-    return size_t(to - values);
+    *position = at - (count > 0);
+    return count;
 }
 
 const char *number_parse_whole(const char *at, const char *end, uint64_t *value)

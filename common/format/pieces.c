@@ -25,7 +25,6 @@ static void parse_piece(const struct window *window, struct piece *piece)
     piece->stop = piece->text.end;
     piece->fault = NULL;
     window->parser->parse(window->parser->context, piece);
-    piece->line_ends = text_count_line_ends((struct span){piece->text.begin, piece->stop});
 }
 
 /* Reading ahead takes longest, so it comes first. */

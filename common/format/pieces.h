@@ -20,8 +20,8 @@ struct piece {
     const char *stop;  /* where the next piece's rows start; before text.end if a row needs more */
     const char *fault; /* where `error` arose, or NULL */
     struct error error;
+    size_t line_ends; /* before `stop`, unless there is a fault */
 
-    size_t line_ends;             /* before `stop` */
     size_t first_line, first_row; /* once it is joined; the row is among all the files' */
 };
 

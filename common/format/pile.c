@@ -6,6 +6,8 @@
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
 
+#define LEAST_PAGE_GROUPS 4
+
 /* How far each of a pile's arrays is filled. */
 struct level {
     size_t rows, stored, id_bytes;
@@ -108,12 +110,16 @@ static void copy_table(void *context, size_t index, unsigned thread)
         memcpy(to.weights + level.rows, from.weights, from.rows * sizeof *to.weights);
 }
 
+/* A large array gets a page for each thread at a time, so that none waits while another clears. */
 static struct fresh_pages find_fresh_pages(const struct region *region, size_t from, size_t to,
-                                           size_t size)
+                                           size_t size, size_t threads)
 {
-    const size_t first = divide_up(from * size, HUGE_PAGE);
-    const size_t count = divide_up(to * size, HUGE_PAGE) - first;
-    return (struct fresh_pages){count ? region->bytes + first * HUGE_PAGE : NULL, count};
+    const size_t group = to * size >= LEAST_PAGE_GROUPS * threads * HUGE_PAGE ? threads : 1;
+    const size_t end = MIN(divide_up(to * size, group * HUGE_PAGE) * group,
+                           divide_up(region->capacity, HUGE_PAGE));
+    const size_t first = MIN(divide_up(from * size, group * HUGE_PAGE) * group, end);
+    return (struct fresh_pages){first < end ? region->bytes + first * HUGE_PAGE : NULL,
+                                end - first};
 }
 
 static void touch_page(void *context, size_t page, unsigned thread)
@@ -130,12 +136,14 @@ static void touch_pages(const struct pile *pile, struct level from, struct level
                         struct pool *pool)
 {
     const struct pile_kind kind = pile->kind;
+    const size_t threads = pool_threads(pool);
     struct fresh_pages pages[] = {
-        find_fresh_pages(&pile->values, from.stored, to.stored, value_size(kind.type)),
-        find_fresh_pages(&pile->indices, from.stored, to.stored, kind.sparse * sizeof(uint32_t)),
+        find_fresh_pages(&pile->values, from.stored, to.stored, value_size(kind.type), threads),
+        find_fresh_pages(&pile->indices, from.stored, to.stored, kind.sparse * sizeof(uint32_t),
+                         threads),
         find_fresh_pages(&pile->id_offsets, from.rows + 1, to.rows + 1,
-                         kind.has_ids * sizeof(uint64_t)),
-        find_fresh_pages(&pile->id_bytes, from.id_bytes, to.id_bytes, 1)};
+                         kind.has_ids * sizeof(uint64_t), threads),
+        find_fresh_pages(&pile->id_bytes, from.id_bytes, to.id_bytes, 1, threads)};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(pages); i++)
         count += pages[i].count;

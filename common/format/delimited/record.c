@@ -55,6 +55,7 @@ struct cell record_take_any_cell(struct record_reader *reader)
                                  .quoted = true,
                                  .has_inner_quotes =
                                      memchr(at + 1, '"', (size_t)(closing - at)) != closing};
+            reader->line_ends += text_count_line_ends(cell.text);
             at = after;
         } else if (!reader->bad_quote) {
             reader->bad_quote = at;
@@ -127,20 +128,19 @@ static const char *find_end_of_bare_row(const struct record_reader *reader, cons
     return separated ? at : NULL;
 }
 
-bool record_next(struct record_reader *reader, const char *limit)
+bool record_find_next(struct record_reader *reader, const char *limit)
 {
     while (reader->at < limit) {
         if (text_is_line_end(*reader->at)) {
-            reader->at++;
+            reader->at += 1 + text_starts_with((struct span){reader->at, limit}, "\r\n");
+            reader->line_ends++;
             continue;
         }
-        const bool opens_text =
-            *reader->at == '"' && reader->at + 1 < limit && reader->at[1] != '"';
-        if (opens_text || ((unsigned char)*reader->at > '#' && *reader->at != reader->separator))
+        if (record_plainly_starts(reader->at, limit, reader->separator))
             return reader->has_cell = true;
         const char *line = reader->at, *first = text_skip_blanks(line, reader->end), *bare_end;
         if (ends_line(reader, first)) {
-            reader->at = first + (first < reader->end);
+            reader->at = first;
         } else if (take_comment(reader, first)) {
             reader->comment = first;
             reader->at = text_find_line_end(first, reader->end);

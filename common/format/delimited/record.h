@@ -17,6 +17,7 @@ struct record_reader {
     char separator;
     bool has_cell;      /* the record has another */
     size_t named_width; /* of rows that start with a name, if they do */
+    size_t line_ends;   /* that have been passed */
 
     /* These are set when met, and never cleared. */
     const char *bad_quote;      /* a quote that is not closed at the end of a cell */
@@ -26,9 +27,27 @@ struct record_reader {
     const char *row_in_comment; /* the first comment that has the shape of a named row */
 };
 
+/* The general case of record_next(). */
+bool record_find_next(struct record_reader *reader, const char *limit);
+
+/* Whether a line is a record by its first bytes, as most are. */
+static inline bool record_plainly_starts(const char *line, const char *limit, char separator)
+{
+    return ((unsigned char)*line > '#' && *line != separator) ||
+           (*line == '"' && line + 1 < limit && line[1] != '"');
+}
+
 /* Passes over empty rows and comments to the start of a record. Returns false on reaching `limit`,
  * which is the start of a line or the end. */
-bool record_next(struct record_reader *reader, const char *limit);
+static inline bool record_next(struct record_reader *reader, const char *limit)
+{
+    const char *at = reader->at;
+    if (limit - at <= 1 || *at != '\n' || !record_plainly_starts(at + 1, limit, reader->separator))
+        return record_find_next(reader, limit);
+    reader->at = at + 1;
+    reader->line_ends++;
+    return reader->has_cell = true;
+}
 
 struct cell {
     struct span text; /* between the quotes, or else without padding */

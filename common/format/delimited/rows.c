@@ -242,6 +242,8 @@ static void end_piece(const struct parse *parse, const char *limit)
     }
     parse->findings->bare_row = reader->bare_row;
     piece->stop = reader->at > piece->text.end ? text_next_line(reader->at, piece->end) : limit;
+    piece->line_ends =
+        reader->line_ends + text_count_line_ends((struct span){reader->at, piece->stop});
     add_up(&piece->pile.table, parse->findings->sums);
 }
 

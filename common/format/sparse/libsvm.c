@@ -144,8 +144,8 @@ static void parse_piece(void *context, struct piece *piece)
     const bool keeps_gaps = parse->reader->options->missing != MISSING_REFUSE;
     struct extent extent = {0};
     pile_begin(&piece->pile, (struct pile_kind){VALUE_F64, .sparse = true});
-    pile_reserve(&piece->pile, text_count_line_ends(text) + 1,
-                 span_size(text) / strlen("1:1 ") + 1);
+    piece->line_ends = text_count_line_ends(text);
+    pile_reserve(&piece->pile, piece->line_ends + 1, span_size(text) / strlen("1:1 ") + 1);
     const char *at = text.begin;
     while ((at = find_row(at, text.end)) < text.end && parse_row(piece, keeps_gaps, &extent, &at))
         continue;
