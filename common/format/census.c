@@ -61,12 +61,14 @@ bool census_add(struct census *census, const struct census *next, struct error *
     return true;
 }
 
-void census_add_counts(struct census *census, const struct census *copy)
+void census_add_counts(struct census *census, const struct census *copy, size_t first_row)
 {
     add_indices(census, copy);
     for (size_t c = 0; c < census->columns.count; c++) {
         census->columns.all[c].numbers += copy->columns.all[c].numbers;
         census->columns.all[c].words += copy->columns.all[c].words;
+        progression_join(&census->columns.all[c].progression, &copy->columns.all[c].progression,
+                         first_row);
     }
 }
 

@@ -28,8 +28,8 @@ bool census_admit(struct census *census, const char *name, enum input_format for
 /* Adds that of the files which come next. */
 bool census_add(struct census *census, const struct census *next, struct error *error);
 
-/* Adds what a copy of it, whose counts began at 0, has seen since. */
-void census_add_counts(struct census *census, const struct census *copy);
+/* Adds what a copy of it, whose counts began at 0, has seen since, from that row on. */
+void census_add_counts(struct census *census, const struct census *copy, size_t first_row);
 
 /* What LIBSVM files call the first column: 0 if any has that index, else 1. */
 unsigned census_index_base(const struct census *census);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/base/numbers.h"
 #include "common/format/delimited/dress.h"
 
 #define LEAST_NUMERIC_PERCENT 5
@@ -177,6 +178,24 @@ bool columns_check_faults(const struct columns *columns, struct error *error)
             column->fault.message && (!first || column->fault.row < first->row))
             first = &column->fault;
     return !first || error_set(error, ERROR_INPUT, "%s", first->message);
+}
+
+bool columns_check_counters(const struct columns *columns, size_t rows, struct error *error)
+{
+    struct progression *all = alloc_array(columns->count, sizeof *all);
+    for (size_t c = 0; c < columns->count; c++)
+        all[c] = columns->all[c].progression;
+    const bool may_be_data = columns->are_listed || counters_may_be_data(all, columns->count, rows);
+    free(all);
+    for (size_t c = 0; !may_be_data && c < MAX(columns->names.count, 1); c++) {
+        const char *name = columns->names.count ? columns->names.items[c] : NULL;
+        if (progression_counts(&columns->all[c].progression, rows) &&
+            !(name && name_is_coordinate(name))) {
+            error_set(error, ERROR_INPUT, COUNTER_FAULT);
+            return names_blame(&columns->names, c, error);
+        }
+    }
+    return true;
 }
 
 /* --- The outcome --- */

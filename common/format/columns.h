@@ -6,6 +6,7 @@
  * are never needed. Its first fault is kept until the counts say which. */
 #pragma once
 
+#include "common/format/counters.h"
 #include "common/format/input.h"
 #include "common/format/meaning.h"
 #include "common/format/names.h"
@@ -32,6 +33,7 @@ struct column {
     size_t numbers, words;
     uint32_t dress; /* that its numbers must have in every file, or 0; only for --formatted */
     struct fault fault;
+    struct progression progression; /* in the delimited files that have ended */
 };
 
 /* Zeroed until columns_begin(). */
@@ -87,11 +89,14 @@ uint32_t *columns_close_ranks(struct columns *columns);
 /* Fails with the earliest fault of a column that is known to need numbers. */
 bool columns_check_faults(const struct columns *columns, struct error *error);
 
+/* Refuses a column that counts on from file to file, through all the `rows` that were read. */
+bool columns_check_counters(const struct columns *columns, size_t rows, struct error *error);
+
 /* Tells the input its width, its columns' names, and those left out. */
 void columns_report(const struct columns *columns, const struct input_options *options,
                     struct input *input);
 
-/* Tells it their dresses, as of the files that have ended. */
+/* Tells it their dresses, as far as they are known. */
 void columns_report_dresses(const struct columns *columns, struct input *input);
 
 void columns_free(struct columns *columns);

@@ -107,7 +107,7 @@ static bool scout_deliver(struct scout *scout, struct reader *reader, struct err
     const struct string_list *warnings = &scout->input.warnings;
     for (size_t w = 0; w < warnings->count; w++)
         string_list_add(&reader->input->warnings, alloc_printf("%s", warnings->items[w]));
-    census_add_counts(&reader->census, &scout->reader.census);
+    census_add_counts(&reader->census, &scout->reader.census, intake_next_row(reader));
     reader->file->format = scout->file.format;
     return scout->file.rows == 0 || intake_copy(reader, &scout->reader.pile.table, 1, error);
 }
@@ -160,6 +160,15 @@ static bool take_scouted(struct reader *reader, size_t first, size_t count, stru
     return ok;
 }
 
+/* Each file has answered for a count of its own rows. */
+static bool check_counters(const struct reader *reader, struct error *error)
+{
+    const struct input *input = reader->input;
+    const bool has_others = input->file_count > 1 || intake_next_row(reader) > input->rows;
+    return !has_others || columns_check_counters(&reader->census.columns, input->rows, error) ||
+           error_prefix(error, "%s and the other files", reader->census.first_file);
+}
+
 bool files_read(struct reader *reader, struct error *error)
 {
     for (size_t f = 0, count = reader->input->file_count; f < count;) {
@@ -168,5 +177,5 @@ bool files_read(struct reader *reader, struct error *error)
             return false;
         f += MAX(scouts, 1);
     }
-    return intake_end_pile(reader, error);
+    return check_counters(reader, error) && intake_end_pile(reader, error);
 }

@@ -28,7 +28,7 @@ static const struct counted_file *as_counted(const struct reader *reader)
     return all ? &all[reader->file - reader->input->files] : NULL;
 }
 
-static size_t next_row(const struct reader *reader)
+size_t intake_next_row(const struct reader *reader)
 {
     const struct counted_file *counted = as_counted(reader);
     return counted ? counted->first_row + reader->file->rows : reader->input->rows;
@@ -157,7 +157,7 @@ bool intake_copy(struct reader *reader, const struct table *tables, size_t count
         return false;
     const enum value_type type = reader->census.type;
     const bool counting = reader->purpose == READ_TO_COUNT;
-    const size_t first_row = next_row(reader);
+    const size_t first_row = intake_next_row(reader);
     size_t bytes = 0;
     for (const struct table *table = tables; table < tables + count; table++) {
         struct table kept = *table;
@@ -168,7 +168,7 @@ bool intake_copy(struct reader *reader, const struct table *tables, size_t count
             !check_fits_float(reader, table, error))
             return false;
     }
-    if (next_row(reader) == first_row || counting)
+    if (intake_next_row(reader) == first_row || counting)
         return true;
     struct pile_kind kind = pile_kind_of(tables);
     kind.type = type;
@@ -189,7 +189,7 @@ bool intake_expect(struct reader *reader, size_t rows, struct error *error)
     if (reader->stream)
         return true;
     if (!reader_check_memory(reader, rows, kind.columns * value_size(kind.type), error) ||
-        !make_way(reader, kind, next_row(reader), error))
+        !make_way(reader, kind, intake_next_row(reader), error))
         return false;
     pile_expect(&reader->pile, rows, reader->pool);
     return true;
@@ -201,7 +201,7 @@ bool intake_make_room(struct reader *reader, size_t rows, struct table *room, st
     const size_t row_bytes =
         kind.columns * value_size(kind.type) + kind.has_weights * sizeof(double);
     if (!check_wanted(reader, error) || !claim_memory(reader, rows * row_bytes, error) ||
-        !make_way(reader, kind, next_row(reader), error))
+        !make_way(reader, kind, intake_next_row(reader), error))
         return false;
     *room = pile_extend(&reader->pile, rows, reader->pool);
     return true;
@@ -219,7 +219,7 @@ bool intake_adopt(struct reader *reader, struct pile *pile, struct error *error)
         return false;
     pile_free(&reader->pile);
     reader->pile = *pile;
-    reader->pile_start = next_row(reader);
+    reader->pile_start = intake_next_row(reader);
     intake_count(reader, pile->table.rows);
     *pile = (struct pile){0};
     return true;
@@ -251,7 +251,7 @@ static bool lend(struct reader *reader, const struct table *rows, struct error *
         return false;
     reader->pile.table = *rows;
     reader->pile.kind = pile_kind_of(rows);
-    reader->pile_start = next_row(reader);
+    reader->pile_start = intake_next_row(reader);
     intake_count(reader, rows->rows);
     return intake_end_pile(reader, error);
 }

@@ -29,6 +29,9 @@ bool intake_adopt(struct reader *reader, struct pile *pile, struct error *error)
 bool intake_map(struct reader *reader, enum value_type type);
 bool intake_take_mapped(struct reader *reader, size_t rows, struct error *error);
 
+/* The number of the row that comes next, among those of all files, even of files read elsewhere. */
+size_t intake_next_row(const struct reader *reader);
+
 /* For rows that are only counted, and need not be looked at. */
 void intake_count(struct reader *reader, size_t rows);
 

@@ -235,3 +235,10 @@ bool names_suffice(const struct string_list *names, const char *list)
             return false;
     return true;
 }
+
+bool names_blame(const struct string_list *names, size_t column, struct error *error)
+{
+    if (names->count)
+        return error_prefix(error, "column %zu (%.60s)", column + 1, names->items[column]);
+    return error_prefix(error, "column %zu", column + 1);
+}

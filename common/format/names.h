@@ -33,3 +33,7 @@ char *name_by_position(size_t column);
 
 /* The reverse, or NO_COLUMN. */
 uint32_t name_position(const char *name);
+
+/* Puts "column N (NAME): " before the error's message, or without names "column N: ". Returns
+ * false. */
+bool names_blame(const struct string_list *names, size_t column, struct error *error);

@@ -195,3 +195,13 @@ def test_files_that_share_a_shard_keep_their_ids_and_weights(daemons, allowed, w
     stored = daemons.workspace.output("fit", "@rows", *options, *daemons.option)
     assert stored == daemons.workspace.output("fit", allowed, "--weights", "w", *options)
     assert stored.splitlines()[-1].startswith("c107,")
+
+
+@pytest.mark.parametrize("way", ["add", "attach"])
+def test_a_counter_that_runs_through_small_parts_is_refused(daemons, allowed, way):
+    for part in range(6):
+        lines = (f"{r % 7}.5,{r}\n" for r in range(40 * part, 40 * part + 40))
+        daemons.workspace.write(f"allowed/{part}.csv", "mass,seq\n" + "".join(lines))
+    words = ["0.csv and the other files", "column 2", "seq", "counts the rows"]
+    daemons.assert_refuses("dataset", way, "rows", allowed, words=words)
+    assert daemons.ask("dataset", way, "rows", allowed, "--id", "seq")["rows"] == 240

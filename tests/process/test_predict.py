@@ -154,7 +154,10 @@ def test_new_rows_must_have_the_units_of_the_model(cluster):
     other = lloyd.write("other.csv", "mass,age\n130 lb,30\n180 lb,40\n")
     words = ["'mass'", "unit"]
     lloyd.assert_refused("predict", "m", other, "--formatted", "--labels", "l.csv", words=words)
-    assert lloyd.run("predict", "m", other, "--formatted", "--labels", "-").stdout == ""
+    long = lloyd.write("long.csv", "mass,age\n" + "130 lb,30\n" * 500_000)
+    for path in (other, long):
+        piped = ["--formatted", "--labels", "-", "--batch", "64K", "--threads", 1]
+        lloyd.assert_refused("predict", "m", path, *piped, words=words)
     lloyd.assert_refused("fit", other, "--start", "m", "--formatted", words=words)
     cluster.ask("dataset", "add", "other", other, "--formatted")
     cluster.assert_refuses("predict", "m", "@other", words=words)

@@ -336,6 +336,30 @@ START_TEST(a_coordinate_or_a_grid_is_no_counter)
 }
 END_TEST
 
+START_TEST(parts_are_judged_for_counters_as_one_file_is)
+{
+    const int rows_per_part = (const int[]){1, 7, 150}[_i / COUNT_OF(counters)];
+    const size_t kind = _i % COUNT_OF(counters);
+    ck_assert_int_eq(mkdir("parts", S_IRWXU), 0);
+    for (int first = 1; first <= 200; first += rows_per_part) {
+        char path[32];
+        snprintf(path, sizeof path, "parts/%d.csv", first);
+        FILE *file = fopen(path, "w");
+        fputs(counters[kind].header, file);
+        for (int r = first; r < first + rows_per_part && r <= 200; r++)
+            fprintf(file, "%d,%g\n", r,
+                    counters[kind].step ? r * counters[kind].step : r % 7 + 0.5);
+        fclose(file);
+    }
+    if (counters[kind].is_refused)
+        scratch_assert_refused("parts", "it counts the rows");
+    else
+        ck_assert_uint_eq(scratch_read("parts", NULL)->columns, 2);
+    ck_assert_uint_eq(scratch_read("parts", &(struct input_options){.columns = "1,2"})->columns, 2);
+    ck_assert_uint_eq(scratch_read("parts/1.csv parts/1.csv", NULL)->columns, 2);
+}
+END_TEST
+
 START_TEST(a_stray_separator_is_refused_however_late_its_column_shows_text)
 {
     FILE *file = fopen("d.csv", "w");
@@ -550,6 +574,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_dress_holds_across_pieces);
     tcase_add_test(tests, a_dress_holds_across_parts);
     tcase_add_loop_test(tests, a_coordinate_or_a_grid_is_no_counter, 0, COUNT_OF(counters));
+    tcase_add_loop_test(tests, parts_are_judged_for_counters_as_one_file_is, 0,
+                        3 * COUNT_OF(counters));
     tcase_add_test(tests, a_counter_is_clustered_only_if_it_is_asked_for);
     tcase_add_test(tests, totals_are_skipped_on_request);
     tcase_add_test(tests, what_we_write_is_not_in_doubt);

@@ -1,32 +1,11 @@
-/* Stands in for libzmq, and loads it at the first call. With the dozen libraries that it needs,
- * that takes as long as a small fit, which has no use for it. The linker asks for any that are
- * missing. */
-#include <dlfcn.h>
-#include <stdio.h>
-#include <unistd.h>
+/* Stands in for libzmq, which a command without a master has no use for. */
 #include <zmq.h>
 
-#include "common/base/error.h"
+#include "common/base/on_demand.h"
 
-static void *find(const char *name)
-{
-    void *library = dlopen("libzmq.so.5", RTLD_LAZY);
-    void *function = library ? dlsym(library, name) : NULL;
-    if (!function) {
-        fprintf(stderr, "lloyd: %s\n", dlerror());
-        _exit(ERROR_FAILED);
-    }
-    return function;
-}
+static struct on_demand libzmq = {.soname = "libzmq.so.5"};
 
-#define FORWARD(result, name, parameters, ...)                                                     \
-    result name parameters                                                                         \
-    {                                                                                              \
-        static __typeof__(&(name)) real;                                                           \
-        if (!real)                                                                                 \
-            real = find(#name);                                                                    \
-        return real(__VA_ARGS__);                                                                  \
-    }
+#define FORWARD(...) ON_DEMAND(libzmq, __VA_ARGS__)
 
 FORWARD(void *, zmq_ctx_new, (void), )
 FORWARD(int, zmq_ctx_term, (void *context), context)

@@ -106,6 +106,12 @@ static bool check_layout(const struct model *model, bool sparse, struct error *e
                      model->name, sparse ? "dense" : "sparse");
 }
 
+static bool check_dresses(struct prediction *prediction, struct error *error)
+{
+    return selection_check_dresses(&prediction->view, &prediction->follower.data,
+                                   &prediction->model, &prediction->call->arena, error);
+}
+
 static bool label_dataset(struct prediction *prediction, struct error *error)
 {
     struct call *call = prediction->call;
@@ -119,7 +125,7 @@ static bool label_dataset(struct prediction *prediction, struct error *error)
            start_check_index_base(model, data, error) &&
            selection_choose(view, data, &prediction->files, &call->arena, error) &&
            selection_match(view, data, model, &prediction->files, &call->arena, error) &&
-           selection_check_dresses(view, data, model, &call->arena, error) &&
+           check_dresses(prediction, error) &&
            run_job(prediction, (struct shape){.columns = data->columns, .sparse = sparse}, error);
 }
 
@@ -144,12 +150,6 @@ static bool meet_files(struct prediction *prediction, struct error *error)
            (!prediction->files.columns ||
             selection_match(&prediction->view, &follower->data, &prediction->model,
                             &prediction->files, &prediction->call->arena, error));
-}
-
-static bool check_dresses(struct prediction *prediction, struct error *error)
-{
-    return selection_check_dresses(&prediction->view, &prediction->follower.data,
-                                   &prediction->model, &prediction->call->arena, error);
 }
 
 static bool take_batch(void *context, const struct table *batch, size_t first_row,
@@ -178,8 +178,7 @@ static bool label_files(struct prediction *prediction, struct error *error)
                                   .take = take_batch,
                                   .context = prediction};
     return reading_stream(&follower->data, venue->paths, venue->path_count, &reading, &stream,
-                          follower->pool, error) &&
-           check_dresses(prediction, error);
+                          follower->pool, error);
 }
 
 /* --- The command --- */

@@ -165,6 +165,7 @@ static bool join_piece(void *context, struct piece *piece, struct error *error)
         return false;
     if (!piece->fault) {
         notation_add(&sheet->notation, piece, findings);
+        notation_share_dresses(&sheet->notation, columns_of(sheet));
         doubts_add(&sheet->doubts, piece, findings);
     }
     return true;

@@ -4,6 +4,7 @@
 #include "common/base/numbers.h"
 #include "common/format/delimited/cell.h"
 #include "common/format/delimited/header.h"
+#include "common/format/names.h"
 
 /* Excel takes the separator from a first line such as "sep=;". Returns 0 if there is none. */
 static char take_declared_separator(struct span *text)
@@ -115,16 +116,9 @@ bool layout_detect(struct layout *layout, struct span text, const struct input_o
     return true;
 }
 
-bool layout_blame_column(const struct layout *layout, size_t column, struct error *error)
-{
-    if (layout->names.count)
-        return error_prefix(error, "column %zu (%.60s)", column + 1, layout->names.items[column]);
-    return error_prefix(error, "column %zu", column + 1);
-}
-
 char *layout_describe_fault(const struct layout *layout, const char *file, size_t line,
                             size_t column, struct error *cause)
 {
-    layout_blame_column(layout, column, cause);
+    names_blame(&layout->names, column, cause);
     return alloc_printf("%s, line %zu: %s", file, line, cause->message);
 }

@@ -28,9 +28,6 @@ bool layout_has_sample(struct span text);
 bool layout_detect(struct layout *layout, struct span text, const struct input_options *options,
                    struct error *error);
 
-/* Puts "column N (NAME): " before the error's message. Returns false. */
-bool layout_blame_column(const struct layout *layout, size_t column, struct error *error);
-
 /* Returns "FILE, line L: column N (NAME): " and the cause's message, for the caller to free. */
 char *layout_describe_fault(const struct layout *layout, const char *file, size_t line,
                             size_t column, struct error *cause);

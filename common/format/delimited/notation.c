@@ -1,14 +1,12 @@
 #include "common/format/delimited/notation.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/format/intake.h"
 
-#define LEAST_ROUND_ROWS 3      /* fewer all end in 0 by chance */
-#define LEAST_COUNTED_ROWS 4    /* and fewer count up by chance */
-#define LEAST_NUMBERED_ROWS 200 /* fewer are often an example, with x from 0 to 9 */
-#define STEP_TOLERANCE 1e-3
+#define LEAST_ROUND_ROWS 3   /* fewer all end in 0 by chance */
+#define LEAST_COUNTED_ROWS 4 /* and fewer count up by chance */
 #define SHAPES_WHOLE (SHAPE_HUNDREDS | SHAPE_SMALL)
 
 struct column_notation {
@@ -17,8 +15,6 @@ struct column_notation {
     struct suffixes suffixes;
     struct excerpt suspect;
     size_t suspect_row, suspect_line;
-    double first, step;
-    size_t even_rows; /* from the first on, in which it goes in such steps */
 };
 
 void notation_begin(struct notation *notation, const struct row_plan *plan,
@@ -29,6 +25,7 @@ void notation_begin(struct notation *notation, const struct row_plan *plan,
     const char likely_mark = plan->layout->separator == ';' ? ',' : '.';
     *notation =
         (struct notation){plan, match, .columns = alloc_zeroed(columns, sizeof *notation->columns)};
+    notation->progressions = alloc_zeroed(columns, sizeof *notation->progressions);
     struct style *style = &notation->style;
     style->shapes = alloc_zeroed(columns, sizeof *style->shapes);
     if (options->decimal_mark)
@@ -62,28 +59,15 @@ static bool refuse_unclear(const char *cell, struct error *error)
         cell, has_comma ? "comma" : "point", has_comma ? "point" : "comma");
 }
 
-static bool takes_step(struct column_notation *column, double value)
-{
-    if (column->even_rows == 0)
-        column->first = value;
-    if (column->even_rows == 1)
-        column->step = value - column->first;
-    const double due = column->first + column->step * (double)column->even_rows;
-    return column->even_rows == 0 || fabs(value - due) < STEP_TOLERANCE * fabs(column->step);
-}
-
 static void follow_steps(struct notation *notation, const struct table *rows)
 {
     for (size_t c = 0; c < notation->plan->layout->columns; c++) {
         const struct field *field = &notation->plan->fields[c];
-        struct column_notation *column = &notation->columns[c];
-        if (field->use != FIELD_KEPT || column->even_rows < notation->rows)
-            continue;
-        for (size_t r = 0;
-             r < rows->rows &&
-             takes_step(column, ((const double *)table_row(rows, r).values)[field->place]);
+        struct progression *progression = &notation->progressions[c];
+        for (size_t r = 0; field->use == FIELD_KEPT && !progression->is_uneven && r < rows->rows;
              r++)
-            column->even_rows++;
+            progression_add(progression, notation->rows + r,
+                            ((const double *)table_row(rows, r).values)[field->place]);
     }
 }
 
@@ -113,6 +97,13 @@ void notation_add(struct notation *notation, const struct piece *piece,
             column->suspect_line = piece->first_line + tally->suspect.line;
         }
     }
+}
+
+void notation_share_dresses(const struct notation *notation, struct columns *columns)
+{
+    for (size_t c = 0; notation->style.dresses && c < notation->plan->layout->columns; c++)
+        if (notation->match[c] != NO_COLUMN)
+            columns->all[notation->match[c]].dress = notation->style.dresses[c];
 }
 
 /* The shapes in all the columns that are read as numbers. */
@@ -154,43 +145,19 @@ static bool check_suspect(const struct notation *notation, size_t c, unsigned fi
            !points_may_group(notation, shapes, file_shapes) || refuse_unclear(cell, error);
 }
 
-static bool counts_rows(const struct notation *notation, size_t c)
-{
-    const struct column_notation *column = &notation->columns[c];
-    return column->even_rows == notation->rows && column->step == 1 &&
-           (column->first == 0 || column->first == 1);
-}
-
-/* Whether the file may be a function on a grid: some column that does not count the rows goes in
- * even steps too, or there is none. */
-static bool may_be_grid(const struct notation *notation)
-{
-    bool has_other = false;
-    for (size_t c = 0; c < notation->plan->layout->columns; c++) {
-        if (notation->plan->fields[c].use != FIELD_KEPT || counts_rows(notation, c))
-            continue;
-        if (notation->columns[c].even_rows == notation->rows)
-            return true;
-        has_other = true;
-    }
-    return !has_other;
-}
-
-/* Row numbers would outweigh the data, but a coordinate or a time step looks the same. Without a
- * name they come first. */
+/* Without a name, a counter comes first. */
 static void doubt_counters(const struct notation *notation, struct reader *reader)
 {
     const struct layout *layout = notation->plan->layout;
-    const bool may_be_data = notation->rows < LEAST_NUMBERED_ROWS || may_be_grid(notation);
+    const bool may_be_data =
+        counters_may_be_data(notation->progressions, layout->columns, notation->rows);
     for (size_t c = 0; c < MAX(layout->names.count, 1); c++) {
         const char *name = layout->names.count ? layout->names.items[c] : NULL;
-        if (!counts_rows(notation, c))
+        if (!progression_counts(&notation->progressions[c], notation->rows))
             continue;
         struct fault *fault = &reader->census.columns.all[notation->match[c]].fault;
         struct error cause;
-        error_set(
-            &cause, ERROR_INPUT,
-            "it counts the rows; pass the column to --id or --exclude, or list it in --columns");
+        error_set(&cause, ERROR_INPUT, COUNTER_FAULT);
         if (!may_be_data && !(name && name_is_coordinate(name)) && !fault->message)
             *fault = (struct fault){reader->input->rows,
                                     layout_describe_fault(layout, reader->file->name,
@@ -213,6 +180,7 @@ bool notation_settle(const struct notation *notation, struct reader *reader, str
     const uint32_t *match = notation->match;
     if (!columns->are_listed)
         doubt_counters(notation, reader);
+    const size_t first_row = intake_next_row(reader) - notation->rows;
     const unsigned file_shapes = find_file_shapes(notation);
     for (size_t c = 0; c < notation->plan->layout->columns; c++) {
         if (match[c] == NO_COLUMN)
@@ -220,7 +188,7 @@ bool notation_settle(const struct notation *notation, struct reader *reader, str
         struct column *column = &columns->all[match[c]];
         const struct column_notation *own = &notation->columns[c];
         const size_t units = suffixes_count_units(own->suffixes);
-        column->dress = notation->style.dresses ? notation->style.dresses[c] : 0;
+        progression_join(&column->progression, &notation->progressions[c], first_row);
         if (2 * units > own->words && notation->plan->fields[c].is_heeded) {
             column->words -= units;
             column->numbers += units;
@@ -240,4 +208,5 @@ void notation_free(struct notation *notation)
     free(notation->style.shapes);
     free(notation->style.dresses);
     free(notation->columns);
+    free(notation->progressions);
 }

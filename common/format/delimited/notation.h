@@ -13,6 +13,7 @@ struct notation {
     struct excerpt first_marked;
     size_t marked_line, rows;
     struct column_notation *columns;
+    struct progression *progressions; /* one for each of those */
 };
 
 void notation_begin(struct notation *notation, const struct row_plan *plan,
@@ -25,8 +26,11 @@ bool notation_conflicts(const struct notation *notation, const struct style *sty
 void notation_add(struct notation *notation, const struct piece *piece,
                   const struct findings *findings);
 
+/* Gives the input's columns the dresses met so far, so that rows never get ahead of their units. */
+void notation_share_dresses(const struct notation *notation, struct columns *columns);
+
 /* Refuses a file whose decimal mark is unclear. Then gives the input's columns their last counts,
- * faults and dresses. */
+ * faults and progressions. */
 bool notation_settle(const struct notation *notation, struct reader *reader, struct error *error);
 
 /* Accepts a zeroed notation. */

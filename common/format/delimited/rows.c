@@ -133,7 +133,7 @@ static bool keep_weight(struct parse *parse, double weight)
     while (parse->plan->fields[column].use != FIELD_WEIGHT)
         column++;
     piece->fault = parse->reader.at;
-    return layout_blame_column(parse->plan->layout, column, &piece->error);
+    return names_blame(&parse->plan->layout->names, column, &piece->error);
 }
 
 static bool parse_record(struct parse *parse)

@@ -1,30 +1,37 @@
 #include "common/format/packed/libarchive.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
+#include "common/base/on_demand.h"
 
-#define SONAME "libarchive.so.13"
 _Static_assert(ARCHIVE_VERSION_NUMBER / 1000000 == 3, "another version may have another soname");
+static struct on_demand libarchive = {.soname = "libarchive.so.13"};
 
-static struct libarchive functions;
-static struct error failure;
-
-static void load(void)
+bool libarchive_load(struct error *error)
 {
-    void *library = dlopen(SONAME, RTLD_LAZY | RTLD_LOCAL);
-    bool found = library != NULL;
-#define LOOK_UP(function) found = found && (functions.function = dlsym(library, #function));
-    LIBARCHIVE_FUNCTIONS(LOOK_UP)
-    if (!found)
-        error_set(&failure, ERROR_FAILED, "decompressing it needs libarchive: %s", dlerror());
+    return on_demand_load(&libarchive, error) ||
+           error_prefix(error, "decompressing it needs libarchive");
 }
 
-const struct libarchive *libarchive_load(struct error *error)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    if (!failure.kind)
-        return &functions;
-    *error = failure;
-    return NULL;
-}
+#define FORWARD(...) ON_DEMAND(libarchive, __VA_ARGS__)
+
+FORWARD(struct archive *, archive_read_new, (void), )
+FORWARD(int, archive_read_free, (struct archive * a), a)
+FORWARD(const char *, archive_error_string, (struct archive * a), a)
+
+FORWARD(int, archive_read_support_filter_bzip2, (struct archive * a), a)
+FORWARD(int, archive_read_support_filter_xz, (struct archive * a), a)
+FORWARD(int, archive_read_support_filter_zstd, (struct archive * a), a)
+FORWARD(int, archive_read_support_format_empty, (struct archive * a), a)
+FORWARD(int, archive_read_support_format_raw, (struct archive * a), a)
+FORWARD(int, archive_read_support_format_zip_streamable, (struct archive * a), a)
+
+FORWARD(int, archive_read_open2,
+        (struct archive * a, void *context, archive_open_callback *open,
+         archive_read_callback *read, archive_skip_callback *skip, archive_close_callback *close),
+        a, context, open, read, skip, close)
+FORWARD(int, archive_read_next_header, (struct archive * a, struct archive_entry **entry), a, entry)
+FORWARD(la_ssize_t, archive_read_data, (struct archive * a, void *to, size_t size), a, to, size)
+FORWARD(la_int64_t, archive_filter_bytes, (struct archive * a, int filter), a, filter)
+FORWARD(int, archive_filter_code, (struct archive * a, int filter), a, filter)
+
+FORWARD(mode_t, archive_entry_filetype, (struct archive_entry * entry), entry)
+FORWARD(const char *, archive_entry_pathname, (struct archive_entry * entry), entry)

@@ -12,7 +12,6 @@
 #define ZIP_MAGIC "PK\3\4"
 
 struct unpacker {
-    const struct libarchive *lib;
     struct archive *archive;
     struct source *packed;
     struct error cause; /* if reading `packed` failed */
@@ -60,7 +59,7 @@ static la_int64_t skip_bytes(struct archive *archive, void *context, la_int64_t 
 
 static bool refuse_damage(const struct unpacker *unpacker, struct error *error)
 {
-    const char *detail = unpacker->lib->archive_error_string(unpacker->archive);
+    const char *detail = archive_error_string(unpacker->archive);
     if (unpacker->cause.kind)
         return error_set(error, unpacker->cause.kind, "%s", unpacker->cause.message);
     return source_refuse_packed(detail ? detail : "its header is not whole", error);
@@ -71,7 +70,7 @@ static bool refuse_damage(const struct unpacker *unpacker, struct error *error)
 static int read_header(const struct unpacker *unpacker, struct archive_entry **entry)
 {
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
-    const int status = unpacker->lib->archive_read_next_header(unpacker->archive, entry);
+    const int status = archive_read_next_header(unpacker->archive, entry);
     uselocale(before);
     if (utf8)
         freelocale(utf8);
@@ -89,9 +88,9 @@ static bool find_member(struct unpacker *unpacker, struct error *error)
             return true;
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return refuse_damage(unpacker, error);
-        const char *name = unpacker->lib->archive_entry_pathname(entry);
+        const char *name = archive_entry_pathname(entry);
         name = name ? name : "";
-        if (unpacker->lib->archive_entry_filetype(entry) != AE_IFDIR && !strstr(name, "__MACOSX/"))
+        if (archive_entry_filetype(entry) != AE_IFDIR && !strstr(name, "__MACOSX/"))
             unpacker->member = alloc_printf("%s", name);
     }
     return true;
@@ -108,16 +107,15 @@ static bool check_last_member(struct unpacker *unpacker, struct error *error)
 static bool check_all_used(struct unpacker *unpacker, struct error *error)
 {
     struct source *packed = unpacker->packed;
-    return source_fill(packed, 1, error) && ((uint64_t)unpacker->lib->archive_filter_bytes(
-                                                 unpacker->archive, -1) == packed->produced ||
-                                             source_refuse_packed("other bytes follow it", error));
+    return source_fill(packed, 1, error) &&
+           ((uint64_t)archive_filter_bytes(unpacker->archive, -1) == packed->produced ||
+            source_refuse_packed("other bytes follow it", error));
 }
 
 static ssize_t read_unpacked(struct source *source, char *to, size_t size, struct error *error)
 {
     struct unpacker *unpacker = source->state;
-    const la_ssize_t got =
-        unpacker->member ? unpacker->lib->archive_read_data(unpacker->archive, to, size) : 0;
+    const la_ssize_t got = unpacker->member ? archive_read_data(unpacker->archive, to, size) : 0;
     bool ok = got >= 0 || refuse_damage(unpacker, error);
     if (ok && got == 0 && unpacker->member && !unpacker->allows_members)
         ok = (unpacker->is_zip ? check_last_member : check_all_used)(unpacker, error);
@@ -127,7 +125,7 @@ static ssize_t read_unpacked(struct source *source, char *to, size_t size, struc
 static void close_unpacker(void *state)
 {
     struct unpacker *unpacker = state;
-    unpacker->lib->archive_read_free(unpacker->archive);
+    archive_read_free(unpacker->archive);
     free(unpacker->member);
     free(unpacker);
 }
@@ -140,28 +138,25 @@ bool unpack_begin(struct source *source, struct error *error)
         gunzip_begin(source);
         return true;
     }
-    const struct libarchive *lib = libarchive_load(error);
-    if (!lib)
+    if (!libarchive_load(error))
         return false;
     struct unpacker *unpacker = alloc_zeroed(1, sizeof *unpacker);
-    unpacker->lib = lib;
-    struct archive *archive = unpacker->archive = lib->archive_read_new();
+    struct archive *archive = unpacker->archive = archive_read_new();
     unpacker->is_zip = text_starts_with(source->window, ZIP_MAGIC);
     source_stack(source, &unpacked, unpacker);
     unpacker->packed = source->inner;
     if (unpacker->is_zip) {
-        lib->archive_read_support_format_zip_streamable(archive);
+        archive_read_support_format_zip_streamable(archive);
     } else {
-        lib->archive_read_support_filter_zstd(archive);
-        lib->archive_read_support_filter_xz(archive);
-        lib->archive_read_support_filter_bzip2(archive);
-        lib->archive_read_support_format_raw(archive);
-        lib->archive_read_support_format_empty(archive);
+        archive_read_support_filter_zstd(archive);
+        archive_read_support_filter_xz(archive);
+        archive_read_support_filter_bzip2(archive);
+        archive_read_support_format_raw(archive);
+        archive_read_support_format_empty(archive);
     }
-    if (lib->archive_read_open2(archive, unpacker, NULL, lend_block, skip_bytes, NULL) !=
-        ARCHIVE_OK)
+    if (archive_read_open2(archive, unpacker, NULL, lend_block, skip_bytes, NULL) != ARCHIVE_OK)
         return refuse_damage(unpacker, error);
-    if (!unpacker->is_zip && lib->archive_filter_code(archive, 0) == ARCHIVE_FILTER_NONE)
+    if (!unpacker->is_zip && archive_filter_code(archive, 0) == ARCHIVE_FILTER_NONE)
         return refuse_damage(unpacker, error);
     return find_member(unpacker, error);
 }
