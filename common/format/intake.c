@@ -183,15 +183,39 @@ bool intake_keeps(const struct reader *reader, enum value_type type)
     return reader->purpose != READ_TO_COUNT && type == reader->census.type;
 }
 
+static bool is_worth_mapping(const struct reader *reader, uint64_t size)
+{
+    if (reader->stream)
+        return size >= batch_bytes(reader->stream) / SMALL_SHARE;
+    return size >= LEAST_MAPPED || reader->bytes_kept > reader_memory(reader) / SMALL_SHARE;
+}
+
+/* Of the files from this one on that will be copied to one pile, if they are like it. */
+static size_t guess_rows_of_run(const struct reader *reader, size_t rows)
+{
+    const struct input_file *end = reader->input->files + reader->input->file_count;
+    const uint64_t most =
+        reader->stream ? batch_bytes(reader->stream) : reader_memory(reader) / SMALL_SHARE;
+    const uint64_t own = source_file_size(&reader->source);
+    uint64_t bytes = 0;
+    for (const struct input_file *file = reader->file;
+         file < end && !is_worth_mapping(reader, (uint64_t)file->status.st_size); file++) {
+        bytes += (uint64_t)file->status.st_size;
+        if (bytes >= most)
+            break;
+    }
+    return own ? bytes * rows / own : 0;
+}
+
 bool intake_expect(struct reader *reader, size_t rows, struct error *error)
 {
     const struct pile_kind kind = reader_dense_kind(reader, reader->census.type);
-    if (reader->stream)
-        return true;
-    if (!reader_check_memory(reader, rows, kind.columns * value_size(kind.type), error) ||
+    if ((!reader->stream &&
+         !reader_check_memory(reader, rows, kind.columns * value_size(kind.type), error)) ||
         !make_way(reader, kind, intake_next_row(reader), error))
         return false;
-    pile_expect(&reader->pile, rows, reader->pool);
+    const size_t run = reader->pile.table.rows ? 0 : guess_rows_of_run(reader, rows);
+    pile_expect(&reader->pile, MAX(run, reader->stream ? 0 : rows), reader->pool);
     return true;
 }
 
@@ -226,13 +250,6 @@ bool intake_adopt(struct reader *reader, struct pile *pile, struct error *error)
 }
 
 /* --- Mapped rows --- */
-
-static bool is_worth_mapping(const struct reader *reader, uint64_t size)
-{
-    if (reader->stream)
-        return size >= batch_bytes(reader->stream) / SMALL_SHARE;
-    return size >= LEAST_MAPPED || reader->bytes_kept > reader_memory(reader) / SMALL_SHARE;
-}
 
 bool intake_map(struct reader *reader, enum value_type type)
 {

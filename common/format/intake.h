@@ -14,7 +14,8 @@ bool intake_copy(struct reader *reader, const struct table *tables, size_t count
 /* Whether rows of this type go to the pile as they are. Only then may the next four be used. */
 bool intake_keeps(const struct reader *reader, enum value_type type);
 
-/* Announces dense rows, so that their memory can be got at once. */
+/* Announces dense rows, so that their memory can be got at once, with that of small files to come.
+ */
 bool intake_expect(struct reader *reader, size_t rows, struct error *error);
 
 /* The first lends the place of the next dense rows. The second takes them, once they are there. */
