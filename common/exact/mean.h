@@ -72,7 +72,8 @@ static inline double mean_of_limbs(const struct grid *grid, const struct divisor
     /* Scaling by a power of two is exact, well away from the ends of the range. */
     const bool scales = exponent > -600 && exponent < 600;
     /* Short sums are held exactly, and the processor's own division is correctly rounded. */
-    if (scales && divisor->is_a_count && grid->limbs == 1 && fabs((double)*limbs) < 0x1p53)
+    if (grid->limbs == 1 &&
+        __builtin_expect(scales && divisor->is_a_count && fabs((double)*limbs) < 0x1p53, true))
         return (double)*limbs / divisor->value.high * power_of_two(exponent);
     const struct double_double sum = mean_join(grid, limbs, grid->limbs);
     const double guess = sum.high * divisor->inverse;

@@ -247,6 +247,10 @@ struct kernel {
                    size_t count);
     /* For `count` padded like a stride, with infinities. */
     struct ranking (*rank)(const double *values, size_t count);
+    /* Multiplies, expands and ranks each of the rows, for KERNEL_LANES centres. A position is -1
+     * where expand() would return true. */
+    void (*nearest_of_few)(const struct table *rows, const double *by_column, const double *norms,
+                           double trusted, int32_t *positions, double *least);
 
     /* --- Bounds (bounds.h) --- */
 

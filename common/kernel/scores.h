@@ -84,7 +84,7 @@ static double dot(const double *a, const double *b, size_t count)
     return add_lanes(sums);
 }
 
-static bool expand(double *products, const double *norms, double norm, double trusted, size_t count)
+INLINE bool expand(double *products, const double *norms, double norm, double trusted, size_t count)
 {
     unsigned doubtful = 0;
     for (size_t c = 0; c < count; c += F64_LANES) {
@@ -121,4 +121,31 @@ static struct ranking rank(const double *values, size_t count)
     UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
         second[v] = min_f64(least[v] + (vf64)((here[v] == position) & out), second[v]);
     return (struct ranking){(size_t)(int64_t)position, best, least_lane(second)};
+}
+
+INLINE void nearest_of_few_in(enum value_type type, struct table rows, const double *by_column,
+                              const double *norms, double trusted, int32_t *positions,
+                              double *least)
+{
+    rows.type = type;
+    for (size_t r = 0; r < rows.rows; r++) {
+        vf64 values[LANE_VECTORS];
+        const double norm = multiply_part(type, table_row(&rows, r), by_column, KERNEL_LANES,
+                                          LANE_VECTORS, (double *)values);
+        const bool doubtful = expand((double *)values, norms, norm, trusted, KERNEL_LANES);
+        const double best = least[r] = least_lane(values);
+        unsigned farther = 0;
+        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
+            farther |= less_f64(splat_f64(best), values[v]) << v * F64_LANES;
+        positions[r] = doubtful ? -1 : __builtin_ctz(~farther) % KERNEL_LANES;
+    }
+}
+
+static void nearest_of_few(const struct table *rows, const double *by_column, const double *norms,
+                           double trusted, int32_t *positions, double *least)
+{
+    if (rows->type == VALUE_F32)
+        nearest_of_few_in(VALUE_F32, *rows, by_column, norms, trusted, positions, least);
+    else
+        nearest_of_few_in(VALUE_F64, *rows, by_column, norms, trusted, positions, least);
 }

@@ -27,6 +27,7 @@ const struct kernel ISA_KERNEL = {
     .dot = dot,
     .expand = expand,
     .rank = rank,
+    .nearest_of_few = nearest_of_few,
     .select_less = select_less,
     .add_bounds = add_bounds,
     .look_up = look_up,

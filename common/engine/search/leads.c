@@ -77,6 +77,8 @@ static void prepare(struct search *search)
 {
     struct leads *leads = (struct leads *)search;
     const struct centres *centres = search->centres;
+    if (centres_are_few(centres))
+        return;
     if (search->aim == AIM_FIRST_PASS) {
         leads->losses = alloc_resize(leads->losses, centres->count, sizeof *leads->losses);
     } else if (search->aim == AIM_NEXT_PASS) {
@@ -109,9 +111,27 @@ static size_t list_unsure(const struct leads *leads, const struct block *block,
     return select_marked(leads->search.view->engine.kernel, marks, rows.rows, unsure);
 }
 
+static void reassign_among_few(const struct search *search, const struct block *block,
+                               int32_t *labels, struct pairs *moves)
+{
+    if (search->aim == AIM_ONLY_PASS) {
+        distance_nearest_of_few(search->centres, block, labels, moves->distances);
+        return;
+    }
+    /* The moves take the place of what has been read. */
+    distance_nearest_of_few(search->centres, block, moves->centres, moves->distances);
+    for (size_t r = 0; r < block->count; r++)
+        if (moves->centres[r] != labels[r])
+            pairs_add(moves, (pick_t)r, moves->centres[r], 0);
+}
+
 static void reassign(struct search *search, const struct block *block, unsigned thread,
                      int32_t *labels, struct pairs *moves)
 {
+    if (centres_are_few(search->centres)) {
+        reassign_among_few(search, block, labels, moves);
+        return;
+    }
     const struct leads *leads = (struct leads *)search;
     pick_t *unsure = leads->unsure[thread].rows;
     size_t count = block->count;

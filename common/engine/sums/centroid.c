@@ -25,11 +25,15 @@ divide_sparse(struct grid grid, unsigned limb_count, struct divisor divisor, str
     for (size_t place = sums.count && sums.indices[0] == 0; place < sums.count;) {
         const uint32_t column = (sums.indices[place] - 1) / limb_count;
         int64_t limbs[GRID_MAX_LIMBS];
-        place = take_limbs(sums, place, grid_cell(&grid, column), limb_count, limbs);
+        if (limb_count == 1)
+            *limbs = ((const int64_t *)sums.values)[place++];
+        else
+            place = take_limbs(sums, place, grid_cell(&grid, column), limb_count, limbs);
         const double value = mean_of_limbs(&grid, &divisor, limbs, column);
-        indices[stored] = column;
-        values[stored] = value;
-        stored += value != 0;
+        if (value != 0) {
+            indices[stored] = column;
+            values[stored++] = value;
+        }
     }
     return stored;
 }

@@ -178,6 +178,12 @@ struct dividing {
     struct row *means;       /* in that room, and zeroed for a centre that stays */
 };
 
+/* The first cell is the size. */
+static size_t room_for_mean(const struct update *update, size_t cluster, size_t columns)
+{
+    return MIN(total_of(update, cluster).count - 1, columns);
+}
+
 static struct cluster_rows take_due(struct update *update, size_t columns)
 {
     struct table ids = table_new_dense(VALUE_I32, update->k, 1);
@@ -186,14 +192,13 @@ static struct cluster_rows take_due(struct update *update, size_t columns)
     for (size_t c = 0; c < update->k; update->stale[c++] = false)
         if (update->stale[c] && update_size(update, c) > 0) {
             clusters[ids.rows++] = (int32_t)c;
-            stored += MIN(total_of(update, c).count, columns);
+            stored += room_for_mean(update, c, columns);
         }
     if (!update->sparse)
         return (struct cluster_rows){ids, table_new_dense(VALUE_F64, ids.rows, columns)};
     const struct table room = table_new_sparse(VALUE_F64, ids.rows, columns, stored);
     for (size_t i = 0; i < ids.rows; i++)
-        room.offsets[i + 1] =
-            room.offsets[i] + MIN(total_of(update, (size_t)clusters[i]).count, columns);
+        room.offsets[i + 1] = room.offsets[i] + room_for_mean(update, (size_t)clusters[i], columns);
     return (struct cluster_rows){ids, room};
 }
 

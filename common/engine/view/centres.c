@@ -122,7 +122,7 @@ static void index_columns(struct centres *centres)
 static bool suits_a_whole_table(const struct centres *centres)
 {
     const size_t values = centres->sparse.columns * centres->lanes;
-    return centres->count == 1 ||
+    return centres->count == 1 || centres_are_few(centres) ||
            values <= MIN(MIN(MOST_WHOLE_VALUES, WHOLE_VALUES_PER_STORED * centres->view->stored),
                          WHOLE_TABLE_SHARE * table_stored(&centres->sparse));
 }

@@ -5,6 +5,7 @@
 #include "common/engine/view/view.h"
 
 #define MOST_CENTRES ((size_t)1 << 24)
+#define FEW_COLUMNS ((size_t)1 << 15)
 
 /* Sparse centres by column. A column that many centres share is stored whole, as `padded_count`
  * values; any other lists the centres that have it, in order. */
@@ -34,6 +35,13 @@ struct centres *centres_new(const struct view *view, const struct table *addends
 void centres_move(struct centres *centres, const int32_t *ids, const struct table *addends);
 
 void centres_free(struct centres *centres);
+
+/* Whether sparse centres fill one cache line for each column, and those few enough to stay in the
+ * cache. They are then always whole, and as quick to measure a row against as a bound would be. */
+static inline bool centres_are_few(const struct centres *centres)
+{
+    return centres->lanes == KERNEL_LANES && centres->view->columns <= FEW_COLUMNS;
+}
 
 /* How many of a sparse row's columns are below this one. */
 static inline size_t sparse_position(struct row row, size_t column)

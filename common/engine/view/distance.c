@@ -149,6 +149,22 @@ void distance_to_all(const struct centres *centres, const struct block *block, p
         distances[c] = INFINITY;
 }
 
+void distance_nearest_of_few(const struct centres *centres, const struct block *block,
+                             int32_t *nearest, double *distances)
+{
+    const struct kernel *kernel = centres->view->engine.kernel;
+    kernel->nearest_of_few(&block->rows, centres->whole, centres->norms, TRUSTED_SHARE, nearest,
+                           distances);
+    for (size_t r = 0; r < block->count; r++)
+        if (nearest[r] < 0) {
+            _Alignas(CACHE_LINE) double all[KERNEL_LANES];
+            sparse_distances(centres, &block->rows, (pick_t)r, all);
+            const struct ranking best = kernel->rank(all, KERNEL_LANES);
+            nearest[r] = (int32_t)best.position;
+            distances[r] = best.least;
+        }
+}
+
 void distance_prefetch(const struct centres *centres, const struct block *block, pick_t next,
                        pick_t later)
 {

@@ -23,6 +23,10 @@ static inline size_t distance_scratch(const struct centres *centres)
 void distance_to_all(const struct centres *centres, const struct block *block, pick_t row,
                      double *distances);
 
+/* For centres_are_few(): each row's centre, and its distance. */
+void distance_nearest_of_few(const struct centres *centres, const struct block *block,
+                             int32_t *nearest, double *distances);
+
 /* A hint that distance_to_all() will be asked about these sparse rows, in this order. */
 void distance_prefetch(const struct centres *centres, const struct block *block, pick_t next,
                        pick_t later);

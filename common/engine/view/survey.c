@@ -75,11 +75,13 @@ static bool survey_sparse(const struct block *block, double limit, struct thread
 {
     const struct table *rows = &block->addends;
     const struct extremes extremes = extremes_of(&own->table);
+    const size_t end = rows->offsets[rows->rows];
     bool within = true;
-    for (size_t i = rows->offsets[0]; i < rows->offsets[rows->rows]; i++) {
-        const double value = value_at(rows->type, rows->values, i);
-        include(extremes, rows->indices[i], value, value, grain_of(value));
-        own->stored[rows->indices[i]]++;
+    for (size_t i = rows->offsets[0]; i < end; i++) {
+        const double value = real_at(rows->type, rows->values, i);
+        const uint32_t column = rows->indices[i];
+        include(extremes, column, value, value, grain_of(value));
+        own->stored[column]++;
         within &= fabs(value) <= limit;
     }
     return within;
