@@ -22,10 +22,10 @@ bool survey_local(struct step *step, const Lloyd__Survey *input)
     struct table extremes;
     struct bad_value bad = {0};
     bool finished = true;
-    if (view->metric->unit)
+    if (input->without_values)
+        extremes = table_new_dense(VALUE_F64, 0, view->columns);
+    else if (view->metric->unit)
         extremes = survey_of_unit_rows(view->columns);
-    else if (input->without_values)
-        extremes = survey_new(view->columns);
     else
         finished = survey_run(view, limit, &extremes, &bad);
     if (bad.found)

@@ -56,8 +56,9 @@ static bool take_part(struct sight *sight, const struct round *round, size_t par
                       struct error *error)
 {
     struct table extremes, place, value, weights, gaps;
-    if (!round_result(round, part, RESULT(EXTREMES), table_shape(&sight->survey), &extremes,
-                      error) ||
+    const struct shape shape =
+        dense_shape(VALUE_F64, sight->without_values ? 0 : SURVEY_ROWS, round->seen.columns);
+    if (!round_result(round, part, RESULT(EXTREMES), shape, &extremes, error) ||
         !round_result(round, part, RESULT(BAD_PLACE), dense_shape(VALUE_I64, ANY_SIZE, 3), &place,
                       error) ||
         !round_result(round, part, RESULT(BAD_VALUE), dense_shape(VALUE_F64, place.rows, 1), &value,
@@ -119,7 +120,7 @@ static bool take_survey(struct sight *sight, struct round *round, struct error *
 {
     table_free(&sight->survey);
     table_free(&sight->weights);
-    sight->survey = survey_new(round->seen.columns);
+    sight->survey = survey_new(sight->without_values ? 0 : round->seen.columns);
     sight->weights = survey_new(1);
     sight->labelled = sight->counting = sight->gaps = 0;
     for (size_t p = 0; p < round->part_count; p++)
@@ -152,7 +153,8 @@ static bool after_averages(struct sight *sight, struct round *round)
         show_values(sight, NULL);
     if (metric_numbered(sight->view->metric)->unit)
         return round_ask(round, STEP(SURVEY));
-    for (size_t j = 0; fills_gaps(sight) && j < sight->view->n_means; j++)
+    for (size_t j = 0; fills_gaps(sight) && j < MIN(sight->view->n_means, sight->survey.columns);
+         j++)
         survey_include(&sight->survey, j, sight->view->means[j]);
     return true;
 }
