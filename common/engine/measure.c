@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/engine/lottery.h"
 #include "common/engine/view/distance.h"
+#include "common/exact/random.h"
 
 /* No number of rows could overflow with costs below this. */
 #define SAFE_COST 1e290
@@ -33,10 +33,7 @@ static void add_to_spreads(const struct measuring *measuring, const struct block
         if (block->weights)
             binned_add(&spread->weight, weight);
         if (wishes.spreads == WITH_MEMBERS)
-            spread_offer(spread,
-                         (struct member){lottery_score(cost, fractions[r],
-                                                       spread->members[SPREAD_MEMBERS - 1].score),
-                                         block->offset + r});
+            spread_offer(spread, (struct member){cost / fractions[r], block->offset + r});
         else
             binned_add(&spread->distance, weight * metric->for_users(costs[r]));
     }

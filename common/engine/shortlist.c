@@ -27,7 +27,11 @@ static int highest_first(const void *left, const void *right)
 
 void shortlist_sort(struct shortlist *list)
 {
-    qsort(list->rows, list->count, sizeof *list->rows, highest_first);
+    size_t sorted = 1;
+    while (sorted < list->count && highest_first(&list->rows[sorted - 1], &list->rows[sorted]) < 0)
+        sorted++;
+    if (sorted < list->count)
+        qsort(list->rows, list->count, sizeof *list->rows, highest_first);
     list->count = MIN(list->count, list->wanted);
     if (list->count && list->count == list->wanted)
         list->threshold = list->rows[list->count - 1].score;

@@ -6,7 +6,8 @@
 
 #define SPREAD_MEMBERS 4
 
-/* A row, drawn in proportion to its cost as lottery.h draws. With a score of 0 there is none. */
+/* A row that scores its cost over a random fraction, so is drawn about in proportion to that cost.
+ * With a score of 0 there is none. */
 struct member {
     double score;
     uint64_t row;
@@ -21,6 +22,8 @@ struct spread {
 
 static inline void spread_offer(struct spread *spread, struct member member)
 {
+    if (member.score < spread->members[SPREAD_MEMBERS - 1].score)
+        return;
     for (struct member *held = spread->members;
          member.score > 0 && held < spread->members + SPREAD_MEMBERS; held++)
         if (member.score > held->score || (member.score == held->score && member.row < held->row)) {

@@ -54,7 +54,7 @@ bool breathing_judge(struct breathing *breathing, const struct table *centres,
         breathing->best_cost = cost;
     }
     if (gain <= breathing->least_gain * cost) {
-        breathing->depth -= divide_up(breathing->depth, 4);
+        breathing->depth -= divide_up(breathing->depth, breathing->depth_per_loss);
         breathing->failures++;
     }
     if (breathing->depth == 0 || breathing->failures == breathing->most_failures ||
@@ -195,15 +195,14 @@ static size_t cheapest_to_join(const struct cluster *clusters, size_t count)
     return cheapest;
 }
 
-bool breathing_out(const struct breathing *breathing, const struct spread *spreads,
-                   struct table *centres)
+bool breathing_out(const struct breathing *breathing, const double *weights, struct table *centres)
 {
     const size_t count = centres->rows, joins = count - breathing->k;
     struct cluster *clusters = alloc_array(count, sizeof *clusters);
     struct row *rows = alloc_array(count, sizeof *rows);
     struct table *blends = alloc_zeroed(joins, sizeof *blends);
     for (size_t c = 0; c < count; c++) {
-        clusters[c] = (struct cluster){.weight = binned_value(spreads[c].weight), .joined = c};
+        clusters[c] = (struct cluster){.weight = weights[c], .joined = c};
         rows[c] = table_row(centres, c);
     }
     const bool finished = pair_up(breathing, centres, clusters);

@@ -19,7 +19,8 @@ struct breathing {
     const struct engine *engine;
     struct treatment treatment;
     uint64_t seed;
-    size_t k, depth; /* the second is how many centres a breath adds */
+    size_t k, depth;       /* the second is how many centres a breath adds */
+    size_t depth_per_loss; /* a failure takes one centre in so many off the depth */
     unsigned most_breaths, most_failures;
     double least_gain; /* as a share of the cost, for a breath not to have failed */
 
@@ -43,8 +44,7 @@ bool breathing_judge(struct breathing *breathing, const struct table *centres,
 void breathing_in(const struct breathing *breathing, const struct table *members,
                   struct table *centres);
 
-/* Returns false if it was stopped. */
-bool breathing_out(const struct breathing *breathing, const struct spread *spreads,
-                   struct table *centres);
+/* Takes each cluster's weight. Returns false if it was stopped. */
+bool breathing_out(const struct breathing *breathing, const double *weights, struct table *centres);
 
 void breathing_free(struct breathing *breathing);

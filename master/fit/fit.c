@@ -10,6 +10,7 @@
 
 #define BRIEF_VALUES (16 * KIB)
 #define BRIEF_SEEDING_VALUES (64 * MIB)
+#define BRIEF_BREATHING_CENTRES 32
 #define TINY_WORK (2 * MIB)
 #define TINY_VALUES (128 * KIB)
 #define SMALL_WORK (32 * MIB)
@@ -249,8 +250,11 @@ bool fit_is_brief_after(const struct fit *fit, const struct round *round)
     const bool one_draw = fit->request.init == LLOYD__FIT__INIT__PLUSPLUS &&
                           fit->init.centres.rows + 1 < fit->request.k;
     const bool small_update = fit->request.k * grid_cells(&fit->grid) <= BRIEF_VALUES;
-    const bool breathes = fit->stage == FIT_REFINING && step == STEP(FETCH_ROWS);
-    return (fit->is_small && !breathes) || step == STEP(FETCH_LABELS) ||
+    const bool breathes =
+        fit->stage == FIT_REFINING && step == STEP(FETCH_ROWS) && fit->refine.coreset_rows;
+    const bool breaths_are_quick =
+        fit->is_tiny && !round->shape.sparse && fit->request.k <= BRIEF_BREATHING_CENTRES;
+    return (breathes ? breaths_are_quick : fit->is_small) || step == STEP(FETCH_LABELS) ||
            (fit->stage == FIT_INITIALISING && one_draw) ||
            (step == STEP(LLOYD_PASS) && small_update) ||
            (fit->stage == FIT_ITERATING && small_update && !fit->examples.count);

@@ -34,19 +34,21 @@ static bool make_grid(struct local *local)
     return finished;
 }
 
-bool local_settle(struct local *local, struct patience patience, struct table *centres,
-                  struct wishes wishes, struct measurement *measurement)
+/* It ends with a pass, so the labels are the centres'. Free the assignment even if it was stopped.
+ */
+static bool iterate(struct local *local, struct patience patience, struct table *centres,
+                    struct assignment **made)
 {
     const struct view *view = local->view;
     bool finished = local->grid.limbs || make_grid(local);
-    struct assignment *assignment = assignment_new(local->search, centres, &local->grid);
+    struct assignment *assignment = *made = assignment_new(local->search, centres, &local->grid);
     struct update *update =
         update_new(view->engine.pool, &local->grid, view->metric, view->sparse, centres->rows);
-    uint64_t changed = UINT64_MAX;
-    for (uint64_t i = 0; finished && i < patience.iterations &&
-                         (double)changed > patience.tolerance * (double)view->rows;
-         i++) {
+    for (uint64_t i = 0, changed = 0; finished; i++) {
         finished = assignment_pass(assignment, &changed);
+        if (!finished || i == patience.iterations ||
+            (double)changed <= patience.tolerance * (double)view->rows)
+            break;
         struct cluster_rows gains = assignment_take_gains(assignment);
         update_add(update, &gains, 1);
         cluster_rows_free(&gains);
@@ -55,11 +57,34 @@ bool local_settle(struct local *local, struct patience patience, struct table *c
         assignment_move(assignment, &moved);
         cluster_rows_free(&moved);
     }
+    update_free(update);
+    return finished;
+}
+
+bool local_settle(struct local *local, struct patience patience, struct table *centres,
+                  struct wishes wishes, struct measurement *measurement)
+{
+    struct assignment *assignment;
+    bool finished = iterate(local, patience, centres, &assignment);
     if (measurement) {
         *measurement = (struct measurement){0};
         finished = finished && measure(assignment, wishes, measurement);
     }
-    update_free(update);
+    assignment_free(assignment);
+    return finished;
+}
+
+bool local_spread(struct local *local, struct patience patience, struct table *centres,
+                  double *weights)
+{
+    const struct view *view = local->view;
+    struct assignment *assignment;
+    const bool finished = iterate(local, patience, centres, &assignment);
+    memset(weights, 0, centres->rows * sizeof *weights);
+    for (const struct block *block = view->blocks;
+         finished && block < view->blocks + view->block_count; block++)
+        for (size_t r = 0; r < block->count; r++)
+            weights[assignment->labels[block->first + r]] += block_weight(block, r);
     assignment_free(assignment);
     return finished;
 }

@@ -27,5 +27,9 @@ void local_free(struct local *local);
 bool local_settle(struct local *local, struct patience patience, struct table *centres,
                   struct wishes wishes, struct measurement *measurement);
 
+/* The same, and gives only each cluster's weight. */
+bool local_spread(struct local *local, struct patience patience, struct table *centres,
+                  double *weights);
+
 /* A column of VALUE_I32. */
 bool local_label(struct local *local, const struct table *centres, struct table *labels);

@@ -1,9 +1,10 @@
 #include "master/fit/refine.h"
 
 #include <float.h>
+#include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "master/fit/local.h"
+#include "master/fit/polish.h"
 
 /* A coreset has so many rows for each centre, and more if they are wide. */
 #define ROWS_PER_CENTRE 200
@@ -26,17 +27,28 @@
 
 #define LEAST_DEPTH 4
 
+/* Rows this wide are not worth copying to the master if a coreset would be most of them. */
+#define WIDE_COLUMNS 64
+#define LEAST_UNCOPIED_VALUES (64 * KIB)
+
+/* Single rows' moves gain little in larger clusters, and take every distance in doubles. */
+#define MOST_POLISHED_ROWS_PER_CENTRE 64
+#define MOST_POLISHED_VALUES (32 * MIB)
+
 struct effort {
     struct patience spreading, settling;
-    size_t centres_per_depth;
+    size_t centres_per_depth, depth_per_loss;
     unsigned most_breaths, most_failures;
     double least_gain, least_gain_of_a_cluster; /* shares of the cost; the lesser counts */
 };
 
-static const struct effort on_coreset = {{10, 0.01}, {30, 0.002}, 8, 60, 12, 1, 0.05};
-static const struct effort on_dense_rows = {{4, 0.01}, {4, 0.005}, 8, 16, 2, 0.002, 1};
+static const struct effort on_coreset = {{10, 0.01}, {30, 0.002}, 8, 4, 60, 12, 1, 0.05};
+/* The polish gains more than the last breaths would. */
+static const struct effort before_polish = {{10, 0.01}, {30, 0.002}, 4, 2, 60, 12, 0.01, 0.5};
+static const struct effort on_few_wide_rows = {{3, 0.03}, {3, 0.01}, 4, 2, 60, 12, 1, 0.05};
+static const struct effort on_dense_rows = {{4, 0.01}, {4, 0.005}, 8, 4, 16, 2, 0.002, 1};
 /* Most starts leave these with many tiny clusters and a few huge ones, and passes are cheap. */
-static const struct effort on_sparse_rows = {{4, 0.01}, {4, 0.005}, 2, 10, 2, 0.001, 1};
+static const struct effort on_sparse_rows = {{4, 0.01}, {4, 0.005}, 2, 4, 10, 2, 0.001, 1};
 
 static uint64_t affordable_breaths(const struct refine *refine, struct shape seen)
 {
@@ -50,7 +62,7 @@ static uint64_t affordable_breaths(const struct refine *refine, struct shape see
     return MIN(pairings, runs);
 }
 
-size_t refine_coreset_rows(size_t k, struct shape seen)
+static size_t rows_to_draw(size_t k, struct shape seen)
 {
     const size_t enough = MAX(k * MAX(ROWS_PER_CENTRE, ROWS_PER_CENTRE_COLUMN * seen.columns),
                               MIN(seen.rows / ROWS_PER_DRAWN, AMPLE_CORESET_ROWS));
@@ -58,21 +70,42 @@ size_t refine_coreset_rows(size_t k, struct shape seen)
     return rows * seen.columns <= MOST_CORESET_VALUES ? rows : 0;
 }
 
+static const struct effort *effort_for(size_t k, struct shape seen)
+{
+    const size_t drawn = rows_to_draw(k, seen), values = drawn * seen.columns;
+    if (seen.sparse)
+        return drawn ? &on_coreset : &on_sparse_rows;
+    if (drawn == 0)
+        return &on_dense_rows;
+    if (seen.rows < MOST_POLISHED_ROWS_PER_CENTRE * k &&
+        drawn * (seen.columns + COLUMNS_PER_DISTANCE) * k <= MOST_POLISHED_VALUES)
+        return &before_polish;
+    if (2 * drawn >= seen.rows && seen.columns >= WIDE_COLUMNS && values >= LEAST_UNCOPIED_VALUES)
+        return &on_few_wide_rows;
+    return &on_coreset;
+}
+
+size_t refine_coreset_rows(size_t k, struct shape seen)
+{
+    return effort_for(k, seen) == &on_few_wide_rows ? 0 : rows_to_draw(k, seen);
+}
+
 static void plan(struct refine *refine, const struct round *round)
 {
     struct breathing *breathing = &refine->breathing;
     const size_t k = breathing->k = refine->centres.rows;
     refine->coreset_rows = refine_coreset_rows(k, round->seen);
-    refine->effort = refine->coreset_rows ? &on_coreset
-                     : round->seen.sparse ? &on_sparse_rows
-                                          : &on_dense_rows;
+    refine->effort = effort_for(k, round->seen);
+    if (refine->effort == &before_polish && !polish_suits(refine->lloyd->metric))
+        refine->effort = &on_coreset;
     const struct effort effort = *refine->effort;
     breathing->most_breaths =
         (unsigned)MIN(effort.most_breaths, affordable_breaths(refine, round->seen));
     breathing->most_failures = effort.most_failures;
+    breathing->depth_per_loss = effort.depth_per_loss;
     breathing->least_gain = MIN(effort.least_gain, effort.least_gain_of_a_cluster / (double)k);
-    breathing->depth =
-        MIN(MIN(LEAST_DEPTH + k / effort.centres_per_depth, divide_up(k, 2)), MOST_CENTRES - k);
+    const size_t deepest = MIN(MIN(divide_up(k, 2), 1 + k / 3), MOST_CENTRES - k);
+    breathing->depth = MIN(LEAST_DEPTH + k / effort.centres_per_depth, deepest);
 }
 
 static bool run_lloyd(struct refine *refine, struct round *round, struct patience patience)
@@ -142,33 +175,41 @@ static void weigh(struct table *rows, const struct shortlist *coreset)
         rows->weights[r] = double_from_bits(double_to_bits(coreset->rows[r].score) >> 42 << 42);
 }
 
+static bool breathe_once(struct refine *refine, struct local *local)
+{
+    const struct breathing *breathing = &refine->breathing;
+    struct table members = view_copy_rows(local->view, breathing->members, breathing->count);
+    breathing_in(breathing, &members, &refine->centres);
+    table_free(&members);
+    double *weights = alloc_array(refine->centres.rows, sizeof *weights);
+    const bool finished =
+        local_spread(local, refine->effort->spreading, &refine->centres, weights) &&
+        breathing_out(breathing, weights, &refine->centres);
+    free(weights);
+    return finished;
+}
+
 static bool breathe_locally(struct refine *refine, struct local *local, struct meter *meter)
 {
     struct breathing *breathing = &refine->breathing;
     meter_start(meter, "breathing", breathing->most_breaths);
-    for (bool settling = true, going = true; going; settling = !settling) {
+    for (;;) {
         meter->done = breathing->breaths;
         struct measurement found;
         const struct wishes wishes = {.spreads = WITH_MEMBERS, .seed = breathing_seed(breathing)};
-        bool finished = local_settle(local, settling ? on_coreset.settling : on_coreset.spreading,
-                                     &refine->centres, wishes, &found);
-        if (finished && settling)
-            going = breathing_judge(breathing, &refine->centres, found.spreads,
-                                    exact_round(&found.cost)) &&
-                    !*refine->lloyd->stopped;
-        else if (finished)
-            finished = breathing_out(breathing, found.spreads, &refine->centres);
+        const bool finished =
+            local_settle(local, refine->effort->settling, &refine->centres, wishes, &found);
+        const bool going =
+            finished &&
+            breathing_judge(breathing, &refine->centres, found.spreads, exact_round(&found.cost)) &&
+            !*refine->lloyd->stopped;
         measurement_free(&found);
-        if (!finished)
+        if (!going)
+            return finished && finish(refine) &&
+                   (refine->effort != &before_polish || polish(local, &refine->centres));
+        if (!breathe_once(refine, local))
             return false;
-        if (settling && going) {
-            struct table members =
-                view_copy_rows(local->view, breathing->members, breathing->count);
-            breathing_in(breathing, &members, &refine->centres);
-            table_free(&members);
-        }
     }
-    return finish(refine);
 }
 
 static bool after_drawing(struct refine *refine, struct round *round, struct error *error)
@@ -234,7 +275,10 @@ static bool after_lloyd(struct refine *refine, struct round *round, struct error
         return keep_the_better(refine, cost);
     if (refine->state == REFINE_SPREADING) {
         refine->state = REFINE_SETTLING;
-        return breathing_out(breathing, lloyd->spreads, &refine->centres)
+        double *weights = arena_alloc(&round->arena, lloyd->centres.rows, sizeof *weights);
+        for (size_t c = 0; c < lloyd->centres.rows; c++)
+            weights[c] = binned_value(lloyd->spreads[c].weight);
+        return breathing_out(breathing, weights, &refine->centres)
                    ? run_lloyd(refine, round, refine->effort->settling)
                    : abandoned(error);
     }

@@ -1,9 +1,9 @@
 /* Runs the breaths of breathing.h, as a sequence of steps.
  *
  * Where a coreset of modest size has plenty of rows for each centre and column, the master fetches
- * one and breathes on that. Otherwise the workers run each Lloyd on all their rows, and breaths are
- * fewer and shorter. Either way the effort follows from the shape of the job, never from the clock.
- */
+ * one and breathes on that, and polishes the clusters if they are small. Otherwise the workers run
+ * each Lloyd on all their rows, and breaths are shorter. Either way the effort follows from the
+ * shape of the job, never from the clock. */
 #pragma once
 
 #include "master/fit/breathing.h"

@@ -40,8 +40,10 @@ def test_refinement_mends_a_poor_start(lloyd, poor_fit):
     assert set(lloyd.fit(*poor_fit, "--refine").summary["sizes"]) == {1000 // K}
 
 
-# The widest are too many values for a coreset, so the workers refine them.
-@pytest.mark.parametrize(("suffix", "columns"), [(".npy", 9), (".svm", 9), (".npy", 7200)])
+# The wide ones are not worth a coreset, or too many values for one, so the workers refine them.
+@pytest.mark.parametrize(
+    ("suffix", "columns"), [(".npy", 9), (".svm", 9), (".npy", 200), (".npy", 7200)]
+)
 def test_refinement_parts_given_centres_that_share_a_cluster(lloyd, suffix, columns):
     rows = np.pad(blobs(6, 9, 600, apart=20), [(0, 0), (0, columns - 9)]).astype(np.float32)
     start = lloyd.write("start.npy", rows[[0, 6, 12, 1, 2, 3]])
@@ -76,6 +78,32 @@ def test_the_default_finds_the_true_clusters_that_plusplus_misses(lloyd, kind):
         found["auto"] += finds_all(lloyd.fit(*options).centroids, centres)
         found["plusplus"] += finds_all(lloyd.fit(*options, "--init", "plusplus").centroids, centres)
     assert found["plusplus"] < found["auto"] == 3
+
+
+def share_better_off_elsewhere(rows, weights, labels):
+    """Of the rows whose move would lower the cost, once both means had followed."""
+    members = np.eye(labels.max() + 1)[labels]
+    totals, own = weights @ members, members == 1
+    means = (members.T * weights) @ rows / totals[:, None]
+    squares = np.square(rows[:, None] - means).sum(axis=2)
+    after = totals + weights[:, None] * np.where(own, -1, 1)
+    changes = squares * totals / np.maximum(after, 1e-9)
+    return np.mean(np.where(own, np.inf, changes).min(axis=1) < changes[own])
+
+
+@pytest.mark.parametrize("plain", [True, False], ids=["plain", "weighted-and-standardized"])
+def test_small_clusters_keep_few_rows_that_are_better_off_elsewhere(lloyd, plain):
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(600, 20)) * (1 if plain else np.logspace(-3, 3, 20)) + 50
+    weights = np.ones(600) if plain else random.uniform(1, 2, 600)
+    fit = [lloyd.write("rows.npy", rows), "-k", 50]
+    if not plain:
+        fit += ["--standardize", "--weights-file", lloyd.write("weights.npy", weights)]
+        rows = rows / np.sqrt(np.cov(rows.T, aweights=weights, ddof=0).diagonal())
+    unrefined, refined = lloyd.fit(*fit, "--init", "parallel"), lloyd.fit(*fit)
+    assert share_better_off_elsewhere(rows, weights, unrefined.labels) > 0.15
+    assert share_better_off_elsewhere(rows, weights, refined.labels) < 0.05
+    assert refined.cost < 0.97 * unrefined.cost
 
 
 def test_few_iterations_bound_the_workers_refinement_unless_it_is_asked_for(lloyd):

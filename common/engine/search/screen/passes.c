@@ -18,6 +18,9 @@
 /* With shorter rows, following the stamps costs what it saves. */
 #define LEAST_HISTORY_COLUMNS 96
 
+/* With fewer, putting near centres in one group costs more than its tighter bounds save. */
+#define ROWS_FOR_ARRANGING 1536
+
 /* The gaps between centres are measured if each has this many rows without bounds. */
 #define ROWS_FOR_GAPS 32
 
@@ -51,8 +54,9 @@ static size_t choose_groups(const struct screen *screen)
 static size_t start_passes(struct screen *screen)
 {
     const struct view *view = screen->search.view;
+    const bool arranged = screen->search.aim != AIM_ONLY_PASS && view->rows >= ROWS_FOR_ARRANGING;
     const struct roster_plan plan = {choose_groups(screen), .for_bounds = true,
-                                     .arranged = screen->search.aim != AIM_ONLY_PASS};
+                                     .arranged = arranged};
     roster_free(screen->roster);
     const struct roster *roster = screen->roster =
         roster_new(&screen->lattice, screen->search.centres, plan);

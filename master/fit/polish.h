@@ -1,0 +1,14 @@
+/* Moves single rows between clusters, after Hartigan.
+ *
+ * A row draws its own centre towards itself, so Lloyd leaves it there even if the move would lower
+ * the cost once both means have followed. The fewer rows a cluster has and the wider they are, the
+ * more is gained by counting that in. */
+#pragma once
+
+#include "master/fit/local.h"
+
+/* Its centres must be plain means under a sum of squares. */
+bool polish_suits(const struct metric *metric);
+
+/* Improves centres that Lloyd has settled on dense rows. Returns false if it was stopped. */
+bool polish(struct local *local, struct table *centres);
