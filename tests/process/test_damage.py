@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from driver import until
 from samples import LAYOUTS, ROWS, SHORT_FIT
 
 
@@ -51,6 +52,18 @@ def test_the_job_starts_over_and_the_worker_lives(daemons, gate, damage, suffix)
     assert daemons.result(job).bytes() == clean
     daemons.master.wait_for(f"job {job} starts over")
     assert "was lost" not in daemons.master.log
+
+
+@pytest.mark.parametrize("suffix", LAYOUTS.values())
+@pytest.mark.parametrize("damage", [overwrite, rot, cut_short])
+@pytest.mark.usefixtures("gate")
+def test_shards_left_open_by_the_job_before_are_not_trusted_blindly(daemons, damage, suffix):
+    clean = daemons.add_with_clean_fit("rows", ROWS, suffix=suffix)
+    assert daemons.fit("rows").bytes() == clean
+    for path in daemons.shard_files(next(iter(daemons.workers))):
+        damage(path)
+    assert daemons.fit("rows").bytes() == clean
+    until(lambda: not any(mapped_shards(daemons, worker) for worker in daemons.workers))
 
 
 def test_a_file_that_is_only_touched_is_not_damaged(daemons, gate):
