@@ -22,30 +22,15 @@ static FILE *open_text(char *path)
     return file;
 }
 
-static bool is_listed(const char *word, char *list)
+static bool is_listed(const char *word, const char *list)
 {
-    while (list)
-        if (strcmp(strsep(&list, ","), word) == 0)
+    for (size_t length;; list += length + 1) {
+        length = strcspn(list, ",");
+        if (length == strlen(word) && strncmp(list, word, length) == 0)
             return true;
-    return false;
-}
-
-/* From a line like "4:cpu,cpuacct:/group", or NULL. The caller frees it. */
-static char *our_group(const char *root, const char *controller)
-{
-    FILE *file = open_text(alloc_printf("%s/proc/self/cgroup", root));
-    if (!file)
-        return NULL;
-    char *line = NULL, *group = NULL;
-    for (size_t capacity = 0; !group && getline(&line, &capacity, file) > 0;) {
-        char *rest = line;
-        strsep(&rest, ":");
-        if (is_listed(controller, strsep(&rest, ":")) && rest)
-            group = alloc_printf("%s", strsep(&rest, "\n"));
+        if (!list[length])
+            return false;
     }
-    free(line);
-    fclose(file);
-    return group;
 }
 
 /* The first number in a file over the second, if any. INFINITY for "max", -1 or no file. */
@@ -64,34 +49,54 @@ static double limit_in(const char *root, const char *group, struct setting setti
 {
     char *folder = alloc_printf("%s/sys/fs/cgroup/%s%s", root, setting.controller, group);
     const double amount = read_ratio(folder, setting.amount);
-    const double period = setting.period ? read_ratio(folder, setting.period) : 1;
+    const double period =
+        setting.period && isfinite(amount) ? read_ratio(folder, setting.period) : 1;
     free(folder);
     return isfinite(period) ? amount / period : INFINITY;
 }
 
-static double tightest(const char *root, struct setting setting)
+/* Of a group and those above it. One outside our namespace is not under any that we can see. */
+static double tightest_from(const char *root, char *group, struct setting setting)
 {
-    char *group = our_group(root, setting.controller);
-    /* A group outside our namespace is not under any that we can see. */
-    const bool visible = group && strncmp(group, "/..", 3) != 0;
     double limit = INFINITY;
-    for (char *end = visible ? strchr(group, '\0') : NULL; end; end = strrchr(group, '/')) {
+    char *end = strncmp(group, "/..", 3) == 0 ? NULL : group + (group[1] ? strlen(group) : 0);
+    for (; end; end = strrchr(group, '/')) {
         *end = '\0';
         limit = fmin(limit_in(root, group, setting), limit);
     }
-    free(group);
+    return limit;
+}
+
+/* Our groups are in lines like "4:cpu,cpuacct:/group". */
+static double tightest(const char *root, struct setting version1, struct setting version2)
+{
+    FILE *file = open_text(alloc_printf("%s/proc/self/cgroup", root));
+    if (!file)
+        return INFINITY;
+    double limit = INFINITY;
+    char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
+        char *rest = line;
+        strsep(&rest, ":");
+        const char *controllers = strsep(&rest, ":");
+        if (rest && *rest == '/' && (!*controllers || is_listed(version1.controller, controllers)))
+            limit =
+                fmin(tightest_from(root, strsep(&rest, "\n"), *controllers ? version1 : version2),
+                     limit);
+    }
+    free(line);
+    fclose(file);
     return limit;
 }
 
 double cgroup_memory(const char *root)
 {
-    return fmin(tightest(root, (struct setting){"", "memory.max", NULL}),
-                tightest(root, (struct setting){"memory", "memory.limit_in_bytes", NULL}));
+    return tightest(root, (struct setting){"memory", "memory.limit_in_bytes", NULL},
+                    (struct setting){"", "memory.max", NULL});
 }
 
 double cgroup_processors(const char *root)
 {
-    return ceil(
-        fmin(tightest(root, (struct setting){"", "cpu.max", NULL}),
-             tightest(root, (struct setting){"cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"})));
+    return ceil(tightest(root, (struct setting){"cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"},
+                         (struct setting){"", "cpu.max", NULL}));
 }

@@ -237,6 +237,12 @@ bool intake_take_room(struct reader *reader, const struct table *room, struct er
     return go_on(reader, error);
 }
 
+bool intake_may_adopt(const struct reader *reader, const struct table *table)
+{
+    return intake_keeps(reader, table->type) &&
+           (!reader->stream || table_bytes(table) <= batch_bytes(reader->stream));
+}
+
 bool intake_adopt(struct reader *reader, struct pile *pile, struct error *error)
 {
     if (!claim_memory(reader, table_bytes(&pile->table), error) || !intake_end_pile(reader, error))
@@ -246,7 +252,7 @@ bool intake_adopt(struct reader *reader, struct pile *pile, struct error *error)
     reader->pile_start = intake_next_row(reader);
     intake_count(reader, pile->table.rows);
     *pile = (struct pile){0};
-    return true;
+    return go_on(reader, error);
 }
 
 /* --- Mapped rows --- */

@@ -11,7 +11,7 @@
 bool intake_copy(struct reader *reader, const struct table *tables, size_t count,
                  struct error *error);
 
-/* Whether rows of this type go to the pile as they are. Only then may the next four be used. */
+/* Whether rows of this type go to the pile as they are. Only then may the next three be used. */
 bool intake_keeps(const struct reader *reader, enum value_type type);
 
 /* Announces dense rows, so that their memory can be got at once, with that of small files to come.
@@ -22,7 +22,8 @@ bool intake_expect(struct reader *reader, size_t rows, struct error *error);
 bool intake_make_room(struct reader *reader, size_t rows, struct table *room, struct error *error);
 bool intake_take_room(struct reader *reader, const struct table *room, struct error *error);
 
-/* Takes over a pile, and zeroes it. Not for a stream. */
+/* If the first allows it, the second takes over a pile, and zeroes it. */
+bool intake_may_adopt(const struct reader *reader, const struct table *table);
 bool intake_adopt(struct reader *reader, struct pile *pile, struct error *error);
 
 /* Tries to leave the file's rows where they are, which is the rest of it. If it can, the second

@@ -8,11 +8,12 @@
 /* A piece and its rows stay in a core's cache until they are copied. */
 #define PIECE_SIZE (2 * SOURCE_BLOCK)
 #define PIECES_PER_THREAD 16
+#define LEAST_PIECE_SIZE (SOURCE_BLOCK / 2) /* for giving every thread some of a short text */
 
 struct window {
     const struct piece_parser *parser;
     struct piece *pieces;
-    size_t count;
+    size_t count, threads;
     size_t line; /* at which it starts */
 
     struct source *source;
@@ -38,11 +39,17 @@ static void do_task(void *context, size_t task, unsigned thread)
         parse_piece(window, &window->pieces[task - 1]);
 }
 
+static size_t count_pieces(const struct window *window, size_t size)
+{
+    const size_t shared =
+        window->threads > 1 ? MIN(size / LEAST_PIECE_SIZE, 2 * window->threads) : 0;
+    const size_t worthwhile = size / MAX(window->parser->least_size, 1);
+    return clamp_size(MIN(MAX(size / PIECE_SIZE, shared), worthwhile), 1, MOST_PIECES);
+}
+
 static void cut_pieces(struct window *window, struct span lines, bool is_final)
 {
-    const size_t size = MAX(window->parser->least_size, PIECE_SIZE);
-    const size_t wanted = clamp_size(span_size(lines) / size, 1, MOST_PIECES);
-    const size_t step = divide_up(span_size(lines), wanted);
+    const size_t step = divide_up(span_size(lines), count_pieces(window, span_size(lines)));
     for (window->count = 0; span_size(lines); window->count++) {
         struct piece *piece = &window->pieces[window->count];
         const char *cut = text_next_line(lines.begin + MIN(step, span_size(lines)) - 1, lines.end);
@@ -87,7 +94,7 @@ static bool join_pieces(struct window *window, struct reader *reader, const char
 static bool read_windows(struct window *window, struct reader *reader, struct error *error)
 {
     struct source *source = &reader->source;
-    const size_t threads = pool_threads(reader->pool);
+    const size_t threads = window->threads;
     const size_t size =
         clamp_size(2 * threads * window->parser->least_size,
                    MIN(threads * PIECES_PER_THREAD, MOST_PIECES) * PIECE_SIZE, SOURCE_MAX_LINE);
@@ -117,9 +124,10 @@ bool pieces_read(struct reader *reader, const struct piece_parser *parser, size_
                  struct error *error)
 {
     const size_t known = source_file_size(&reader->source);
-    const size_t most = known ? clamp_size(known / PIECE_SIZE, 1, MOST_PIECES) : MOST_PIECES;
-    struct window window = {parser, alloc_zeroed(most, sizeof *window.pieces), .line = line,
+    struct window window = {parser, .threads = pool_threads(reader->pool), .line = line,
                             .source = &reader->source};
+    const size_t most = known ? count_pieces(&window, known) : MOST_PIECES;
+    window.pieces = alloc_zeroed(most, sizeof *window.pieces);
     const bool ok = read_windows(&window, reader, error);
     for (size_t i = 0; i < most; i++)
         pile_free(&window.pieces[i].pile);

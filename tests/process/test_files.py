@@ -153,6 +153,16 @@ def test_a_matrix_whose_members_are_read_side_by_side(lloyd, layout, compressed)
         lloyd.assert_refused("fit", "a.npz", "-k", 1, words=["a.npz", "cut off"])
 
 
+@pytest.mark.parametrize("batch", ["1M", "3M", "1G"])
+def test_large_matrices_are_labelled_whole_or_in_slices(lloyd, batch):
+    small = lloyd.write("small.npz", saved.npz(np.ones((2, 60), "f4")))
+    large = lloyd.write("large.npz", saved.npz(large_matrix()))
+    paths = [small, large, small, large, large]
+    fit = lloyd.fit(*paths, "-k", 3, "--init", "random", "--max-iter", 1, "--model", "m")
+    lloyd.output("predict", "m", *paths, "--batch", batch, "--labels", "again.npy")
+    assert np.array_equal(np.load(lloyd.folder / "again.npy"), fit.labels)
+
+
 @pytest.mark.parametrize("dtype", ["u1", "f2", "f4", "f8", ">f4"])
 def test_arrays_of_many_blocks(lloyd, dtype):
     rows = np.random.default_rng(4).integers(0, 200, (9001, 301), "u1").astype(dtype)

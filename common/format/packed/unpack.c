@@ -15,6 +15,7 @@ struct unpacker {
     struct archive *archive;
     struct source *packed;
     struct error cause; /* if reading `packed` failed */
+    locale_t utf8;      /* or 0 */
     char *member;
     bool is_zip, allows_members;
 };
@@ -69,11 +70,9 @@ static bool refuse_damage(const struct unpacker *unpacker, struct error *error)
  */
 static int read_header(const struct unpacker *unpacker, struct archive_entry **entry)
 {
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
+    locale_t before = uselocale(unpacker->utf8);
     const int status = archive_read_next_header(unpacker->archive, entry);
     uselocale(before);
-    if (utf8)
-        freelocale(utf8);
     return status;
 }
 
@@ -126,6 +125,8 @@ static void close_unpacker(void *state)
 {
     struct unpacker *unpacker = state;
     archive_read_free(unpacker->archive);
+    if (unpacker->utf8)
+        freelocale(unpacker->utf8);
     free(unpacker->member);
     free(unpacker);
 }
@@ -146,6 +147,7 @@ bool unpack_begin(struct source *source, struct error *error)
     source_stack(source, &unpacked, unpacker);
     unpacker->packed = source->inner;
     if (unpacker->is_zip) {
+        unpacker->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
         archive_read_support_format_zip_streamable(archive);
     } else {
         archive_read_support_filter_zstd(archive);

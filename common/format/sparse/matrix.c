@@ -172,11 +172,11 @@ bool matrix_hand_over(struct matrix *matrix, struct reader *reader, struct error
     reader->census.index_end = MAX(reader->census.index_end, matrix->columns);
     const bool is_large = matrix->values.count > SLICE_ITEMS;
     struct pile pile = make_pile(matrix);
-    const bool ok = reader_begin_sparse(reader, matrix->type, error) &&
-                    tidy(&pile.table, matrix->adds_repeats, reader, error) &&
-                    (is_large && !reader->stream && intake_keeps(reader, matrix->type)
-                         ? intake_adopt(reader, &pile, error)
-                         : copy_in_slices(&pile, reader, error));
+    const bool ok =
+        reader_begin_sparse(reader, matrix->type, error) &&
+        tidy(&pile.table, matrix->adds_repeats, reader, error) &&
+        (is_large && intake_may_adopt(reader, &pile.table) ? intake_adopt(reader, &pile, error)
+                                                           : copy_in_slices(&pile, reader, error));
     pile_free(&pile);
     return ok;
 }
