@@ -360,6 +360,16 @@ START_TEST(parts_are_judged_for_counters_as_one_file_is)
 }
 END_TEST
 
+START_TEST(a_line_end_translated_twice_is_no_blank_line_wherever_a_piece_ends)
+{
+    FILE *file = fopen("d.csv", "w");
+    for (int r = 0; r < 4 * MANY_ROWS; r++)
+        fprintf(file, "%d.5\r\r\n", r % 89);
+    fclose(file);
+    ck_assert_uint_eq(scratch_read("d.csv", NULL)->rows, 4 * (size_t)MANY_ROWS);
+}
+END_TEST
+
 START_TEST(a_stray_separator_is_refused_however_late_its_column_shows_text)
 {
     FILE *file = fopen("d.csv", "w");
@@ -576,6 +586,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_coordinate_or_a_grid_is_no_counter, 0, COUNT_OF(counters));
     tcase_add_loop_test(tests, parts_are_judged_for_counters_as_one_file_is, 0,
                         3 * COUNT_OF(counters));
+    tcase_add_test(tests, a_line_end_translated_twice_is_no_blank_line_wherever_a_piece_ends);
     tcase_add_test(tests, a_counter_is_clustered_only_if_it_is_asked_for);
     tcase_add_test(tests, totals_are_skipped_on_request);
     tcase_add_test(tests, what_we_write_is_not_in_doubt);

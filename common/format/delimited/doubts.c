@@ -15,12 +15,15 @@ static bool may_have_blank_line(const struct piece *piece)
 }
 
 /* Returns 0 if there is none. CR CR LF is a line end that was translated twice. */
-static size_t find_blank_line(const struct piece *piece)
+static size_t find_blank_line(const struct piece *piece, char byte_before)
 {
-    for (const char *at = piece->text.begin; at < piece->stop; at = text_next_line(at, piece->stop))
-        if (text_is_line_end(*at) && !(at > piece->text.begin && at[-1] == '\r' &&
-                                       text_starts_with((struct span){at, piece->stop}, "\r\n")))
+    for (const char *at = piece->text.begin; at < piece->stop;
+         at = text_next_line(at, piece->stop)) {
+        const bool follows_return = (at > piece->text.begin ? at[-1] : byte_before) == '\r';
+        if (text_is_line_end(*at) &&
+            !(follows_return && text_starts_with((struct span){at, piece->stop}, "\r\n")))
             return piece_line_of(piece, at);
+    }
     return 0;
 }
 
@@ -30,7 +33,9 @@ void doubts_add(struct doubts *doubts, const struct piece *piece, const struct f
     if (!doubts->bare_line && findings->bare_row)
         doubts->bare_line = piece_line_of(piece, findings->bare_row);
     if (doubts->plan->layout->columns == 1 && !doubts->blank_line && may_have_blank_line(piece))
-        doubts->blank_line = find_blank_line(piece);
+        doubts->blank_line = find_blank_line(piece, doubts->last_byte);
+    if (piece->stop > piece->text.begin)
+        doubts->last_byte = piece->stop[-1];
     if (findings->averages && doubts->averages == 0)
         doubts->average_line = piece_line_of(piece, findings->average_row);
     doubts->averages += findings->averages;

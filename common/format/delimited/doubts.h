@@ -9,6 +9,7 @@ struct doubts {
     const struct row_plan *plan;
     size_t bare_line, blank_line, average_line, total_line, last_line;
     size_t rows, averages, totals;
+    char last_byte; /* of the pieces so far */
     struct column_sum sums[SUMMED_COLUMNS];
     double last_row[SUMMED_COLUMNS];
 };
