@@ -127,6 +127,7 @@ INLINE i32x4 square_roots(i32x4 squares)
 
 INLINE void load_halves(const void *halves, float *floats)
 {
+    const u16x8 loaded = *(const u16x8 *)halves; /* which may alias, unlike a uint16_t */
     for (size_t i = 0; i < KERNEL_LANES; i++)
-        floats[i] = (float)value_at(VALUE_F16, halves, i);
+        floats[i] = half_to_float(loaded[i]);
 }
