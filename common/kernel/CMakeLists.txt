@@ -3,7 +3,7 @@ target_link_libraries(kernel PUBLIC base exact)
 
 # Line numbers only: tracking variables through the inlined loops takes longer than compiling them.
 if(LLOYD_SANITIZE)
-  set(optimisation -O2 -g1 -DKERNEL_COMPACT)
+  set(optimisation -O2 -g1 -fno-unroll-loops -DKERNEL_COMPACT)
 else()
   set(optimisation -O3 -g1)
 endif()
@@ -17,7 +17,7 @@ function(add_kernel name)
   target_sources(kernel PRIVATE $<TARGET_OBJECTS:kernel_${name}>)
 endfunction()
 
-add_kernel(portable)
+add_kernel(portable -O2) # which is as quick as with -O3, at three fifths of the size
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt)
   add_kernel(avx2 ${avx2_flags})

@@ -18,18 +18,19 @@ enum reading {
 
 /* Compiles a loop for floats, doubles, halves and unsigned bytes as they are stored, for unit rows
  * of floats, and for all else; and some of them again for rows that fill only half of the lanes. */
-#define WITH_READER(loop, rows, ...)                                                                 \
-    ((rows).lens                                                                                     \
-         ? BY_WIDTH(loop, rows, (rows).lens->columns, (rows).type, THROUGH_LENS, __VA_ARGS__)        \
-     : (rows).inverse_lengths   ? loop(reader_of(rows, VALUE_F32, AS_UNIT_ROWS, false), __VA_ARGS__) \
-     : (rows).type == VALUE_F16 ? loop(reader_of(rows, VALUE_F16, AS_STORED, false), __VA_ARGS__)    \
-     : (rows).type == VALUE_U8  ? loop(reader_of(rows, VALUE_U8, AS_STORED, false), __VA_ARGS__)     \
-     : (rows).type == VALUE_F32                                                                      \
-         ? BY_WIDTH(loop, rows, (rows).columns, VALUE_F32, AS_STORED, __VA_ARGS__)                   \
+#define WITH_READER(loop, rows, ...)                                                               \
+    ((rows).lens                                                                                   \
+         ? BY_WIDTH(loop, rows, (rows).lens->columns, (rows).type, THROUGH_LENS, __VA_ARGS__)      \
+     : (rows).inverse_lengths                                                                      \
+         ? loop(new_reader(rows, VALUE_F32, AS_UNIT_ROWS, false), __VA_ARGS__)                     \
+     : (rows).type == VALUE_F16 ? loop(new_reader(rows, VALUE_F16, AS_STORED, false), __VA_ARGS__) \
+     : (rows).type == VALUE_U8  ? loop(new_reader(rows, VALUE_U8, AS_STORED, false), __VA_ARGS__)  \
+     : (rows).type == VALUE_F32                                                                    \
+         ? BY_WIDTH(loop, rows, (rows).columns, VALUE_F32, AS_STORED, __VA_ARGS__)                 \
          : BY_WIDTH(loop, rows, (rows).columns, VALUE_F64, AS_STORED, __VA_ARGS__))
 #define BY_WIDTH(loop, rows, columns, type, reading, ...)                                          \
-    ((columns) <= KERNEL_LANES / 2 ? loop(reader_of(rows, type, reading, true), __VA_ARGS__)       \
-                                   : loop(reader_of(rows, type, reading, false), __VA_ARGS__))
+    ((columns) <= KERNEL_LANES / 2 ? loop(new_reader(rows, type, reading, true), __VA_ARGS__)      \
+                                   : loop(new_reader(rows, type, reading, false), __VA_ARGS__))
 
 struct reader {
     struct dense_rows rows;
@@ -76,6 +77,13 @@ INLINE struct reader reader_of(struct dense_rows rows, enum value_type type, enu
             __builtin_prefetch((const char *)rows.values +
                                stored_row(reader, i) * reader.row_bytes + byte);
     return reader;
+}
+
+/* For a SPECIALISED loop, which has no use for the constants unless it is inlined. */
+SPECIALISED struct reader new_reader(struct dense_rows rows, enum value_type type,
+                                     enum reading reading, bool narrow)
+{
+    return reader_of(rows, type, reading, narrow);
 }
 
 INLINE struct cursor cursor_at(struct reader reader, size_t i)
