@@ -1,6 +1,7 @@
 import os
 import signal
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -14,14 +15,20 @@ from gate import Gate  # noqa: E402
 # A shell's background job ignores SIGINT, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-STRIDE = 25
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under --dist loadgroup, only one of pytest's workers then pays for the import."""
+    for item in items:
+        if "sklearn" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("sklearn"))
 
 
-def pytest_collection_modifyitems(config, items):
-    """xdist hands out runs of neighbours, and the tests that wait for a timeout are neighbours.
-    One worker would sit through them all."""
-    if hasattr(config, "workerinput"):
-        items[:] = [item for first in range(STRIDE) for item in items[first::STRIDE]]
+@pytest.fixture
+def sklearn():
+    for module in ("cluster", "impute", "metrics", "preprocessing"):
+        import_module(f"sklearn.{module}")
+    return import_module("sklearn")
 
 
 @pytest.fixture

@@ -44,8 +44,11 @@ def assert_mentions(message, words):
 def environment(**settings):
     """Without the caller's own lloyd settings, and with a status that only sanitizers give."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("LLOYD_")}
-    sanitizers = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1"}
-    return sanitizers | inherited | {"TERM": "xterm"} | settings
+    sanitizers = {
+        "ASAN_OPTIONS": f"exitcode=99:{os.environ.get('ASAN_OPTIONS', '')}",
+        "UBSAN_OPTIONS": f"exitcode=99:print_stacktrace=1:{os.environ.get('UBSAN_OPTIONS', '')}",
+    }
+    return inherited | sanitizers | {"TERM": "xterm"} | settings
 
 
 @dataclass

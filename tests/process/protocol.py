@@ -11,6 +11,7 @@ from driver import HANG_SECONDS
 
 VERSION = 1
 CHUNK_BYTES = 1 << 20
+LENGTH_DELIMITED = 2  # the wire type
 
 
 def compile_messages():
@@ -29,6 +30,17 @@ def pack(message_type, **fields):
 
 def unpack(message_type, packed):
     return MESSAGES[f"lloyd.{message_type}"].FromString(packed)
+
+
+def wrap(field, packed):
+    """A message whose one field, named as Type.field, is this message. It stays packed."""
+    message_type, name = field.split(".")
+    number = MESSAGES[f"lloyd.{message_type}"].DESCRIPTOR.fields_by_name[name].number
+    return varint(number << 3 | LENGTH_DELIMITED) + varint(len(packed)) + packed
+
+
+def varint(number):
+    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
 
 
 def frame(role, version=VERSION, **fields):

@@ -1,6 +1,4 @@
-"""What the fitting options should give, worked out with NumPy, SciPy and scikit-learn."""
-
-from importlib import import_module
+"""What the fitting options should give, worked out with NumPy and SciPy."""
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -12,11 +10,6 @@ COSTS = {
     "manhattan": "cityblock",
     "chebyshev": "chebyshev",
 }
-
-
-def sklearn(module):
-    """Imported when a test asks: it takes a second, which each of pytest's workers would pay."""
-    return import_module(f"sklearn.{module}")
 
 
 def unit(rows):

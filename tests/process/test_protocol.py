@@ -7,7 +7,16 @@ from functools import partial
 import pytest
 import zmq
 
-from protocol import CHUNK_BYTES, MESSAGES, VERSION, frame, open_socket, pack, raw_client, unpack
+from protocol import (
+    CHUNK_BYTES,
+    MESSAGES,
+    VERSION,
+    frame,
+    open_socket,
+    pack,
+    raw_client,
+    wrap,
+)
 from samples import ROWS
 
 MOST_PART_BYTES = CHUNK_BYTES + 1024
@@ -122,8 +131,8 @@ def test_no_message_can_contain_its_own_type():
 
 
 def test_bad_requests_get_a_failure(cluster):
-    empty_sources = unpack("Schema", pack("Schema", sources=[{}]) * 3_000_000)
-    swelling = pack("ClientRequest", create_dataset={"schema": empty_sources})
+    empty_sources = pack("Schema", sources=[{}]) * 3_000_000
+    swelling = wrap("ClientRequest.create_dataset", wrap("CreateDataset.schema", empty_sources))
     with raw_client(cluster.clients_endpoint) as client:
         for head, words in ((GARBAGE, "malformed"), (b"", "not know"), (swelling, "malformed")):
             client.send(head)

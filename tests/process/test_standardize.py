@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from reference import COSTS, assert_close, assert_labels_and_cost, averages, iterate, sklearn
+from reference import COSTS, assert_close, assert_labels_and_cost, averages, iterate
 from samples import LAYOUTS, overlapping_groups
 
 PLAIN = overlapping_groups(600, 7)
@@ -26,20 +26,20 @@ def weighted(lloyd, weights):
 
 @layouts
 @pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["plain", "weighted"])
-def test_it_agrees_with_scikit_learn(lloyd, suffix, weights):
+def test_it_agrees_with_scikit_learn(lloyd, sklearn, suffix, weights):
     fit = fit_from(lloyd, suffix, ROWS, ROWS[:5], "--standardize", *weighted(lloyd, weights))
-    scaler = sklearn("preprocessing").StandardScaler().fit(ROWS, sample_weight=weights)
+    scaler = sklearn.preprocessing.StandardScaler().fit(ROWS, sample_weight=weights)
     scaled = scaler.transform(ROWS)
-    peer = sklearn("cluster").KMeans(5, init=scaled[:5], n_init=1, tol=0)
+    peer = sklearn.cluster.KMeans(5, init=scaled[:5], n_init=1, tol=0)
     peer.fit(scaled, sample_weight=weights)
     assert_close(fit.centroids, scaler.inverse_transform(peer.cluster_centers_))
     assert_labels_and_cost(fit, scaled, peer.cluster_centers_, weights=weights)
 
 
 @layouts
-def test_a_mean_stands_in_for_a_gap(lloyd, suffix):
+def test_a_mean_stands_in_for_a_gap(lloyd, sklearn, suffix):
     fit = fit_from(lloyd, suffix, GAPPY, START, "--missing", "mean", "--max-iter", 5)
-    filled = sklearn("impute").SimpleImputer().fit_transform(GAPPY)
+    filled = sklearn.impute.SimpleImputer().fit_transform(GAPPY)
     assert_close(fit.centroids, iterate(filled, START, 5))
     assert_labels_and_cost(fit, filled, fit.centroids)
 

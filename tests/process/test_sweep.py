@@ -9,7 +9,6 @@ import pytest
 
 from driver import BIN, environment
 from hard_sets import generate
-from reference import sklearn
 from samples import LAYOUTS, LONG_K, blobs, column, long_rows, overlapping_groups
 
 ROWS = overlapping_groups(400, 6) * [1, 1, 30, 1, 0.1, 1]
@@ -26,15 +25,15 @@ def scores(result):
     return [result["silhouette"], result["davies_bouldin"], result["calinski_harabasz"]]
 
 
-def their_scores(rows, labels):
-    metrics = sklearn("metrics")
+def their_scores(sklearn, rows, labels):
+    metrics = sklearn.metrics
     theirs = metrics.silhouette_score, metrics.davies_bouldin_score, metrics.calinski_harabasz_score
     return pytest.approx([score(rows, labels) for score in theirs], rel=1e-8)
 
 
 @pytest.mark.parametrize("suffix", LAYOUTS.values())
 @pytest.mark.parametrize("scaling", [[], ["--standardize"]])
-def test_the_scores_are_scikit_learns(lloyd, suffix, scaling):
+def test_the_scores_are_scikit_learns(lloyd, sklearn, suffix, scaling):
     options = [lloyd.write(f"rows{suffix}", ROWS), *EXACTLY, *scaling]
     results = sweep(lloyd, *options, "-k", "2,5,60")["results"]
     assert [result["k"] for result in results] == [2, 5, 60]
@@ -46,52 +45,54 @@ def test_the_scores_are_scikit_learns(lloyd, suffix, scaling):
             min(sizes),
             max(sizes),
         ]
-        assert scores(result) == their_scores(ROWS / (ROWS.std(0) if scaling else 1), fit.labels)
+        assert scores(result) == their_scores(
+            sklearn, ROWS / (ROWS.std(0) if scaling else 1), fit.labels
+        )
 
 
 @pytest.mark.parametrize("suffix", LAYOUTS.values())
 @pytest.mark.parametrize("metric", ["cosine", "manhattan", "chebyshev"])
 @pytest.mark.parametrize("scaling", [[], ["--standardize"]])
-def test_the_silhouette_follows_the_metric(lloyd, suffix, metric, scaling):
+def test_the_silhouette_follows_the_metric(lloyd, sklearn, suffix, metric, scaling):
     options = [lloyd.write(f"rows{suffix}", ROWS), "-k", 4, "--metric", metric, *scaling]
     centred = ROWS - ROWS.mean(0) if suffix == ".npy" else ROWS
     seen = centred / ROWS.std(0) if scaling else ROWS
-    theirs = sklearn("metrics").silhouette_score(seen, lloyd.fit(*options).labels, metric=metric)
+    theirs = sklearn.metrics.silhouette_score(seen, lloyd.fit(*options).labels, metric=metric)
     assert sweep(lloyd, *options)["results"][0]["silhouette"] == pytest.approx(theirs, rel=1e-8)
 
 
-def test_a_cluster_of_one_row_scores_zero(lloyd):
+def test_a_cluster_of_one_row_scores_zero(lloyd, sklearn):
     rows = column(0, 1, 2, 10, 11, 13, 100)
     (result,) = sweep(lloyd, lloyd.write("rows.npy", rows), "-k", 3, *EXACTLY)["results"]
-    assert scores(result) == their_scores(rows, [0, 0, 0, 1, 1, 1, 2])
+    assert scores(result) == their_scores(sklearn, rows, [0, 0, 0, 1, 1, 1, 2])
 
 
-def test_a_sample_comes_close(lloyd):
+def test_a_sample_comes_close(lloyd, sklearn):
     rows = blobs(4, 3, 1500, apart=3)
     data = lloyd.write("rows.npy", rows)
     answer = sweep(lloyd, data, "-k", 4, "--silhouette-rows", 500)
-    theirs = sklearn("metrics").silhouette_score(rows, lloyd.fit(data, "-k", 4).labels)
+    theirs = sklearn.metrics.silhouette_score(rows, lloyd.fit(data, "-k", 4).labels)
     assert answer["silhouette_rows"] == 500
     assert 0 < abs(answer["results"][0]["silhouette"] - theirs) < 0.03
 
 
-def test_skipped_and_weightless_rows_do_not_count(lloyd):
+def test_skipped_and_weightless_rows_do_not_count(lloyd, sklearn):
     clean = blobs(3, 2, 90)
     rows = np.vstack([[[np.nan, 1], [500, 500]], clean])
     weights = lloyd.write("weights.npy", column(1, 0, *[1] * len(clean)))
     options = [lloyd.write("rows.npy", rows), "--weights-file", weights, "--missing", "skip"]
     (result,) = sweep(lloyd, *options, "-k", 3, *EXACTLY)["results"]
-    assert scores(result) == their_scores(clean, lloyd.fit(*options, "-k", 3).labels[2:])
+    assert scores(result) == their_scores(sklearn, clean, lloyd.fit(*options, "-k", 3).labels[2:])
 
 
-def test_a_weight_is_like_copies_of_the_row(lloyd):
+def test_a_weight_is_like_copies_of_the_row(lloyd, sklearn):
     rows, copies = blobs(3, 2, 300), np.arange(300) % 4 + 1
     weights = lloyd.write("weights.npy", column(*copies))
     options = [lloyd.write("rows.npy", rows), "--weights-file", weights, "-k", 3, *EXACTLY]
     (result,) = sweep(lloyd, *options)["results"]
     labels = lloyd.fit(*options).labels
     copied = np.repeat(rows, copies, 0), np.repeat(labels, copies)
-    metrics = sklearn("metrics")
+    metrics = sklearn.metrics
     assert result["davies_bouldin"] == pytest.approx(metrics.davies_bouldin_score(*copied))
     assert result["calinski_harabasz"] / (len(rows) - 3) == pytest.approx(
         metrics.calinski_harabasz_score(*copied) / (copies.sum() - 3)

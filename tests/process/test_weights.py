@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from reference import COSTS, assert_close, assert_labels_and_cost, iterate, sklearn
+from reference import COSTS, assert_close, assert_labels_and_cost, iterate
 from samples import INITS, LAYOUTS, column, overlapping_groups
 
 ROWS = overlapping_groups(600, 9)
@@ -23,10 +23,10 @@ def from_start(lloyd, start, iterations=6):
 
 
 @layouts
-def test_it_agrees_with_scikit_learn(lloyd, suffix):
+def test_it_agrees_with_scikit_learn(lloyd, sklearn, suffix):
     data = lloyd.write(f"rows{suffix}", ROWS)
     fit = lloyd.fit(data, *from_start(lloyd, START, 300), *weighted(lloyd, WEIGHTS))
-    peer = sklearn("cluster").KMeans(len(START), init=START, n_init=1, tol=0)
+    peer = sklearn.cluster.KMeans(len(START), init=START, n_init=1, tol=0)
     peer.fit(ROWS, sample_weight=WEIGHTS)
     assert_close(fit.centroids, peer.cluster_centers_)
     assert fit.labels.tolist() == peer.labels_.tolist()

@@ -6,11 +6,13 @@
 #include <zmq.h>
 
 #include "common/base/clock.h"
+#include "common/base/numbers.h"
 #include "common/net/ends.h"
 
 #define MOST_CHANNELS 8
 #define MOST_KEPT 8
 #define HANG_SECONDS 100
+#define PATTERN_PERIOD 251
 
 struct member {
     struct channel *channel;
@@ -115,8 +117,10 @@ struct outcome peers_next(struct channel *channel)
 static struct buffer *pattern(size_t size)
 {
     struct buffer *body = buffer_new(size);
-    for (size_t i = 0; i < size; i++)
-        body->bytes[i] = (uint8_t)(i % 251);
+    for (size_t i = 0; i < MIN(size, PATTERN_PERIOD); i++)
+        body->bytes[i] = (uint8_t)i;
+    for (size_t filled = PATTERN_PERIOD; filled < size; filled *= 2)
+        memcpy(body->bytes + filled, body->bytes, MIN(filled, size - filled));
     return body;
 }
 
