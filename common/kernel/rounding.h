@@ -84,10 +84,10 @@ SPECIALISED float quantise_from(struct reader reader, struct rounding rounding,
     f32x4 worst = {0};
     for (size_t first = 0; first < count; first += 4) {
         i32x4 norms[4], rough[4], errors[4];
+        struct rounded_row row = {0};
         UNROLLED_FOR (size_t r = 0; r < 4; r++) {
-            const size_t i = MIN(first + r, count - 1);
-            const struct rounded_row row =
-                round_row(reader, i, rounding, points_from(points, i).values);
+            if (first + r < count)
+                row = round_row(reader, first + r, rounding, points_from(points, first + r).values);
             norms[r] = row.norm;
             rough[r] = row.rough_norm;
             errors[r] = row.error;
