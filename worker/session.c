@@ -229,11 +229,12 @@ struct step_result session_run(struct session *session, const struct buffer *inp
                       unpacked->measure->last;
     const bool whole = shards_are_whole(session, last, &result);
     const bool done = whole && unpacked && run_step(&step, unpacked);
-    if (!whole || !shards_are_whole(session, false, &result)) {
+    const bool still_whole = whole && shards_are_whole(session, false, &result);
+    result.output = done && still_whole ? wire_pack_if_fits(step.output, &step.error) : NULL;
+    if (!still_whole) {
         drop_state(session);
-    } else if (done && wire_fits(step.output, &step.error)) {
+    } else if (result.output) {
         result.outcome = LLOYD__STEP_REPLY__OUTCOME__DONE;
-        result.output = wire_pack(step.output);
     } else {
         result.outcome = step.needs_state ? LLOYD__STEP_REPLY__OUTCOME__NEEDS_STATE
                                           : LLOYD__STEP_REPLY__OUTCOME__FAILED;

@@ -58,7 +58,8 @@ void module_submit(struct module *module, const void *fit, size_t fit_size, cons
         wire_unpack_own(&draft.arena, &lloyd__fit__descriptor, &packed, &(struct error){0});
     submit->token = 1;
     submit->every_step = with_progress;
-    send_request(module, &draft, start_size ? buffer_copy(start, start_size) : NULL);
+    send_request(module, &draft,
+                 start_size ? buffer_wrap((void *)start, start_size, free, NULL) : NULL);
 }
 
 static void ask_for_result(const struct module *module)

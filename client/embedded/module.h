@@ -21,8 +21,8 @@ struct module *module_start(enum value_type type, size_t rows, size_t columns, v
                             uint64_t *offsets, uint32_t *indices, double *weights, unsigned threads,
                             struct error *error);
 
-/* Takes a packed Fit, and a packed Table of centres unless its size is 0. Borrows `labels`, which
- * has room for each row's. */
+/* Takes a packed Fit, and a packed Table of centres unless its size is 0. Borrows the latter, and
+ * `labels`, which has room for each row's. */
 void module_submit(struct module *module, const void *fit, size_t fit_size, const void *start,
                    size_t start_size, bool with_progress, int32_t *labels);
 

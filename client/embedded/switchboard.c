@@ -109,7 +109,7 @@ static bool deliver_next(struct switchboard *board)
     if (!take(&board->events, &letter))
         return false;
     struct line *line = &board->lines[letter.core];
-    struct outbox outbox = {.deadline = line->deadline};
+    struct outbox outbox = {.deadline = line->deadline, .has_no_log = true};
     letter.event.now = clock_seconds();
     letter.event.date = time(NULL);
     line->core->handle(line->core, &letter.event, &outbox);

@@ -66,8 +66,8 @@ bool client_send(struct client *client, struct request request, struct error *er
         memcpy(head, request.head, head->descriptor->sizeof_message);
     ((Lloyd__ClientRequest *)draft.message)->id = client->id;
     const Lloyd__Table *table = request.body ? wire_table(&draft.arena, request.body) : NULL;
-    const bool fits = !table || wire_fits(table, error);
-    struct message message = {.body = table && fits ? wire_pack(table) : NULL};
+    struct message message = {.body = table ? wire_pack_if_fits(table, error) : NULL};
+    const bool fits = !table || message.body;
     message.head = draft_finish(&draft);
     if (fits && client->channel)
         channel_send(client->channel, &message); /* if it fails, receiving will say why */

@@ -73,7 +73,7 @@ bool model_write(FILE *stream, const Lloyd__JobInfo *job, const struct fit_resul
     Lloyd__Model stored = LLOYD__MODEL__INIT;
     store_fit(&stored, job, result, &arena);
     store_columns(&stored, columns, &arena);
-    struct buffer *packed = wire_fits(&stored, error) ? wire_pack(&stored) : NULL;
+    struct buffer *packed = wire_pack_if_fits(&stored, error);
     arena_free(&arena);
     if (!packed)
         return error_set(error, ERROR_FAILED, "a model holds at most 2 GiB; use --centroids");

@@ -6,6 +6,9 @@
 
 /* Far above the rounding error of a block's running sum in doubles. */
 #define RUNNING_DOUBT 1e-10
+/* That sum passes so many rows at a time, added side by side. */
+#define LEAP_ROWS 32
+#define LEAP_LANES 4
 
 struct seeding {
     const struct view *view;
@@ -132,13 +135,29 @@ static double share_of(const struct seeding *seeding, const struct block *block,
     return block_weight(block, row) * seeding->distances[block->first + row];
 }
 
+static double shares_of_leap(const struct seeding *seeding, const struct block *block, size_t first)
+{
+    double lanes[LEAP_LANES] = {0};
+    for (size_t row = first; row < first + LEAP_ROWS; row += LEAP_LANES)
+        for (size_t lane = 0; lane < LEAP_LANES; lane++)
+            lanes[lane] += share_of(seeding, block, row + lane);
+    return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
+}
+
 /* Doubles settle it unless the target is all but on the border between two rows. */
 static size_t find_in_block(const struct seeding *seeding, const struct block *block,
                             const struct exact *target)
 {
     const double point = exact_round(target);
     size_t row = 0;
-    double running = share_of(seeding, block, 0);
+    double running = 0;
+    for (; row + LEAP_ROWS < block->count; row += LEAP_ROWS) {
+        const double further = running + shares_of_leap(seeding, block, row);
+        if (further >= point * (1 - RUNNING_DOUBT))
+            break;
+        running = further;
+    }
+    running += share_of(seeding, block, row);
     while (running < point * (1 - RUNNING_DOUBT))
         running += share_of(seeding, block, ++row);
     if (running > point * (1 + RUNNING_DOUBT))

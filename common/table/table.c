@@ -192,10 +192,27 @@ static struct table convert_to_dense(const struct table *table, enum value_type 
     return dense;
 }
 
+/* Written for the compiler to vectorise: only a zero's size borrows from the sign. */
+static bool has_zeros(const double *values, size_t count)
+{
+    int64_t signs = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        signs |= (bits & INT64_MAX) - 1;
+    }
+    return signs < 0;
+}
+
 static struct table convert_to_sparse(const struct table *table, enum value_type type)
 {
     /* Sized for the worst case; pages that are never written cost nothing. */
     struct table sparse = table_new_sparse(type, table->rows, table->columns, table_stored(table));
+    if (table_is_sparse(table) && table->rows && table->type == VALUE_F64 && type == VALUE_F64 &&
+        !has_zeros(table_row(table, 0).values, table_stored(table))) {
+        put_rows(&sparse, 0, table);
+        return sparse;
+    }
     size_t stored = 0;
     for (size_t r = 0; r < table->rows; r++) {
         const struct row row = table_row(table, r);

@@ -39,6 +39,8 @@ void outbox_run(struct outbox *outbox, struct task *task)
 
 void outbox_log(struct outbox *outbox, const char *format, ...)
 {
+    if (outbox->has_no_log)
+        return;
     char *text = alloc_array(LOG_LINE_BYTES, 1);
     va_list arguments;
     va_start(arguments, format);

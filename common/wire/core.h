@@ -61,6 +61,7 @@ struct outbox {
     struct action *actions;
     size_t count, capacity;
     double deadline; /* stays in force until the core changes it */
+    bool has_no_log; /* so lines for one are not even worded */
 };
 
 /* The first member of each core's own state. */

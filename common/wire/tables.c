@@ -203,7 +203,7 @@ struct buffer *wire_pack_collection(const struct table *tables, size_t count, st
     collection.tables = arena_alloc(&arena, count, sizeof(Lloyd__Table *));
     for (size_t t = 0; t < count; t++)
         collection.tables[t] = wire_table(&arena, &tables[t]);
-    struct buffer *packed = wire_fits(&collection, error) ? wire_pack(&collection) : NULL;
+    struct buffer *packed = wire_pack_if_fits(&collection, error);
     arena_free(&arena);
     return packed;
 }

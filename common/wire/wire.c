@@ -34,14 +34,6 @@ void *wire_choose(struct arena *arena, void *message, unsigned field)
     return member;
 }
 
-bool wire_fits(const void *message, struct error *error)
-{
-    const size_t size = protobuf_c_message_get_packed_size(message);
-    return size <= WIRE_MAX_BYTES ||
-           error_set(error, ERROR_FAILED, "a step needs a message of %zu MiB, and the limit is %zu",
-                     size / MIB, WIRE_MAX_BYTES / MIB);
-}
-
 struct writer {
     ProtobufCBuffer base;
     uint8_t *next;
@@ -56,14 +48,29 @@ static void append(ProtobufCBuffer *base, size_t size, const uint8_t *bytes)
 
 /* For every level of nesting, the first way moves each table once more, and the second measures
  * each field once more. */
-struct buffer *wire_pack(const void *message)
+static struct buffer *pack(const void *message, size_t size)
 {
-    struct buffer *packed = buffer_new(protobuf_c_message_get_packed_size(message));
-    if (packed->size <= SHORT_MESSAGE_BYTES)
+    struct buffer *packed = buffer_new(size);
+    if (size <= SHORT_MESSAGE_BYTES)
         protobuf_c_message_pack(message, packed->bytes);
     else
         protobuf_c_message_pack_to_buffer(message, &(struct writer){{append}, packed->bytes}.base);
     return packed;
+}
+
+struct buffer *wire_pack(const void *message)
+{
+    return pack(message, protobuf_c_message_get_packed_size(message));
+}
+
+struct buffer *wire_pack_if_fits(const void *message, struct error *error)
+{
+    const size_t size = protobuf_c_message_get_packed_size(message);
+    if (size <= WIRE_MAX_BYTES)
+        return pack(message, size);
+    error_set(error, ERROR_FAILED, "a step needs a message of %zu MiB, and the limit is %zu",
+              size / MIB, WIRE_MAX_BYTES / MIB);
+    return NULL;
 }
 
 struct budget {

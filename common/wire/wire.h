@@ -17,8 +17,8 @@ void *wire_new(struct arena *arena, const ProtobufCMessageDescriptor *type);
 /* Sets a message's oneof to the sub-message with this field number, and returns that. */
 void *wire_choose(struct arena *arena, void *message, unsigned field);
 
-/* Whether the packed message would be within WIRE_MAX_BYTES. */
-bool wire_fits(const void *message, struct error *error);
+/* NULL if the packed message would be beyond WIRE_MAX_BYTES. */
+struct buffer *wire_pack_if_fits(const void *message, struct error *error);
 
 struct buffer *wire_pack(const void *message);
 

@@ -298,7 +298,7 @@ struct buffer *fit_request(struct fit *fit, const struct round *round, bool whol
         *request->fetch_labels = fit->labels;
         request->fetch_labels->centres = lloyd_wire_centres(&fit->lloyd, whole, &arena);
     }
-    struct buffer *packed = wire_fits(request, error) ? wire_pack(request) : NULL;
+    struct buffer *packed = wire_pack_if_fits(request, error);
     arena_free(&arena);
     return packed;
 }

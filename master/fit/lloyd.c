@@ -100,7 +100,7 @@ struct buffer *lloyd_checkpoint(const struct lloyd *lloyd, const struct round *r
     saved.n_changed = MIN(lloyd->iterations, MOST_HISTORY);
     saved.centres = wire_table(&arena, &lloyd->centres);
     saved.previous = wire_table(&arena, &lloyd->previous);
-    struct buffer *packed = wire_fits(&saved, &(struct error){0}) ? wire_pack(&saved) : NULL;
+    struct buffer *packed = wire_pack_if_fits(&saved, &(struct error){0});
     arena_free(&arena);
     return packed;
 }

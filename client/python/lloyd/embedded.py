@@ -83,13 +83,10 @@ class Embedded:
 
     def run(self, job: Submission, progress: Listener | None = None) -> Message:
         """Gives the FitDone, and fills in the labels."""
-        fit, start = job.fit.SerializeToString(), b"".join(job.start)
+        fit, self._start = job.fit.SerializeToString(), b"".join(job.start)
         self._module.module_submit(
             self._cluster,
-            fit,
-            len(fit),
-            start,
-            len(start),
+            *(fit, len(fit), self._start, len(self._start)),
             progress is not None,
             self.labels.ctypes.data,
         )
@@ -98,8 +95,9 @@ class Embedded:
                 progress(Progress.of(reply.progress))
         if reply.HasField("failure"):
             raise error_of(reply.failure, self._names)
-        warn(reply.fit_done.warnings)
-        return reply.fit_done
+        done = reply.fit_done
+        warn(done.warnings)
+        return done
 
     def results(self) -> Message:
         """The tables of the FitDone."""

@@ -1,7 +1,7 @@
 """Submitting a job, following it, and fetching its result."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
 
@@ -46,30 +46,35 @@ def fitting(options: Options, dataset: Message) -> Submission:
     return Submission(as_request(options, dataset), body)
 
 
-def predicting(model: Model, dataset: Message) -> Submission:
-    stored, shape = model.message, dataset.shape
-    start = stored.centres if stored.HasField("centres") else stored.centroids
-    fit = messages.Fit(
-        dataset=dataset.id, k=start.shape.rows, view=stored.view, start_in_view=True, predict=True
-    )
-    columns = shape.columns
-    names = messages.texts(dataset.schema.column_names)
-    if names and model.column_names and names != model.column_names:
-        fit.view.columns[:] = positions(model.column_names, names)
-        columns = len(fit.view.columns)
-    if shape.sparse and dataset.schema.sources:  # from files, which may be LIBSVM
-        if stored.index_base == dataset.schema.counts_from_zero:
-            raise InputError("the indices of the data and of the model count from different bases")
-        columns = fit.view.width = max(columns, start.shape.columns)
-    check_suits(model, columns, shape.sparse)
-    read = dataset.schema.dresses
-    for fitted, column in zip(stored.dresses, fit.view.columns or range(columns), strict=False):
+def check_units(model: Model, dataset: Message, columns: Sequence[int]) -> None:
+    read, names = dataset.schema.dresses, messages.texts(dataset.schema.column_names)
+    for fitted, column in zip(model.message.dresses, columns, strict=False):
         if fitted and read and read[column] not in (0, fitted):
             label = names[column] if names else column
             raise InputError(f"column {label!r} has another currency or unit than the model's")
-    if shape.sparse and not start.shape.sparse:
+
+
+def predicting(model: Model, dataset: Message) -> Submission:
+    stored, shape, schema = model.message, dataset.shape, dataset.schema
+    start = stored.centres if stored.HasField("centres") else stored.centroids
+    centres, columns, sparse = start.shape, shape.columns, shape.sparse
+    fit = messages.Fit()
+    fit.dataset, fit.k, fit.start_in_view, fit.predict = dataset.id, centres.rows, True, True
+    view = fit.view
+    view.CopyFrom(stored.view)
+    if (names := schema.column_names) and stored.column_names and names != stored.column_names:
+        view.columns[:] = positions(model.column_names, messages.texts(names))
+        columns = len(view.columns)
+    if sparse and schema.sources:  # from files, which may be LIBSVM
+        if stored.index_base == schema.counts_from_zero:
+            raise InputError("the indices of the data and of the model count from different bases")
+        columns = view.width = max(columns, centres.columns)
+    check_suits(model, columns, sparse)
+    if stored.dresses:
+        check_units(model, dataset, view.columns or range(columns))
+    if sparse and not centres.sparse:
         return Submission(fit, packed(tables.unpack(start), sparse=True))
-    return Submission(fit, [memoryview(start.SerializeToString())])
+    return Submission(fit, [start.SerializeToString()])
 
 
 @contextmanager

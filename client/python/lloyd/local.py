@@ -3,8 +3,11 @@
 import os
 from contextlib import closing
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Integral
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import jobs, messages, tables
@@ -17,16 +20,19 @@ from .reports import Fit, Listener, Prediction
 from .rows import Data, Rows
 
 MOST_THREADS = 1024
+KINDS_REMEMBERED = 8
+
+
+@lru_cache(KINDS_REMEMBERED)
+def described(dtype: np.dtype[Any], columns: int, sparse: bool, names: tuple[str, ...]) -> Message:
+    """As much of a DatasetInfo as a job needs. It is shared, so nobody may change it."""
+    shape = {"type": tables.VALUE_TYPES[dtype], "columns": columns, "sparse": sparse}
+    schema = {"column_names": list(map(messages.raw, names))}
+    return messages.DatasetInfo(id=DATASET, shape=shape, schema=schema)
 
 
 def dataset_of(rows: Rows) -> Message:
-    dataset = messages.DatasetInfo(id=DATASET)
-    shape = dataset.shape
-    shape.type, shape.columns = tables.VALUE_TYPES[rows.dtype], rows.columns
-    shape.sparse = rows.sparse
-    if rows.names:
-        dataset.schema.column_names.extend(map(messages.raw, rows.names))
-    return dataset
+    return described(rows.dtype, rows.columns, rows.sparse, rows.names)
 
 
 @dataclass(frozen=True)

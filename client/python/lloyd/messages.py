@@ -40,7 +40,7 @@ def name_in(message: Message, field: str) -> str:
 
 def texts(names: Message) -> tuple[str, ...]:
     """Names travel as bytes, in any encoding. Those that are not UTF-8 survive the way back."""
-    return tuple(name.decode(errors="surrogateescape") for name in names)
+    return tuple(name.decode(errors="surrogateescape") for name in names) if names else ()
 
 
 def raw(text: str) -> bytes:

@@ -6,6 +6,7 @@ An array is only borrowed. Its type and order change later, where they must.
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -96,6 +97,7 @@ def frame_values(frame: Data) -> Matrix:
     return frame.to_numpy(np.float64, na_value=np.nan)
 
 
+@cache
 def stored_type(dtype: np.dtype[Any], sparse: bool) -> np.dtype[Any]:
     """The narrowest that lloyd has for such values."""
     if dtype.char in NARROW_TYPES and not sparse:
@@ -109,8 +111,23 @@ def for_c(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
     return array if array.flags.aligned else array.copy()
 
 
+def is_canonical(matrix: Matrix) -> bool:
+    """A matrix's own flag goes stale, and a new matrix takes longer than a small job."""
+    offsets, indices = matrix.indptr, matrix.indices
+    if len(offsets) != matrix.shape[0] + 1 or offsets[0] or offsets.min() < 0:
+        return False
+    if not offsets.max() == offsets[-1] == len(indices) == len(matrix.data):
+        return False
+    ascends = np.empty(len(indices) + 1, bool)
+    np.greater(indices[1:], indices[:-1], out=ascends[1:-1])
+    ascends[offsets] = True
+    return bool(ascends.all())
+
+
 def canonical(matrix: Matrix, dtype: np.dtype[Any]) -> Matrix:
     """CSR with ascending indices. SciPy would sort the caller's own matrix."""
+    if type(matrix) is scipy.sparse.csr_matrix and matrix.dtype == dtype and is_canonical(matrix):
+        return matrix
     matrix = scipy.sparse.csr_matrix(matrix, dtype=dtype)  # and a new one checks its order anew
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
@@ -143,9 +160,10 @@ class Rows:
     def __init__(
         self, data: Data, weights: ArrayLike | None = None, wanted: Sequence[str] | None = None
     ) -> None:
-        data = numeric(data, wanted)
-        self.names = names_of(data)
-        values = frame_values(data) if is_frame(data) else data
+        values = data = numeric(data, wanted)
+        self.names: tuple[str, ...] = ()
+        if is_frame(data):
+            self.names, values = names_of(data), frame_values(data)
         self.sparse = bool(scipy.sparse.issparse(values))
         values = values if self.sparse else np.asarray(values)
         if values.ndim == 0:

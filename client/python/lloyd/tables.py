@@ -10,7 +10,7 @@ from . import messages
 from .messages import Message
 from .rows import Matrix, for_c
 
-Body: TypeAlias = list[memoryview]  # a serialized message, in pieces
+Body: TypeAlias = list[bytes | memoryview]  # a serialized message, in pieces
 
 LENGTH_DELIMITED = 2  # protobuf's wire type
 # table.proto and NumPy have the same names for them.
