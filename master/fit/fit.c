@@ -12,6 +12,7 @@
 #define BRIEF_SEEDING_VALUES (64 * MIB)
 #define BRIEF_BREATHING_CENTRES 32
 #define TINY_WORK (2 * MIB)
+#define TINY_PREDICTION (8 * MIB) /* whose one pass must pay for starting the threads */
 #define TINY_VALUES (128 * KIB)
 #define SMALL_WORK (32 * MIB)
 #define SMALL_VALUES (2 * MIB)
@@ -26,7 +27,9 @@ static void size_up(struct fit *fit, const struct round *round, bool in_squares)
     const double values =
         round->shape.sparse && in_squares ? (double)round->stored + rows + columns : rows * columns;
     const double centres = (double)fit->request.k * fmax(fit->request.oversampling, 1);
-    fit->is_tiny = values <= TINY_VALUES && values * centres <= TINY_WORK;
+    fit->is_tiny = values <= TINY_VALUES &&
+                   values * centres <=
+                       (fit->request.predict && !round->shape.sparse ? TINY_PREDICTION : TINY_WORK);
     const double padded = rows * (columns + KERNEL_LANES);
     fit->is_small = fit->is_tiny || (!round->shape.sparse && padded <= SMALL_VALUES &&
                                      padded * centres <= SMALL_WORK);

@@ -7,6 +7,7 @@
 #include "common/engine/view/distance.h"
 
 #define MOST_SWEEPS 5
+#define LOOKS_PER_ROW 2 /* on average, after which no sweep begins */
 /* A row is looked at again if its move would have paid with so many times its pull on its centre.
  */
 #define NEAR_MISS 2
@@ -44,8 +45,7 @@ static void move(const struct polishing *polishing, size_t row, int32_t cluster,
     centres_move(polishing->centres, &cluster, &mean);
 }
 
-/* Returns whether the row has moved. */
-static bool review(const struct polishing *polishing, const struct block *block, size_t r)
+static void review(const struct polishing *polishing, const struct block *block, size_t r)
 {
     const size_t row = block->offset + r;
     const int32_t own = polishing->labels[row];
@@ -53,7 +53,7 @@ static bool review(const struct polishing *polishing, const struct block *block,
     const double others = weights[own] - weight;
     /* A row that is most of its cluster stays, or rounding would be all that is left. */
     if (others < weight / 2)
-        return false;
+        return;
     double *costs = polishing->distances;
     distance_to_all(polishing->centres, block, (pick_t)r, costs);
     const double pull = weight / others, saving = costs[own] * (1 + pull);
@@ -64,21 +64,24 @@ static bool review(const struct polishing *polishing, const struct block *block,
         polishing->centres->view->engine.kernel->rank(costs, polishing->centres->padded_count);
     polishing->is_settled[row] = best.least > saving * (1 + NEAR_MISS * pull);
     if (best.least >= saving)
-        return false;
+        return;
     move(polishing, row, own, -weight);
     move(polishing, row, polishing->labels[row] = (int32_t)best.position, weight);
-    return true;
 }
 
+/* Returns how many rows it has looked at. */
 static size_t sweep(const struct polishing *polishing)
 {
     const struct view *view = polishing->centres->view;
-    size_t moves = 0;
+    size_t looks = 0;
     for (const struct block *block = view->blocks; block < view->blocks + view->block_count;
          block++)
-        for (size_t r = 0; r < block->count && !*view->engine.stop; r++)
-            moves += !polishing->is_settled[block->offset + r] && review(polishing, block, r);
-    return moves;
+        for (size_t r = 0; r < block->count; r++)
+            if (!polishing->is_settled[block->offset + r]) {
+                review(polishing, block, r);
+                looks++;
+            }
+    return looks;
 }
 
 bool polish(struct local *local, struct table *centres)
@@ -96,12 +99,12 @@ bool polish(struct local *local, struct table *centres)
         include(&polishing, row, polishing.labels[row], rows->weights ? rows->weights[row] : 1);
     polishing.centres = centres_new(local->view, centres);
     polishing.distances = alloc_array(distance_scratch(polishing.centres), sizeof(double));
-    for (int i = 0; i < MOST_SWEEPS && sweep(&polishing); i++)
-        continue;
+    for (size_t i = 0, looks = 0; i < MOST_SWEEPS && looks < LOOKS_PER_ROW * rows->rows; i++)
+        looks += sweep(&polishing);
     centres_free(polishing.centres);
     free(polishing.distances);
     free(polishing.is_settled);
     free(polishing.weights);
     table_free(&labels);
-    return !*local->view->engine.stop;
+    return true;
 }

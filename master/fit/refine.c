@@ -34,6 +34,8 @@
 /* Single rows' moves gain little in larger clusters, and take every distance in doubles. */
 #define MOST_POLISHED_ROWS_PER_CENTRE 64
 #define MOST_POLISHED_VALUES (32 * MIB)
+#define POLISH_GAIN                                                                                \
+    4 /* over the square of the rows in a cluster, is about the share that it gains */
 
 struct effort {
     struct patience spreading, settling;
@@ -104,6 +106,10 @@ static void plan(struct refine *refine, const struct round *round)
     breathing->most_failures = effort.most_failures;
     breathing->depth_per_loss = effort.depth_per_loss;
     breathing->least_gain = MIN(effort.least_gain, effort.least_gain_of_a_cluster / (double)k);
+    if (refine->effort == &before_polish) {
+        const double pull = (double)k / (double)round->seen.rows;
+        breathing->least_gain = MAX(POLISH_GAIN * pull * pull, breathing->least_gain);
+    }
     const size_t deepest = MIN(MIN(divide_up(k, 2), 1 + k / 3), MOST_CENTRES - k);
     breathing->depth = MIN(LEAST_DEPTH + k / effort.centres_per_depth, deepest);
 }
