@@ -31,8 +31,10 @@
 #define WIDE_COLUMNS 64
 #define LEAST_UNCOPIED_VALUES (64 * KIB)
 
-/* Single rows' moves gain little in larger clusters, and take every distance in doubles. */
+/* Single rows' moves gain little in larger clusters or narrower rows, and take every distance in
+ * doubles. */
 #define MOST_POLISHED_ROWS_PER_CENTRE 64
+#define LEAST_POLISHED_COLUMNS 8
 #define MOST_POLISHED_VALUES (32 * MIB)
 #define POLISH_GAIN                                                                                \
     4 /* over the square of the rows in a cluster, is about the share that it gains */
@@ -79,7 +81,7 @@ static const struct effort *effort_for(size_t k, struct shape seen)
         return drawn ? &on_coreset : &on_sparse_rows;
     if (drawn == 0)
         return &on_dense_rows;
-    if (seen.rows < MOST_POLISHED_ROWS_PER_CENTRE * k &&
+    if (seen.columns >= LEAST_POLISHED_COLUMNS && seen.rows < MOST_POLISHED_ROWS_PER_CENTRE * k &&
         drawn * (seen.columns + COLUMNS_PER_DISTANCE) * k <= MOST_POLISHED_VALUES)
         return &before_polish;
     if (2 * drawn >= seen.rows && seen.columns >= WIDE_COLUMNS && values >= LEAST_UNCOPIED_VALUES)

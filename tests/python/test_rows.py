@@ -109,6 +109,21 @@ def test_a_sparse_index_out_of_range_is_refused(index):
         lloyd.Local().fit(rows, lloyd.Options(2))
 
 
+@pytest.mark.parametrize("array", ["data", "indices", "indptr"])
+def test_a_matrix_whose_arrays_disagree_is_refused(array):
+    rows = scipy.sparse.csr_matrix(np.eye(3))
+    setattr(rows, array, getattr(rows, array)[:-1])
+    with pytest.raises(ValueError, match=r"size|index pointer"):
+        lloyd.Local().fit(rows, lloyd.Options(2))
+
+
+@pytest.mark.parametrize(("k", "count"), [(128, 1_100_000), (129, 300_000)])
+def test_labels_that_take_several_messages_all_arrive(k, count):
+    rows = (np.arange(count) % k).astype(np.uint8)[:, None]
+    labels = lloyd.Local().predict(lloyd.Model.of_centroids(rows[:k]), rows).labels
+    assert np.array_equal(labels, rows[:, 0])
+
+
 def test_columns_that_were_renumbered_in_place_are_sorted(venue):
     rows = scipy.sparse.csr_matrix(WHOLE + 1.0)
     assert rows.has_canonical_format
