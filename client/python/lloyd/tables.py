@@ -51,13 +51,13 @@ def pack(matrix: Matrix, weights: ArrayLike | None = None) -> Body:
     arrays = {"values": matrix, "weights": weights}
     if table.shape.sparse:
         arrays["values"], arrays["row_offsets"], arrays["column_indices"] = csr_arrays(matrix)
-    body = [memoryview(table.SerializeToString())]
+    body: Body = [table.SerializeToString()]
     for name, array in arrays.items():
         if array is not None:
             field = table.DESCRIPTOR.fields_by_name[name].number
             content = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
             prefix = varint(field << 3 | LENGTH_DELIMITED) + varint(len(content))
-            body += [memoryview(prefix), content]
+            body += [prefix, content]
     return body
 
 
