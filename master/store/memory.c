@@ -14,7 +14,7 @@ struct memory_store {
 
 static struct record *find(const struct memory_store *memory, const struct record *key)
 {
-    for (size_t i = memory->count; i--;)
+    for (size_t i = memory->count; i-- && memory->records[i].id >= key->id;)
         if (memory->records[i].kind == key->kind && memory->records[i].id == key->id)
             return &memory->records[i];
     return NULL;
