@@ -98,18 +98,20 @@ static bool refill(const struct oracle *o, int32_t *members)
 
 static void set_mean(const struct oracle *o, const int32_t *members, size_t cluster, double *mean)
 {
-    mpq_t sum, size;
-    mpq_inits(sum, size, NULL);
+    mpq_t sum, term, size;
+    mpq_inits(sum, term, size, NULL);
     mpq_set_ui(size, o->sizes[cluster], 1);
     for (size_t j = 0; j < o->d; j++) {
         mpq_set_ui(sum, 0, 1);
         for (size_t r = 0; r < o->n; r++)
-            if (members[r] == (int32_t)cluster)
-                oracle_add(sum, 1, o->rows[r * o->d + j]);
+            if (members[r] == (int32_t)cluster) {
+                mpq_set_d(term, o->rows[r * o->d + j]);
+                mpq_add(sum, sum, term);
+            }
         mpq_div(sum, sum, size);
         mean[j] = oracle_nearest_double(sum);
     }
-    mpq_clears(sum, size, NULL);
+    mpq_clears(sum, term, size, NULL);
 }
 
 /* Also removes the empty clusters, and renumbers the labels to match. */
