@@ -44,7 +44,7 @@ JOBS = {
         "-k 1000 --init first --weights 257",
     ),
     "candidates": (lambda: noise(8000, 256), "-k 1500 --init parallel"),
-    "coreset": (lambda: noise(30_000, 96), "-k 24 --report report.html"),
+    "coreset": (lambda: noise(60_000, 96), "-k 24 --report report.html"),
     "chosen": (weighted, "-k 20 --weights 3 --missing skip --standardize --init plusplus"),
     "manhattan": (
         lambda: noise(2_000_000, 8, np.float16),
