@@ -111,18 +111,19 @@ static double centre_values(const struct sizes *sizes, double k, double rows, st
 }
 
 /* Lloyd's passes. A worker has the centres, and again as packed and unpacked, and its sums as kept,
- * read and packed. The master has the current, previous and moved centres, and a request. */
+ * read and packed. Sparse sums are not kept, but moved rows count in two clusters' gains. The
+ * master has the current, previous and moved centres, a request, and the totals. */
 static struct stage passes(const struct sizes *sizes, double k, double rows, struct load load)
 {
     const double all = (double)sizes->shape.rows, values = centre_values(sizes, k, all, load);
     const double sums = centre_values(sizes, k, rows, load) * sum_bytes(sizes);
+    const double totals = values * sum_bytes(sizes) + k * (double)sizeof(struct table);
     const double spreads = k * (double)sizeof(struct spread);
     const double row = LABEL_BYTES + (sizes->shape.sparse ? SPARSE_MOVE_BYTES : 0);
     return (struct stage){rows * row + values * (CENTRE_BYTES + 2 * sizes->value) + 3 * sums +
                               k * CLUSTER_BYTES + spreads * (load.threads + 3),
-                          values * sizes->value * (sizes->fit->restarts > 1 ? 8 : 4) +
-                              (double)load.parts *
-                                  (sums + k * (double)sizeof(struct table) + 2 * spreads)};
+                          values * sizes->value * (sizes->fit->restarts > 1 ? 8 : 4) + totals +
+                              (double)load.parts * 2 * spreads};
 }
 
 /* Lloyd on so many weighted rows that the master holds. */
