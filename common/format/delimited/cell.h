@@ -1,7 +1,7 @@
 /* What one cell of delimited text holds. A cell comes without its quotes and outer blanks. */
 #pragma once
 
-#include "common/format/text.h"
+#include "common/format/delimited/digits.h"
 
 #define FIRST_DAY 10000    /* in 1927, to a spreadsheet */
 #define LAST_DAY 73050     /* in 2099 */
@@ -43,15 +43,16 @@ static inline bool cell_is_date(enum cell_kind kind, const double *value)
            (*value <= LAST_DAY || *value >= FIRST_MONTH);
 }
 
-/* Most text is told by its first bytes. Nothing else starts with a letter and two small ones but
- * "inf", "nan", "null" and "none". */
+/* Most text is told at a glance. Only "inf" and gaps such as "nan" and "null" start with a letter
+ * and have no digit, and no amount starts with a letter and two small ones. */
 static inline bool cell_is_plain_word(struct span cell)
 {
-    if (span_size(cell) < 3)
+    const char initial = (char)(span_size(cell) ? cell.begin[0] | ' ' : 0);
+    if (!text_is_small_letter(initial) || initial == 'i' || initial == 'n')
         return false;
-    const char initial = (char)(cell.begin[0] | ' ');
-    return text_is_small_letter(initial) && initial != 'i' && initial != 'n' &&
-           text_is_small_letter(cell.begin[1]) && text_is_small_letter(cell.begin[2]);
+    return (span_size(cell) >= 3 && text_is_small_letter(cell.begin[1]) &&
+            text_is_small_letter(cell.begin[2])) ||
+           !digits_may_be_in(cell);
 }
 
 enum cell_kind cell_classify(struct span cell);

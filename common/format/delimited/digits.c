@@ -2,8 +2,6 @@
 
 #include "common/base/numbers.h"
 
-#define LEAST_LEAD 0xD9 /* of any run; accented Latin, Greek and Cyrillic lie below */
-
 /* The characters of a run differ only in their last byte. */
 static const struct {
     char first[4], ascii;
@@ -28,7 +26,7 @@ static const struct {
 static char take_character(struct span *text)
 {
     const char *at = text->begin++;
-    for (size_t i = 0; (uint8_t)*at >= LEAST_LEAD && i < COUNT_OF(runs); i++) {
+    for (size_t i = 0; (uint8_t)*at >= DIGITS_LEAST_LEAD && i < COUNT_OF(runs); i++) {
         const char *first = runs[i].first;
         const size_t last = first[2] ? 2 : 1;
         if (*at != *first || span_size(*text) < last || memcmp(at, first, last) != 0)
