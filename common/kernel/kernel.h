@@ -224,7 +224,8 @@ struct kernel {
      * row, it splits the two terms of each exact product. */
     void (*transfer)(struct dense_rows rows, const double *weights, const double *splitters,
                      unsigned limbs, const int32_t *to, const int32_t *from, int64_t *sums);
-    /* Rounds rows to points. Returns the most that this has moved one that is within the limit. */
+    /* Rounds rows, which have no picks, to points. Returns the most that this has moved one that is
+     * within the limit. */
     double (*quantise)(struct dense_rows rows, struct rounding rounding, struct points points);
     /* Adds up to 2^16 terms, exactly. It uses them up, and KERNEL_SPARE items after them. */
     void (*add_exactly)(double *terms, size_t count, struct exact *sum);

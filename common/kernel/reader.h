@@ -86,6 +86,13 @@ SPECIALISED struct reader new_reader(struct dense_rows rows, enum value_type typ
     return reader_of(rows, type, reading, narrow);
 }
 
+/* For all but a row's last KERNEL_LANES columns, so that a loop need not look out for its end. */
+INLINE struct reader before_the_last(struct reader reader)
+{
+    reader.lens.columns = SIZE_MAX;
+    return reader;
+}
+
 INLINE struct cursor cursor_at(struct reader reader, size_t i)
 {
     const struct dense_rows rows = reader.rows;
@@ -177,7 +184,7 @@ INLINE void load_plain_floats(struct reader reader, struct cursor cursor, size_t
     const float *values = (const float *)cursor.row + j;
     const size_t left = reader.lens.columns - j;
     __builtin_prefetch(cursor.later + j * sizeof *values);
-    if (!reader.narrow && left >= KERNEL_LANES)
+    if (!reader.narrow && j + KERNEL_LANES <= reader.lens.columns)
         *floats = *(const f32x8 *)values;
     else
         load_some_floats(values, left, (float *)floats);

@@ -40,25 +40,37 @@ INLINE void read_scaled(struct reader reader, struct cursor cursor, size_t j,
 #endif
 }
 
+struct squares {
+    u32x8 norm;
+    f32x8 rough, error;
+};
+
+INLINE void round_lanes(struct reader reader, struct cursor cursor, size_t j,
+                        struct rounding rounding, int16_t *point, struct squares *sums)
+{
+    f32x8 scaled;
+    read_scaled(reader, cursor, j, rounding, &scaled);
+    const f32x8 shifted = scaled + ROUNDER, rounded = shifted - ROUNDER;
+    const u32x8 whole = (u32x8)shifted - (u32x8)(ROUNDER - (f32x8){0});
+    *(u16x8 *)(point + j) = __builtin_convertvector(whole, u16x8);
+    sums->norm += whole * whole;
+    sums->rough += rounded * rounded;
+    sums->error += (scaled - rounded) * (scaled - rounded);
+}
+
 INLINE struct rounded_row round_row(struct reader reader, size_t i, struct rounding rounding,
                                     int16_t *point)
 {
     const struct cursor cursor = cursor_at(reader, i);
-    f32x8 rough = {0}, error = {0}, scaled;
-    u32x8 norm = {0};
-    for (size_t j = 0; j < reader.stride; j += KERNEL_LANES) {
-        read_scaled(reader, cursor, j, rounding, &scaled);
-        const f32x8 shifted = scaled + ROUNDER, rounded = shifted - ROUNDER;
-        const u32x8 whole = (u32x8)shifted - (u32x8)(ROUNDER - (f32x8){0});
-        *(u16x8 *)(point + j) = __builtin_convertvector(whole, u16x8);
-        norm += whole * whole;
-        rough += rounded * rounded;
-        error += (scaled - rounded) * (scaled - rounded);
-    }
+    struct squares sums = {0};
+    const size_t last = reader.stride - KERNEL_LANES;
+    for (size_t j = 0; j < last; j += KERNEL_LANES)
+        round_lanes(before_the_last(reader), cursor, j, rounding, point, &sums);
+    round_lanes(reader, cursor, last, rounding, point, &sums);
 #define FOUR_LANES(sums)                                                                           \
     (reader.narrow ? LOW_HALF_OF(sums) : LOW_HALF_OF(sums) + HIGH_HALF_OF(sums))
-    return (struct rounded_row){(i32x4)FOUR_LANES(norm), (i32x4)FOUR_LANES(rough),
-                                (i32x4)FOUR_LANES(error)};
+    return (struct rounded_row){(i32x4)FOUR_LANES(sums.norm), (i32x4)FOUR_LANES(sums.rough),
+                                (i32x4)FOUR_LANES(sums.error)};
 #undef FOUR_LANES
 }
 
@@ -81,6 +93,7 @@ SPECIALISED float quantise_from(struct reader reader, struct rounding rounding,
                                 struct points points)
 {
     const size_t count = reader.rows.count;
+    reader.rows.picks = NULL;
     f32x4 worst = {0};
     for (size_t first = 0; first < count; first += 4) {
         i32x4 norms[4], rough[4], errors[4];

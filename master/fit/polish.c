@@ -8,8 +8,7 @@
 
 #define MOST_SWEEPS 5
 #define LOOKS_PER_ROW 2 /* on average, after which no sweep begins */
-/* A row is looked at again if its move would have paid with so many times its pull on its centre.
- */
+/* A row is looked at again if so many times its pull on its centre would have made it move. */
 #define NEAR_MISS 2
 
 struct polishing {

@@ -36,23 +36,23 @@
 #define MOST_POLISHED_ROWS_PER_CENTRE 64
 #define LEAST_POLISHED_COLUMNS 8
 #define MOST_POLISHED_VALUES (32 * MIB)
-#define POLISH_GAIN                                                                                \
-    4 /* over the square of the rows in a cluster, is about the share that it gains */
 
 struct effort {
     struct patience spreading, settling;
     size_t centres_per_depth, depth_per_loss;
     unsigned most_breaths, most_failures;
     double least_gain, least_gain_of_a_cluster; /* shares of the cost; the lesser counts */
+    /* Over the square of a cluster's rows, about the share that a polish gains; 0 for none. A
+     * breath that gains less has failed. */
+    double polish;
 };
 
-static const struct effort on_coreset = {{10, 0.01}, {30, 0.002}, 8, 4, 60, 12, 1, 0.05};
-/* The polish gains more than the last breaths would. */
-static const struct effort before_polish = {{10, 0.01}, {30, 0.002}, 4, 2, 60, 12, 0.01, 0.5};
-static const struct effort on_few_wide_rows = {{3, 0.03}, {3, 0.01}, 4, 2, 60, 12, 1, 0.05};
-static const struct effort on_dense_rows = {{4, 0.01}, {4, 0.005}, 8, 4, 16, 2, 0.002, 1};
+static const struct effort on_coreset = {{10, 0.01}, {30, 0.002}, 8, 4, 60, 12, 1, 0.05, 0};
+static const struct effort before_polish = {{10, 0.01}, {30, 0.002}, 4, 2, 60, 12, 0.01, 0.5, 4};
+static const struct effort on_few_wide_rows = {{3, 0.03}, {3, 0.01}, 4, 2, 60, 12, 1, 0.05, 0};
+static const struct effort on_dense_rows = {{4, 0.01}, {4, 0.005}, 8, 4, 16, 2, 0.002, 1, 0};
 /* Most starts leave these with many tiny clusters and a few huge ones, and passes are cheap. */
-static const struct effort on_sparse_rows = {{4, 0.01}, {4, 0.005}, 2, 4, 10, 2, 0.001, 1};
+static const struct effort on_sparse_rows = {{4, 0.01}, {4, 0.005}, 2, 4, 10, 2, 0.001, 1, 0};
 
 static uint64_t affordable_breaths(const struct refine *refine, struct shape seen)
 {
@@ -100,18 +100,17 @@ static void plan(struct refine *refine, const struct round *round)
     const size_t k = breathing->k = refine->centres.rows;
     refine->coreset_rows = refine_coreset_rows(k, round->seen);
     refine->effort = effort_for(k, round->seen);
-    if (refine->effort == &before_polish && !polish_suits(refine->lloyd->metric))
+    if (refine->effort->polish > 0 && !polish_suits(refine->lloyd->metric))
         refine->effort = &on_coreset;
     const struct effort effort = *refine->effort;
     breathing->most_breaths =
         (unsigned)MIN(effort.most_breaths, affordable_breaths(refine, round->seen));
     breathing->most_failures = effort.most_failures;
     breathing->depth_per_loss = effort.depth_per_loss;
-    breathing->least_gain = MIN(effort.least_gain, effort.least_gain_of_a_cluster / (double)k);
-    if (refine->effort == &before_polish) {
-        const double pull = (double)k / (double)round->seen.rows;
-        breathing->least_gain = MAX(POLISH_GAIN * pull * pull, breathing->least_gain);
-    }
+    const double pull = (double)k / (double)round->seen.rows;
+    breathing->least_gain =
+        fmax(fmin(effort.least_gain, effort.least_gain_of_a_cluster / (double)k),
+             effort.polish * pull * pull);
     const size_t deepest = MIN(MIN(divide_up(k, 2), 1 + k / 3), MOST_CENTRES - k);
     breathing->depth = MIN(LEAST_DEPTH + k / effort.centres_per_depth, deepest);
 }
@@ -214,7 +213,7 @@ static bool breathe_locally(struct refine *refine, struct local *local, struct m
         measurement_free(&found);
         if (!going)
             return finished && finish(refine) &&
-                   (refine->effort != &before_polish || polish(local, &refine->centres));
+                   (refine->effort->polish == 0 || polish(local, &refine->centres));
         if (!breathe_once(refine, local))
             return false;
     }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
@@ -117,6 +118,13 @@ double lattice_worst_error(const struct lattice *lattice)
     return sqrt((double)lattice->view->columns) / 2 + SCALING_ERROR;
 }
 
+static size_t next_far(const int32_t *norms, size_t first, size_t end)
+{
+    _Static_assert(sizeof(wchar_t) == sizeof *norms, "libc searches for them a vector at a time");
+    const wchar_t *far = wmemchr((const wchar_t *)norms + first, (wchar_t)-1, end - first);
+    return far ? (size_t)((const int32_t *)far - norms) : end;
+}
+
 static void round_block(const struct lattice *lattice, const struct block *block,
                         struct lattice_block *rounded)
 {
@@ -133,12 +141,7 @@ static void round_block(const struct lattice *lattice, const struct block *block
     memset(points.norms + rows, 0, (block_places(block) - rows) * sizeof *points.norms);
 
     rounded->far_count = 0;
-    int32_t signs = 0;
-    for (size_t row = 0; row < rows; row++)
-        signs |= points.norms[row];
-    for (size_t row = 0, capacity = 0; signs < 0 && row < rows; row++) {
-        if (points.norms[row] >= 0)
-            continue;
+    for (size_t row = 0, capacity = 0; (row = next_far(points.norms, row, rows)) < rows; row++) {
         rounded->far_rows =
             alloc_reserve(rounded->far_rows, &capacity, rounded->far_count + 1, sizeof(pick_t));
         rounded->far_rows[rounded->far_count++] = (pick_t)row;
