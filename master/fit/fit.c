@@ -27,9 +27,8 @@ static void size_up(struct fit *fit, const struct round *round, bool in_squares)
     const double values =
         round->shape.sparse && in_squares ? (double)round->stored + rows + columns : rows * columns;
     const double centres = (double)fit->request.k * fmax(fit->request.oversampling, 1);
-    fit->is_tiny = values <= TINY_VALUES &&
-                   values * centres <=
-                       (fit->request.predict && !round->shape.sparse ? TINY_PREDICTION : TINY_WORK);
+    const size_t work = fit->request.predict && !round->shape.sparse ? TINY_PREDICTION : TINY_WORK;
+    fit->is_tiny = values <= TINY_VALUES && values * centres <= (double)work;
     const double padded = rows * (columns + KERNEL_LANES);
     fit->is_small = fit->is_tiny || (!round->shape.sparse && padded <= SMALL_VALUES &&
                                      padded * centres <= SMALL_WORK);
