@@ -32,12 +32,15 @@ bool survey_local(struct step *step, const Lloyd__Survey *input)
         bad.row = scene_dataset_row(scene, bad.row);
     survey_keep_first(&bad, scene->bad);
 
+    size_t stored = 0;
+    for (size_t s = 0; s < scene->shard_count; s++)
+        stored += table_stored(&scene->stored[s].rows);
     const size_t found = bad.found != FLAW_NONE;
     step_give(step, extremes);
     step_give_copy(step, VALUE_I64, found, 3, (uint64_t[]){bad.row, bad.column, bad.found});
     step_give_copy(step, VALUE_F64, found, 1, &bad.value);
     step_give(step, table_copy(&scene->weights));
-    step_give_copy(step, VALUE_I64, 1, 1, &scene->gaps);
+    step_give_copy(step, VALUE_I64, 1, 2, (uint64_t[]){scene->gaps, stored});
     give_counts(step);
     return step_require_finished(step, finished);
 }
@@ -45,11 +48,12 @@ bool survey_local(struct step *step, const Lloyd__Survey *input)
 bool total_local(struct step *step, const Lloyd__Total *input)
 {
     struct grid grid = {0};
-    struct table sums;
+    struct cluster_rows sums;
     bool done = wire_read_grid(input->grid, step_view(step), &grid, &step->error);
     if (done) {
-        done = step_require_finished(step, sums_of_all(step_view(step), &grid, &sums));
-        step_give(step, sums);
+        done = step_require_finished(step, sums_by_label(step_view(step), &grid, NULL, 1, &sums));
+        table_free(&sums.ids);
+        step_give(step, sums.rows);
     }
     grid_free(&grid);
     return done;

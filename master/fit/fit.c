@@ -144,6 +144,7 @@ static bool after_init(struct fit *fit, struct round *round)
     const uint64_t allowed = fit->request.max_iterations / ITERATIONS_PER_BREATH;
     fit->refine =
         (struct refine){.lloyd = &fit->lloyd,
+                        .row_values = (double)fit->sight.stored / (double)round->shape.rows,
                         .most_breaths_on_workers = fit->request.refine ? UINT64_MAX : allowed,
                         .start_may_be_best = fit->start != NULL,
                         .breathing = {&fit->engine, sight_treatment(&fit->sight, round),

@@ -34,6 +34,23 @@ static bool make_grid(struct local *local)
     return finished;
 }
 
+static struct update *new_update(const struct local *local, size_t k)
+{
+    const struct view *view = local->view;
+    return update_new(view->engine.pool, &local->grid, view->metric, view->sparse, k);
+}
+
+/* Frees the gains, and returns the centres that they have moved. */
+static struct cluster_rows follow(struct update *update, struct cluster_rows gains,
+                                  struct table *centres)
+{
+    update_add(update, &gains, 1);
+    cluster_rows_free(&gains);
+    const struct cluster_rows moved = update_centres(update, NULL, centres);
+    table_replace_rows(centres, moved.ids.values, &moved.rows);
+    return moved;
+}
+
 /* It ends with a pass, so the labels are the centres'. Free the assignment even if it was stopped.
  */
 static bool iterate(struct local *local, struct patience patience, struct table *centres,
@@ -42,18 +59,13 @@ static bool iterate(struct local *local, struct patience patience, struct table 
     const struct view *view = local->view;
     bool finished = local->grid.limbs || make_grid(local);
     struct assignment *assignment = *made = assignment_new(local->search, centres, &local->grid);
-    struct update *update =
-        update_new(view->engine.pool, &local->grid, view->metric, view->sparse, centres->rows);
+    struct update *update = new_update(local, centres->rows);
     for (uint64_t i = 0, changed = 0; finished; i++) {
         finished = assignment_pass(assignment, &changed);
         if (!finished || i == patience.iterations ||
             (double)changed <= patience.tolerance * (double)view->rows)
             break;
-        struct cluster_rows gains = assignment_take_gains(assignment);
-        update_add(update, &gains, 1);
-        cluster_rows_free(&gains);
-        struct cluster_rows moved = update_centres(update, NULL, centres);
-        table_replace_rows(centres, moved.ids.values, &moved.rows);
+        struct cluster_rows moved = follow(update, assignment_take_gains(assignment), centres);
         assignment_move(assignment, &moved);
         cluster_rows_free(&moved);
     }
@@ -97,5 +109,18 @@ bool local_label(struct local *local, const struct table *centres, struct table 
     if (finished)
         measure_rows(assignment, 0, 0, labels->rows, labels->values, NULL);
     assignment_free(assignment);
+    return finished;
+}
+
+bool local_average(struct local *local, const int32_t *labels, struct table *centres)
+{
+    struct cluster_rows sums;
+    if (!local->grid.limbs && !make_grid(local))
+        return false;
+    const bool finished = sums_by_label(local->view, &local->grid, labels, centres->rows, &sums);
+    struct update *update = new_update(local, centres->rows);
+    struct cluster_rows moved = follow(update, sums, centres);
+    cluster_rows_free(&moved);
+    update_free(update);
     return finished;
 }

@@ -33,3 +33,6 @@ bool local_spread(struct local *local, struct patience patience, struct table *c
 
 /* A column of VALUE_I32. */
 bool local_label(struct local *local, const struct table *centres, struct table *labels);
+
+/* Moves each centre to the mean of the rows with its label, if there are any. */
+bool local_average(struct local *local, const int32_t *labels, struct table *centres);

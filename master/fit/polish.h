@@ -10,5 +10,6 @@
 /* Its centres must be plain means under a sum of squares. */
 bool polish_suits(const struct metric *metric);
 
-/* Improves centres that Lloyd has settled on dense rows. Returns false if it was stopped. */
+/* Moves rows from their nearest centres, and the centres after them. Returns false if it was
+ * stopped. */
 bool polish(struct local *local, struct table *centres);

@@ -37,6 +37,12 @@
 #define LEAST_POLISHED_COLUMNS 8
 #define MOST_POLISHED_VALUES (32 * MIB)
 
+/* A sparse row holds on to its centre by the columns that few others there have, so Lloyd stalls
+ * even in larger clusters. The polish works on one thread, with k x columns of doubles. */
+#define MOST_SPARSE_ROWS_PER_CENTRE KIB
+#define MOST_SPARSE_VALUES (2 * MIB)
+#define MOST_SPARSE_WORK (64 * MIB)
+
 struct effort {
     struct patience spreading, settling;
     size_t centres_per_depth, depth_per_loss;
@@ -45,14 +51,22 @@ struct effort {
     /* Over the square of a cluster's rows, about the share that a polish gains; 0 for none. A
      * breath that gains less has failed. */
     double polish;
+    bool polishes_each_breath; /* before it is judged, and not once at the end */
 };
 
-static const struct effort on_coreset = {{10, 0.01}, {30, 0.002}, 8, 4, 60, 12, 1, 0.05, 0};
-static const struct effort before_polish = {{10, 0.01}, {30, 0.002}, 4, 2, 60, 12, 0.01, 0.5, 4};
-static const struct effort on_few_wide_rows = {{3, 0.03}, {3, 0.01}, 4, 2, 60, 12, 1, 0.05, 0};
-static const struct effort on_dense_rows = {{4, 0.01}, {4, 0.005}, 8, 4, 16, 2, 0.002, 1, 0};
+static const struct effort on_coreset = {{10, 0.01}, {30, 0.002}, 8,    4,          60,
+                                         12,         1,           0.05, .polish = 0};
+static const struct effort before_polish = {{10, 0.01}, {30, 0.002}, 4,   2,          60,
+                                            12,         0.01,        0.5, .polish = 4};
+static const struct effort on_few_wide_rows = {{3, 0.03}, {3, 0.01}, 4,    2,          60,
+                                               12,        1,         0.05, .polish = 0};
+static const struct effort on_dense_rows = {{4, 0.01}, {4, 0.005}, 8, 4,          16,
+                                            2,         0.002,      1, .polish = 0};
 /* Most starts leave these with many tiny clusters and a few huge ones, and passes are cheap. */
-static const struct effort on_sparse_rows = {{4, 0.01}, {4, 0.005}, 2, 4, 10, 2, 0.001, 1, 0};
+static const struct effort on_sparse_rows = {{4, 0.01}, {4, 0.005}, 2, 4,          10,
+                                             2,         0.001,      1, .polish = 0};
+static const struct effort on_few_sparse_rows = {
+    {4, 0.01}, {0}, 2, 4, 10, 1, 0.003, 1, .polishes_each_breath = true};
 
 static uint64_t affordable_breaths(const struct refine *refine, struct shape seen)
 {
@@ -74,34 +88,47 @@ static size_t rows_to_draw(size_t k, struct shape seen)
     return rows * seen.columns <= MOST_CORESET_VALUES ? rows : 0;
 }
 
-static const struct effort *effort_for(size_t k, struct shape seen)
+static bool are_few_sparse_rows(struct refine_job job)
 {
-    const size_t drawn = rows_to_draw(k, seen), values = drawn * seen.columns;
+    const double values = (double)job.seen.rows * job.row_values;
+    return job.seen.rows <= job.k * MIN(job.seen.columns, MOST_SPARSE_ROWS_PER_CENTRE) &&
+           values <= MOST_SPARSE_VALUES && values * (double)job.k <= MOST_SPARSE_WORK &&
+           job.seen.columns <= MOST_CORESET_VALUES / round_up(job.k, KERNEL_LANES);
+}
+
+static const struct effort *effort_for(struct refine_job job)
+{
+    const struct shape seen = job.seen;
+    const size_t k = job.k, drawn = rows_to_draw(k, seen), values = drawn * seen.columns;
+    if (seen.sparse && polish_suits(job.metric) && are_few_sparse_rows(job))
+        return &on_few_sparse_rows;
     if (seen.sparse)
         return drawn ? &on_coreset : &on_sparse_rows;
     if (drawn == 0)
         return &on_dense_rows;
     if (seen.columns >= LEAST_POLISHED_COLUMNS && seen.rows < MOST_POLISHED_ROWS_PER_CENTRE * k &&
         drawn * (seen.columns + COLUMNS_PER_DISTANCE) * k <= MOST_POLISHED_VALUES)
-        return &before_polish;
+        return polish_suits(job.metric) ? &before_polish : &on_coreset;
     if (2 * drawn >= seen.rows && seen.columns >= WIDE_COLUMNS && values >= LEAST_UNCOPIED_VALUES)
         return &on_few_wide_rows;
     return &on_coreset;
 }
 
-size_t refine_coreset_rows(size_t k, struct shape seen)
+size_t refine_coreset_rows(struct refine_job job)
 {
-    return effort_for(k, seen) == &on_few_wide_rows ? 0 : rows_to_draw(k, seen);
+    const struct effort *effort = effort_for(job);
+    if (effort == &on_few_sparse_rows)
+        return job.seen.rows;
+    return effort == &on_few_wide_rows ? 0 : rows_to_draw(job.k, job.seen);
 }
 
 static void plan(struct refine *refine, const struct round *round)
 {
     struct breathing *breathing = &refine->breathing;
     const size_t k = breathing->k = refine->centres.rows;
-    refine->coreset_rows = refine_coreset_rows(k, round->seen);
-    refine->effort = effort_for(k, round->seen);
-    if (refine->effort->polish > 0 && !polish_suits(refine->lloyd->metric))
-        refine->effort = &on_coreset;
+    const struct refine_job job = {k, round->seen, refine->row_values, refine->lloyd->metric};
+    refine->coreset_rows = refine_coreset_rows(job);
+    refine->effort = effort_for(job);
     const struct effort effort = *refine->effort;
     breathing->most_breaths =
         (unsigned)MIN(effort.most_breaths, affordable_breaths(refine, round->seen));
@@ -202,6 +229,8 @@ static bool breathe_locally(struct refine *refine, struct local *local, struct m
     meter_start(meter, "breathing", breathing->most_breaths);
     for (;;) {
         meter->done = breathing->breaths;
+        if (refine->effort->polishes_each_breath && !polish(local, &refine->centres))
+            return false;
         struct measurement found;
         const struct wishes wishes = {.spreads = WITH_MEMBERS, .seed = breathing_seed(breathing)};
         const bool finished =

@@ -12,6 +12,7 @@
 struct refine {
     struct lloyd *lloyd; /* borrowed, to run the workers' iterations */
     struct breathing breathing;
+    double row_values;
     uint64_t most_breaths_on_workers;
     bool start_may_be_best; /* so a coreset's centres must beat it on all the rows */
     enum {
@@ -30,8 +31,16 @@ struct refine {
     struct table centres; /* at the end, the result */
 };
 
+/* What decides the effort. None of it may depend on how the rows are shared out. */
+struct refine_job {
+    size_t k;
+    struct shape seen;
+    double row_values; /* that are stored, on average */
+    const struct metric *metric;
+};
+
 /* 0 if the breaths would run on the workers. */
-size_t refine_coreset_rows(size_t k, struct shape seen);
+size_t refine_coreset_rows(struct refine_job job);
 
 /* The caller has set the members before `state`, and of the breathing only its engine, treatment
  * and seed. This takes over the centres. It asks for no step if there is nothing to gain. */

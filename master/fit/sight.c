@@ -55,7 +55,7 @@ bool sight_begin(struct sight *sight, struct round *round)
 static bool take_part(struct sight *sight, const struct round *round, size_t part,
                       struct error *error)
 {
-    struct table extremes, place, value, weights, gaps;
+    struct table extremes, place, value, weights, counts;
     const struct shape shape =
         dense_shape(VALUE_F64, sight->without_values ? 0 : SURVEY_ROWS, round->seen.columns);
     if (!round_result(round, part, RESULT(EXTREMES), shape, &extremes, error) ||
@@ -65,11 +65,13 @@ static bool take_part(struct sight *sight, const struct round *round, size_t par
                       error) ||
         !round_result(round, part, RESULT(WEIGHTS), table_shape(&sight->weights), &weights,
                       error) ||
-        !round_result(round, part, RESULT(GAPS), dense_shape(VALUE_I64, 1, 1), &gaps, error))
+        !round_result(round, part, RESULT(COUNTS), dense_shape(VALUE_I64, 1, 2), &counts, error))
         return false;
     survey_merge(&sight->survey, &extremes);
     survey_merge(&sight->weights, &weights);
-    sight->gaps += *(const uint64_t *)gaps.values;
+    const uint64_t *gaps_and_stored = counts.values;
+    sight->gaps += gaps_and_stored[0];
+    sight->stored += gaps_and_stored[1];
     const uint64_t *at = place.values;
     if (place.rows)
         survey_keep_first(&sight->bad, (struct bad_value){(enum flaw)at[2], at[0], at[1],
@@ -122,7 +124,7 @@ static bool take_survey(struct sight *sight, struct round *round, struct error *
     table_free(&sight->weights);
     sight->survey = survey_new(sight->without_values ? 0 : round->seen.columns);
     sight->weights = survey_new(1);
-    sight->labelled = sight->counting = sight->gaps = 0;
+    sight->labelled = sight->counting = sight->gaps = sight->stored = 0;
     for (size_t p = 0; p < round->part_count; p++)
         if (!take_part(sight, round, p, error))
             return false;

@@ -12,6 +12,7 @@ struct sight {
 
     /* Once it asks for no step: */
     uint64_t labelled, counting, gaps;  /* rows not skipped, and of those, rows with any weight */
+    uint64_t stored;                    /* values in the whole dataset */
     struct table survey, survey_of_all; /* of the rows that count, and of those not skipped */
     struct table weights;               /* their survey */
     struct bad_value bad;               /* the reason for a failure, with the dataset's column */

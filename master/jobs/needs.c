@@ -165,13 +165,16 @@ static double largest_stage(const struct sizes *sizes, bool has_start, struct lo
         return most;
 
     const struct shape seen = seen_shape(sizes);
-    const double drawn = (double)refine_coreset_rows(fit->k, seen);
+    const struct metric *metric = metric_numbered(sizes->view->metric);
+    const double drawn =
+        (double)refine_coreset_rows((struct refine_job){fit->k, seen, sizes->row_values, metric});
     const double more = k * (seen.sparse ? 1.5 : 1.125); /* in a breath */
     struct stage breath = passes(sizes, drawn > 0 ? k : more, rows, load);
     const double fetched = drawn * (sizes->value * sizes->row_values + DRAWN_BYTES);
     breath.worker += fetched / (double)load.parts * 2;
+    const double polished = seen.sparse ? (k + KERNEL_LANES) * sizes->columns * sizeof(double) : 0;
     if (drawn > 0)
-        breath.master += fetched + on_the_master(sizes, more, drawn, load);
+        breath.master += fetched + on_the_master(sizes, more, drawn, load) + polished;
     return fmax(total(breath, load), most);
 }
 

@@ -106,6 +106,21 @@ def test_small_clusters_keep_few_rows_that_are_better_off_elsewhere(lloyd, plain
     assert refined.cost < 0.97 * unrefined.cost
 
 
+@pytest.mark.parametrize("scale", [None, 1, 1e90], ids=["plain", "weighted", "heavy"])
+def test_sparse_rows_are_not_held_by_their_own_columns(lloyd, scale):
+    random = np.random.default_rng(0)
+    rows = random.uniform(1, 2, (400, 900)) * (random.random((400, 900)) < 0.02)
+    weights = random.uniform(1, 2, 400) * scale if scale else np.ones(400)
+    fit = [lloyd.write("rows.svm", rows * (scale or 1)), "-k", 4]
+    if scale:
+        fit += ["--weights-file", lloyd.write("weights.npy", weights)]
+    unrefined, refined = lloyd.fit(*fit, "--init", "parallel"), lloyd.fit(*fit)
+    weights = weights / weights.min()
+    assert share_better_off_elsewhere(rows, weights, unrefined.labels) > 0.2
+    assert share_better_off_elsewhere(rows, weights, refined.labels) < 0.1
+    assert refined.cost < unrefined.cost
+
+
 def test_few_iterations_bound_the_workers_refinement_unless_it_is_asked_for(lloyd):
     data = lloyd.write("rows.npy", np.random.default_rng(0).random((600, 7200), np.float32))
 

@@ -10,20 +10,24 @@ struct sums *sums_new(const struct view *view, const struct grid *grid, size_t k
 }
 
 struct summing {
-    struct pairs moves; /* of a block's every row, to the one cluster */
     struct sums *sums;
+    const int32_t *labels;
+    struct pairs every_row; /* of a block, to cluster 0 */
     int32_t *nowhere;
 };
 
 static void sum_block(void *context, const struct block *block, unsigned thread)
 {
     const struct summing *summing = context;
-    struct pairs moves = summing->moves;
+    struct pairs moves = summing->every_row;
     moves.count = block->count;
+    if (summing->labels)
+        moves.centres = (int32_t *)summing->labels + block->offset;
     summing->sums->move(summing->sums, block, thread, &moves, summing->nowhere);
 }
 
-bool sums_of_all(const struct view *view, const struct grid *grid, struct table *total)
+bool sums_by_label(const struct view *view, const struct grid *grid, const int32_t *labels,
+                   size_t k, struct cluster_rows *sums)
 {
     struct pairs *moves = pairs_new(1, view->block_rows);
     int32_t *nowhere = alloc_array(view->block_rows, sizeof *nowhere);
@@ -31,9 +35,12 @@ bool sums_of_all(const struct view *view, const struct grid *grid, struct table 
         pairs_add(moves, (pick_t)row, 0, 0);
         nowhere[row] = NO_CENTRE;
     }
-    struct summing summing = {*moves, sums_new(view, grid, 1), nowhere};
+    struct summing summing = {sums_new(view, grid, k), labels, *moves, nowhere};
     const bool finished = view_for_blocks(view, sum_block, &summing);
-    *total = summing.sums->take(summing.sums, &(int32_t){0}, 1);
+    sums->ids = table_new_dense(VALUE_I32, k, 1);
+    for (size_t c = 0; c < k; c++)
+        ((int32_t *)sums->ids.values)[c] = (int32_t)c;
+    sums->rows = summing.sums->take(summing.sums, sums->ids.values, k);
     summing.sums->free(summing.sums);
     pairs_free(moves, 1);
     free(nowhere);

@@ -27,8 +27,10 @@ struct sums {
 
 struct sums *sums_new(const struct view *view, const struct grid *grid, size_t k);
 
-/* The sums of all the rows, as those of one cluster. Returns false if it was stopped. */
-bool sums_of_all(const struct view *view, const struct grid *grid, struct table *total);
+/* The sums of k clusters, given a label for each row of a view that numbers them from 0. With NULL
+ * they are all in the first. Returns false if it was stopped. */
+bool sums_by_label(const struct view *view, const struct grid *grid, const int32_t *labels,
+                   size_t k, struct cluster_rows *sums);
 
 struct sums *sums_new_dense(const struct view *view, const struct grid *grid, size_t k);
 struct sums *sums_new_sparse(const struct view *view, const struct grid *grid, size_t k);
