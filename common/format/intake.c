@@ -69,6 +69,7 @@ bool intake_end_pile(struct reader *reader, struct error *error)
     if (!weights_apply(&pile->table, input->weights, reader->pile_start, error))
         return false;
     if (!stream) {
+        pile_trim(pile);
         input->piles[input->part_count++] = *pile;
         *pile = (struct pile){0};
         return true;

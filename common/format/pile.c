@@ -196,7 +196,14 @@ void pile_pick_columns(struct pile *pile, const uint32_t *picks, size_t count)
     free(picked);
     table->values = values;
     table->columns = pile->kind.columns = count;
-    region_discard(&pile->values, table_stored(table) * size, pile->values.capacity);
+    pile_trim(pile);
+}
+
+void pile_trim(struct pile *pile)
+{
+    const size_t stored = table_stored(&pile->table);
+    region_trim(&pile->values, stored * value_size(pile->table.type));
+    region_trim(&pile->indices, stored * sizeof *pile->table.indices);
 }
 
 void pile_free(struct pile *pile)

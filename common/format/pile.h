@@ -46,6 +46,9 @@ struct table pile_extend(struct pile *pile, size_t rows, struct pool *pool);
 /* In place, dense column c becomes what column picks[c] was. `count` is at most the width. */
 void pile_pick_columns(struct pile *pile, const uint32_t *picks, size_t count);
 
+/* Gives up the room for more values. */
+void pile_trim(struct pile *pile);
+
 void pile_free(struct pile *pile);
 
 struct pile_kind pile_kind_of(const struct table *table);

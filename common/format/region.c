@@ -11,10 +11,11 @@
 #include "common/base/error.h"
 #include "common/base/numbers.h"
 
-/* Smaller ones are on the heap. */
+#define LEAST_MAPPED (2 * HUGE_PAGE) /* smaller ones are on the heap */
+
 static bool is_mapped(const struct region *region)
 {
-    return region->capacity >= 2 * HUGE_PAGE;
+    return region->capacity >= LEAST_MAPPED;
 }
 
 static char *or_exit(void *pages)
@@ -62,6 +63,15 @@ void region_discard(const struct region *region, size_t from, size_t to)
     to -= to % HUGE_PAGE;
     if (is_mapped(region) && from < to)
         madvise(region->bytes + from, to - from, MADV_DONTNEED);
+}
+
+void region_trim(struct region *region, size_t bytes)
+{
+    const size_t kept = MAX(round_up(bytes, HUGE_PAGE), LEAST_MAPPED);
+    if (kept < region->capacity) {
+        munmap(region->bytes + kept, region->capacity - kept);
+        region->capacity = kept;
+    }
 }
 
 void region_free(struct region *region)

@@ -19,4 +19,7 @@ void *region_reserve(struct region *region, size_t count, size_t size);
 /* Gives back the memory of a range of bytes whose contents are no longer wanted. */
 void region_discard(const struct region *region, size_t from, size_t to);
 
+/* Gives back what is reserved beyond so many bytes, which a limit on address space would count. */
+void region_trim(struct region *region, size_t bytes);
+
 void region_free(struct region *region);
