@@ -3,6 +3,7 @@
 
 CHECK_PACKAGES=(check libsubunit-dev)
 TEST_BUILD_PACKAGES=("${CHECK_PACKAGES[@]}" libsimde-dev clang libclang-rt-14-dev lld)
+
 # build_tests FOLDER [CMAKE_OPTION...]
 build_tests() {
     build "$@" -DLLOYD_TESTS=ON -DLLOYD_WERROR=ON

@@ -3,7 +3,7 @@ target_link_libraries(kernel PUBLIC base exact)
 
 # Line numbers only: tracking variables through the inlined loops takes longer than compiling them.
 if(LLOYD_SANITIZE)
-  set(optimisation -O2 -g1 -fno-unroll-loops -DKERNEL_COMPACT)
+  set(optimisation -O2 -g1 -DKERNEL_COMPACT)
 else()
   set(optimisation -O3 -g1)
 endif()

@@ -7,7 +7,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_include_directories(kernel_emulated SYSTEM PRIVATE simde_shim)
   target_compile_definitions(kernel_emulated PRIVATE ISA_HEADER="common/kernel/isa_avx512.h"
     kernel_avx512=kernel_emulated_avx512 kernel_avx2=kernel_portable KERNEL_COMPACT)
-  target_compile_options(kernel_emulated PRIVATE -O2 -g1 -msse4.2 -fno-unroll-loops -Wno-psabi)
+  target_compile_options(kernel_emulated PRIVATE -O2 -g1 -msse4.2 -Wno-psabi)
   # clang-tidy sees this source in its real form.
   set_target_properties(kernel_emulated PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_sources(tested_kernels PRIVATE $<TARGET_OBJECTS:kernel_emulated>)

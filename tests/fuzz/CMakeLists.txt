@@ -5,21 +5,17 @@ get_directory_property(emulated DIRECTORY ../emulated BUILDSYSTEM_TARGETS)
 foreach(library ${kernels} ${emulated})
   target_compile_options(${library} PRIVATE -fno-sanitize=fuzzer-no-link)
 endforeach()
-foreach(library engine exact explain sim)
+foreach(library engine exact explain format sim)
   target_compile_options(${library} PRIVATE -fno-sanitize-coverage=trace-cmp)
 endforeach()
 
-# The readers that go by blocks again, with ones so small that a short input spans many. A fuzzer
-# links these objects ahead of the library, whose own are then left out.
-add_library(format_in_crumbs OBJECT)
+# The readers again, with blocks so small that a short input spans many. A fuzzer links these
+# objects ahead of the library, whose own are then left out.
 get_target_property(format_folder format SOURCE_DIR)
 get_target_property(format_sources format SOURCES)
-foreach(source ${format_sources})
-  file(STRINGS ${format_folder}/${source} uses REGEX SOURCE_BLOCK)
-  if(uses)
-    target_sources(format_in_crumbs PRIVATE ${format_folder}/${source})
-  endif()
-endforeach()
+list(FILTER format_sources INCLUDE REGEX "\\.c$")
+list(TRANSFORM format_sources PREPEND ${format_folder}/)
+add_library(format_in_crumbs OBJECT ${format_sources})
 target_compile_definitions(format_in_crumbs PRIVATE "SOURCE_BLOCK=((size_t)16)")
 target_link_libraries(format_in_crumbs PUBLIC format)
 
