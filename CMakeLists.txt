@@ -39,6 +39,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+# CMake caches an -isystem option in another form than it first used, which would rebuild much.
+unset(libzmq_FOUND CACHE)
 foreach(library libzmq libprotobuf-c libuv jansson gmp sqlite3 libxxhash libarchive zlib)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
