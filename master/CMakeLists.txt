@@ -6,7 +6,7 @@ add_library(master STATIC
   jobs/budget.c jobs/followers.c jobs/job_requests.c jobs/jobs.c jobs/needs.c jobs/outcomes.c
   jobs/plan.c jobs/queue.c jobs/run_sources.c jobs/run_steps.c jobs/run_tasks.c jobs/runs.c
   fit/admission.c fit/fit.c fit/init.c fit/lloyd.c fit/means.c fit/polish.c fit/refill.c fit/round.c
-  fit/averages.c fit/breathing.c fit/ends.c fit/examples.c fit/local.c fit/refine.c
+  fit/averages.c fit/breathing.c fit/effort.c fit/ends.c fit/examples.c fit/local.c fit/refine.c
   fit/labelling.c fit/sight.c fit/step3.c fit/step5.c)
 target_link_libraries(master PUBLIC engine wire_views)
 

@@ -142,7 +142,7 @@ static void retire(struct worker *worker, struct session *session)
 {
     session_free(worker->retired);
     worker->retired = NULL;
-    if (!session || worker->options.vault->instant) {
+    if (!session || session->is_unchecked || worker->options.vault->instant) {
         session_free(session);
         return;
     }

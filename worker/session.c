@@ -127,6 +127,7 @@ void session_inherit(struct session *session, struct session *retired)
         if (memcmp(&session->labels[s], &retired->labels[s], sizeof *session->labels) == 0) {
             session->shards[s] = retired->shards[s];
             retired->shards[s] = (struct open_shard){0};
+            session->is_unchecked = true;
         }
 }
 
@@ -211,6 +212,13 @@ static bool run_step(struct step *step, const Lloyd__StepInput *input)
     }
 }
 
+/* Before anything that reaches a client. */
+static bool needs_thorough_check(const struct session *session, const Lloyd__StepInput *input)
+{
+    return (input->step_case == LLOYD__STEP_INPUT__STEP_MEASURE && input->measure->last) ||
+           (input->step_case == LLOYD__STEP_INPUT__STEP_FETCH_LABELS && session->is_unchecked);
+}
+
 struct step_result session_run(struct session *session, const struct buffer *input)
 {
     struct step_result result = {0};
@@ -225,9 +233,9 @@ struct step_result session_run(struct session *session, const struct buffer *inp
 
     /* A file can be damaged while it is mapped. Garbage must neither be read nor be answered from.
      */
-    const bool last = unpacked && unpacked->step_case == LLOYD__STEP_INPUT__STEP_MEASURE &&
-                      unpacked->measure->last;
-    const bool whole = shards_are_whole(session, last, &result);
+    const bool thorough = unpacked && needs_thorough_check(session, unpacked);
+    const bool whole = shards_are_whole(session, thorough, &result);
+    session->is_unchecked &= !thorough;
     const bool done = whole && unpacked && run_step(&step, unpacked);
     const bool still_whole = whole && shards_are_whole(session, false, &result);
     result.output = done && still_whole ? wire_pack_if_fits(step.output, &step.error) : NULL;

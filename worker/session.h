@@ -18,6 +18,7 @@ struct session {
     struct shard_label *labels;
     struct open_shard *shards;
     size_t shard_count, columns;
+    bool is_unchecked;     /* some shards are inherited, and it has not checked them itself yet */
     size_t budget;         /* the worker's memory */
     struct scene *scene;   /* once the shards are open */
     struct search *search; /* made when it is first needed */
@@ -54,7 +55,8 @@ void session_free(struct session *session);
 /* Leaves it nothing but its open shards. */
 void session_retire(struct session *session);
 
-/* Before its first step, takes over those that it would otherwise open and check again. */
+/* Before its first step, takes over those that it would otherwise open and check. It still checks
+ * them before it gives a result or labels. */
 void session_inherit(struct session *session, struct session *retired);
 
 /* Whether the request names the same shards. */

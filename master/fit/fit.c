@@ -24,8 +24,9 @@
 static void size_up(struct fit *fit, const struct round *round, bool in_squares)
 {
     const double rows = (double)round->shape.rows, columns = (double)round->shape.columns;
-    const double values =
-        round->shape.sparse && in_squares ? (double)round->stored + rows + columns : rows * columns;
+    const double values = round->shape.sparse && in_squares
+                              ? (double)round->rough_values + rows + columns
+                              : rows * columns;
     const double centres = (double)fit->request.k * fmax(fit->request.oversampling, 1);
     const size_t work = fit->request.predict && !round->shape.sparse ? TINY_PREDICTION : TINY_WORK;
     fit->is_tiny = values <= TINY_VALUES && values * centres <= (double)work;
@@ -145,7 +146,7 @@ static bool after_init(struct fit *fit, struct round *round)
     fit->refine =
         (struct refine){.lloyd = &fit->lloyd,
                         .row_values = (double)fit->sight.stored / (double)round->shape.rows,
-                        .most_breaths_on_workers = fit->request.refine ? UINT64_MAX : allowed,
+                        .most_breaths_on_many_rows = fit->request.refine ? UINT64_MAX : allowed,
                         .start_may_be_best = fit->start != NULL,
                         .breathing = {&fit->engine, sight_treatment(&fit->sight, round),
                                       .seed = fit->init.parameter.seed}};
@@ -254,7 +255,7 @@ bool fit_is_brief_after(const struct fit *fit, const struct round *round)
                           fit->init.centres.rows + 1 < fit->request.k;
     const bool small_update = fit->request.k * grid_cells(&fit->grid) <= BRIEF_VALUES;
     const bool breathes =
-        fit->stage == FIT_REFINING && step == STEP(FETCH_ROWS) && fit->refine.coreset_rows;
+        fit->stage == FIT_REFINING && step == STEP(FETCH_ROWS) && fit->refine.effort.coreset_rows;
     const bool breaths_are_quick =
         fit->is_tiny && !round->shape.sparse && fit->request.k <= BRIEF_BREATHING_CENTRES;
     return (breathes ? breaths_are_quick : fit->is_small) || step == STEP(FETCH_LABELS) ||

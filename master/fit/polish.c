@@ -52,8 +52,8 @@ static size_t sweep(const struct polishing *polishing)
 {
     const struct view *view = polishing->view;
     size_t looks = 0;
-    for (const struct block *block = view->blocks; block < view->blocks + view->block_count;
-         block++)
+    for (const struct block *block = view->blocks;
+         block < view->blocks + view->block_count && !view_is_stopped(view); block++)
         for (size_t r = 0; r < block->count; r++)
             if (!polishing->is_settled[block->offset + r]) {
                 review(polishing, block, (pick_t)r);

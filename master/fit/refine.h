@@ -2,19 +2,19 @@
  *
  * Where a coreset of modest size has plenty of rows for each centre and column, the master fetches
  * one and breathes on that, and polishes the clusters if they are small. Otherwise the workers run
- * each Lloyd on all their rows, and breaths are shorter. Either way the effort follows from the
- * shape of the job, never from the clock. */
+ * each Lloyd on all their rows, and breaths are shorter. effort.h chooses. */
 #pragma once
 
 #include "master/fit/breathing.h"
+#include "master/fit/effort.h"
 #include "master/fit/lloyd.h"
 
 struct refine {
     struct lloyd *lloyd; /* borrowed, to run the workers' iterations */
     struct breathing breathing;
     double row_values;
-    uint64_t most_breaths_on_workers;
-    bool start_may_be_best; /* so a coreset's centres must beat it on all the rows */
+    uint64_t most_breaths_on_many_rows; /* these two as in effort.h */
+    bool start_may_be_best;             /* so a coreset's centres must beat it on all the rows */
     enum {
         REFINE_WEIGHING, /* the start, to draw a coreset by */
         REFINE_DRAWING,
@@ -23,24 +23,12 @@ struct refine {
         REFINE_FETCHING,
         REFINE_SPREADING, /* with the added centres */
     } state;
-    const struct effort *effort;
-    size_t coreset_rows;
+    struct effort effort;
     struct shortlist coreset;
     struct table start;
     double start_cost;
     struct table centres; /* at the end, the result */
 };
-
-/* What decides the effort. None of it may depend on how the rows are shared out. */
-struct refine_job {
-    size_t k;
-    struct shape seen;
-    double row_values; /* that are stored, on average */
-    const struct metric *metric;
-};
-
-/* 0 if the breaths would run on the workers. */
-size_t refine_coreset_rows(struct refine_job job);
 
 /* The caller has set the members before `state`, and of the breathing only its engine, treatment
  * and seed. This takes over the centres. It asks for no step if there is nothing to gain. */

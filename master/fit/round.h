@@ -45,7 +45,7 @@ static inline void meter_start(struct meter *meter, const char *step, size_t tot
 
 struct round {
     struct shape shape;          /* of the dataset */
-    uint64_t stored;             /* its values, as dataset_stored() counts them */
+    uint64_t rough_values;       /* from its shards' bytes, so it must decide no result */
     struct shape seen;           /* of the rows that the steps are about */
     struct placed_shard *shards; /* in row order; owned */
     size_t shard_count;

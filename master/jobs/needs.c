@@ -4,8 +4,8 @@
 #include "common/engine/search/search.h"
 #include "common/engine/spread.h"
 #include "common/exact/bits.h"
+#include "master/fit/effort.h"
 #include "master/fit/examples.h"
-#include "master/fit/refine.h"
 
 /* Bytes for each row: */
 #define SEEDING_BYTES 14     /* its nearest seed, the distance, and a bound on that */
@@ -110,20 +110,28 @@ static double centre_values(const struct sizes *sizes, double k, double rows, st
     return fmin(k * sizes->columns, sizes->shape.sparse ? stored : INFINITY);
 }
 
-/* Lloyd's passes. A worker has the centres, and again as packed and unpacked, and its sums as kept,
- * read and packed. Sparse sums are not kept, but moved rows count in two clusters' gains. The
- * master has the current, previous and moved centres, a request, and the totals. */
+/* A worker has the centres, and again as packed and unpacked. The master has the current, previous
+ * and moved centres, and a request. */
+static struct stage measuring(const struct sizes *sizes, double k, double rows, struct load load)
+{
+    const double values = centre_values(sizes, k, (double)sizes->shape.rows, load);
+    const double spreads = k * (double)sizeof(struct spread);
+    return (struct stage){rows * LABEL_BYTES + values * (CENTRE_BYTES + 2 * sizes->value) +
+                              k * CLUSTER_BYTES + spreads * (load.threads + 3),
+                          values * sizes->value * (sizes->fit->restarts > 1 ? 8 : 4) +
+                              (double)load.parts * 2 * spreads};
+}
+
+/* Lloyd's passes add the master's totals, and a worker's sums as kept, read and packed. Sparse ones
+ * are not kept, but moved rows count in two clusters' gains. */
 static struct stage passes(const struct sizes *sizes, double k, double rows, struct load load)
 {
-    const double all = (double)sizes->shape.rows, values = centre_values(sizes, k, all, load);
-    const double sums = centre_values(sizes, k, rows, load) * sum_bytes(sizes);
-    const double totals = values * sum_bytes(sizes) + k * (double)sizeof(struct table);
-    const double spreads = k * (double)sizeof(struct spread);
-    const double row = LABEL_BYTES + (sizes->shape.sparse ? SPARSE_MOVE_BYTES : 0);
-    return (struct stage){rows * row + values * (CENTRE_BYTES + 2 * sizes->value) + 3 * sums +
-                              k * CLUSTER_BYTES + spreads * (load.threads + 3),
-                          values * sizes->value * (sizes->fit->restarts > 1 ? 8 : 4) + totals +
-                              (double)load.parts * 2 * spreads};
+    struct stage stage = measuring(sizes, k, rows, load);
+    stage.worker += 3 * centre_values(sizes, k, rows, load) * sum_bytes(sizes) +
+                    (sizes->shape.sparse ? rows * SPARSE_MOVE_BYTES : 0);
+    stage.master += centre_values(sizes, k, (double)sizes->shape.rows, load) * sum_bytes(sizes) +
+                    k * (double)sizeof(struct table);
+    return stage;
 }
 
 /* Lloyd on so many weighted rows that the master holds. */
@@ -148,6 +156,20 @@ static struct stage seeding(const struct sizes *sizes, struct load load)
                           on_the_master(sizes, k, candidates, load)};
 }
 
+/* The workers have only measured the start, and keep no sums. The polish takes Lloyd's place. */
+static struct stage on_a_coreset(const struct sizes *sizes, struct effort effort,
+                                 double most_centres, struct load load)
+{
+    const double k = (double)sizes->fit->k, drawn = (double)effort.coreset_rows;
+    const double fetched = drawn * (sizes->value * sizes->row_values + DRAWN_BYTES);
+    const double polish = effort.polish ? (k + KERNEL_LANES) * sizes->columns * sizeof(double) : 0;
+    struct stage stage = measuring(sizes, k, (double)load.rows, load);
+    stage.worker += fetched / (double)load.parts * 2;
+    stage.master +=
+        fetched + fmax(on_the_master(sizes, most_centres, drawn, load), fetched + polish);
+    return stage;
+}
+
 static double total(struct stage stage, struct load load)
 {
     return stage.worker + (load.with_master ? stage.master / (double)load.parts : 0);
@@ -165,17 +187,13 @@ static double largest_stage(const struct sizes *sizes, bool has_start, struct lo
         return most;
 
     const struct shape seen = seen_shape(sizes);
-    const struct metric *metric = metric_numbered(sizes->view->metric);
-    const double drawn =
-        (double)refine_coreset_rows((struct refine_job){fit->k, seen, sizes->row_values, metric});
+    const struct effort effort = effort_for((struct effort_basis){
+        fit->k, seen, sizes->row_values, .metric = metric_numbered(sizes->view->metric)});
     const double more = k * (seen.sparse ? 1.5 : 1.125); /* in a breath */
-    struct stage breath = passes(sizes, drawn > 0 ? k : more, rows, load);
-    const double fetched = drawn * (sizes->value * sizes->row_values + DRAWN_BYTES);
-    breath.worker += fetched / (double)load.parts * 2;
-    const double polished = seen.sparse ? (k + KERNEL_LANES) * sizes->columns * sizeof(double) : 0;
-    if (drawn > 0)
-        breath.master += fetched + on_the_master(sizes, more, drawn, load) + polished;
-    return fmax(total(breath, load), most);
+    return fmax(total(effort.coreset_rows ? on_a_coreset(sizes, effort, more, load)
+                                          : passes(sizes, more, rows, load),
+                      load),
+                most);
 }
 
 uint64_t needs_of_worker(const struct dataset *dataset, const Lloyd__JobRecord *job,

@@ -111,7 +111,7 @@ void run_start(struct master *master, struct job *job, struct plan *plan)
     run->labels_only = info->state == LLOYD__JOB_INFO__STATE__DONE;
     run->stopped = info->stopped;
     run->round.shape = run->dataset->shape;
-    run->round.stored = dataset_stored(run->dataset);
+    run->round.rough_values = dataset_stored(run->dataset);
     struct engine engine = master->options.engine;
     engine.stop = &run->ended;
     fit_init(&run->fit, info->fit, &run->round, &engine, master->options.memory, &run->stopped);

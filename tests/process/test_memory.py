@@ -28,9 +28,9 @@ def weighted():
     return rows
 
 
-def words():
+def words(rows=40_000):
     """Spread evenly over many columns, so the centres have nearly as many values as the rows."""
-    random, rows, each = np.random.default_rng(0), 40_000, 10
+    random, each = np.random.default_rng(0), 10
     columns = np.arange(each) * 5000 + random.integers(5000, size=(rows, each))
     parts = random.random(rows * each), columns.ravel(), np.arange(rows + 1) * each
     return scipy.sparse.csr_matrix(parts)
@@ -45,6 +45,7 @@ JOBS = {
     ),
     "candidates": (lambda: noise(8000, 256), "-k 1500 --init parallel"),
     "coreset": (lambda: noise(60_000, 96), "-k 24 --report report.html"),
+    "polished": (lambda: words(12_000), "-k 16"),
     "chosen": (weighted, "-k 20 --weights 3 --missing skip --standardize --init plusplus"),
     "manhattan": (
         lambda: noise(2_000_000, 8, np.float16),

@@ -132,6 +132,12 @@ def test_few_iterations_bound_the_workers_refinement_unless_it_is_asked_for(lloy
     assert 0 < breaths("--max-iter", 16) < breaths("--max-iter", 10, "--refine")
 
 
+def test_few_wide_rows_are_refined_whatever_the_iterations(lloyd):
+    data = lloyd.write("rows.npy", np.random.default_rng(0).random((1100, 64)))
+    lloyd.output("fit", data, "-k", 6, "--max-iter", 2, "--trace", "trace.jsonl")
+    assert sum(line["step"] == "refine" for line in lloyd.trace()) > 1
+
+
 def test_restarts_of_a_fixed_start_need_refinement(lloyd):
     data = lloyd.write("rows.npy", blobs(2, 2, 10))
     for start in (["--start", data], ["-k", 2, "--init", "first"]):

@@ -278,6 +278,7 @@ void world_init(struct world *world, struct cluster_plan plan, struct core *user
     world->store->instant = !plan.faults;
     for (size_t w = 0; w < MOST_WORKERS; w++) {
         world->hosts[w].vault = vault_in_memory();
+        world->hosts[w].vault->instant = !plan.faults;
         /* Some join late, and take their share. */
         world->hosts[w].down_until =
             w >= plan.workers ? INFINITY : up_to(world, happens(world, 4) ? 20 : 0.2);

@@ -83,7 +83,7 @@ static void fill_range(void *context, size_t range, unsigned thread)
             const size_t cursor = cursors[part.indices[i]], is_list = cursor % 2;
             cursors[part.indices[i]] = cursor + 2 * is_list;
             index.ids[cursor / 2] = (uint32_t)c;
-            index.values[cursor / 2 + (c & (is_list - 1))] = ((const double *)part.values)[i];
+            index.values[cursor / 2 + (is_list ? 0 : c)] = ((const double *)part.values)[i];
         }
     }
 }

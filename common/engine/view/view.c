@@ -194,7 +194,7 @@ struct block_loop {
     void *context;
 };
 
-static bool is_stopped(const struct view *view)
+bool view_is_stopped(const struct view *view)
 {
     return view->engine.stop && atomic_load_explicit(view->engine.stop, memory_order_relaxed);
 }
@@ -202,7 +202,7 @@ static bool is_stopped(const struct view *view)
 static void run_block(void *context, size_t item, unsigned thread)
 {
     const struct block_loop *loop = context;
-    if (!is_stopped(loop->view))
+    if (!view_is_stopped(loop->view))
         loop->run(loop->context, &loop->view->blocks[item], thread);
 }
 
@@ -210,7 +210,7 @@ bool view_for_blocks(const struct view *view, block_fn *run, void *context)
 {
     struct block_loop loop = {view, run, context};
     pool_for(view->engine.pool, view->block_count, run_block, &loop);
-    return !is_stopped(view);
+    return !view_is_stopped(view);
 }
 
 static int compare_row_to_block(const void *key, const void *item)

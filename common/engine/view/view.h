@@ -82,6 +82,7 @@ typedef void block_fn(void *context, const struct block *block, unsigned thread)
 
 /* Returns false if it was stopped, and then some blocks were left out. */
 bool view_for_blocks(const struct view *view, block_fn *run, void *context);
+bool view_is_stopped(const struct view *view);
 
 /* The block with a global row, or NULL if the view lacks it. */
 const struct block *view_find(const struct view *view, uint64_t row);
