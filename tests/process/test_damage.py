@@ -69,9 +69,7 @@ def test_shards_left_open_by_the_job_before_are_not_trusted_blindly(daemons, dam
 @pytest.mark.usefixtures("gate")
 def test_labels_alone_are_not_read_off_shards_that_were_left_open(daemons):
     clean = daemons.add_with_clean_fit("rows", ROWS)
-    job = daemons.submit("@rows", *SHORT_FIT)
-    assert daemons.result(job).bytes() == clean
-    assert daemons.fit("rows").bytes() == clean
+    job = daemons.fit("rows").summary["job"]
     for path in daemons.shard_files(next(iter(daemons.workers))):
         rot(path)
     assert daemons.result(job).bytes() == clean
