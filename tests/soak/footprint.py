@@ -9,7 +9,9 @@ from driver import until
 
 KIB = 1024
 TRIM_SECONDS = 5  # within which an idle daemon gives its free memory back
-SAMPLES = 3
+# Together longer than from one trim to the next. Now and then the kernel fills an idle heap out to
+# huge pages, which the next trim gives back.
+SAMPLES, SAMPLE_SECONDS = 12, 0.25
 # Pages that live objects keep from being given back, and stacks that have been deeper.
 MEMORY_SLACK_KIB = 1024
 DISK_SLACK_KIB = 64  # two of the database's pages
@@ -48,7 +50,7 @@ def footprint(daemon, state):
         memory = re.search(r"RssAnon:\s*(\d+)", (process / "status").read_text())[1]
         descriptors = len(list((process / "fd").iterdir()))
         looks.append((int(memory), descriptors, (process / "maps").read_text().count(".shard")))
-        time.sleep(0.2)
+        time.sleep(SAMPLE_SECONDS)
     assert kib_of(state.glob("*.db-wal")) <= MOST_LOG_KIB
     files = [path for path in state.iterdir() if path.suffix not in (".shard", ".db-wal")]
     return Footprint(*map(min, zip(*looks, strict=True)), kib_of(files))
