@@ -1,7 +1,6 @@
 #include "common/engine/sums/update.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/base/alloc.h"
 #include "common/engine/sums/centroid.h"
@@ -14,6 +13,7 @@ struct update {
     bool sparse;
     size_t k;
     struct table *totals; /* a row for each cluster */
+    int64_t *cells;       /* of all the dense totals, which borrow them */
     bool *stale;          /* per cluster: its centre may not be the mean of its total */
     struct tally *tallies;
 };
@@ -33,10 +33,9 @@ struct update *update_new(struct pool *pool, const struct grid *grid, const stru
         .tallies = tallies_new(pool_threads(pool), grid, sparse),
     };
     const size_t cells = grid_cells(grid);
-    int64_t *dense = sparse ? NULL : alloc_cleared(k, cells * sizeof *dense);
-    for (size_t c = 0; dense && c < k; c++)
-        update->totals[c] = table_over(VALUE_I64, 1, cells, dense + c * cells);
-    update->totals->owned = !sparse; /* the first frees them all */
+    update->cells = sparse ? NULL : alloc_cleared(k, cells * sizeof *update->cells);
+    for (size_t c = 0; !sparse && c < k; c++)
+        update->totals[c] = table_over(VALUE_I64, 1, cells, update->cells + c * cells);
     return update;
 }
 
@@ -48,6 +47,7 @@ void update_free(struct update *update)
         table_free(&update->totals[c]);
     tallies_free(update->tallies, pool_threads(update->pool));
     free(update->totals);
+    free(update->cells);
     free(update->stale);
     free(update);
 }
