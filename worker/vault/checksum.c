@@ -1,4 +1,8 @@
 #include <xxhash.h>
+/* It makes the same names stand for functions that use the processor's widest vectors. */
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
 
 #include "common/base/numbers.h"
 #include "worker/vault/vault.h"

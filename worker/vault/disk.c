@@ -23,6 +23,7 @@
 #define SHARD_SUFFIX ".shard"
 #define PARTIAL_SUFFIX ".partial"
 #define NAME_BYTES 64
+#define STRETCH_BYTES (2 * MIB)
 
 /* A shard's file has its header, and then these, each from a multiple of 8 bytes. */
 enum array {
@@ -85,28 +86,44 @@ static size_t array_size(const struct shard_header *header, enum array array)
 
 /* --- Writing --- */
 
-static bool write_pieces(FILE *file, const struct piece *pieces, size_t count)
+/* The disk starts on each stretch while the next is being copied. */
+static bool append(int file, struct piece piece, size_t *end)
 {
-    for (size_t p = 0; p < count; p++) {
-        if (pieces[p].size == 0)
-            continue;
-        fwrite(pieces[p].bytes, 1, pieces[p].size, file);
-        fwrite(&(uint64_t){0}, 1, round_up(pieces[p].size, 8) - pieces[p].size, file);
+    for (size_t done = 0; done < piece.size;) {
+        const size_t size = MIN(piece.size - done, STRETCH_BYTES - *end % STRETCH_BYTES);
+        const ssize_t written = write(file, (const char *)piece.bytes + done, size);
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+        *end += (size_t)written;
+        if (*end % STRETCH_BYTES == 0)
+            sync_file_range(file, (off_t)(*end - STRETCH_BYTES), STRETCH_BYTES,
+                            SYNC_FILE_RANGE_WRITE);
     }
-    return fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
+    return true;
+}
+
+static bool write_pieces(int file, const struct piece *pieces, size_t count)
+{
+    size_t end = 0;
+    for (size_t p = 0; p < count; p++)
+        if (!append(file, pieces[p], &end) ||
+            !append(file, (struct piece){&(uint64_t){0}, round_up(end, 8) - end}, &end))
+            return false;
+    return fsync(file) == 0;
 }
 
 static bool write_durably(const struct disk_vault *disk, const char *name,
                           const struct piece *pieces, size_t count, struct error *error)
 {
     char *partial = alloc_printf("%s/%s" PARTIAL_SUFFIX, disk->path, name);
-    FILE *file = fopen(partial, "we");
+    const int file = open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE);
     const bool written =
-        (file && write_pieces(file, pieces, count) &&
+        (file >= 0 && write_pieces(file, pieces, count) &&
          renameat(AT_FDCWD, partial, disk->folder, name) == 0 && fsync(disk->folder) == 0) ||
         fail(disk, name, error);
-    if (file)
-        fclose(file);
+    if (file >= 0)
+        close(file);
     if (!written)
         unlink(partial);
     free(partial);
