@@ -98,6 +98,9 @@ bool client_read_labels(struct client *client, const Lloyd__FitDone *done, bool 
 /* Says that no more labels are wanted. It only saves the cluster a wait, so it cannot fail. */
 void client_release_job(struct client *client, uint64_t job);
 
+/* Asks for a finished job to be removed, and does not wait to hear whether it was. */
+void client_discard_job(struct client *client, uint64_t job);
+
 Lloyd__JobList *client_list_jobs(struct client *client, struct arena *arena, struct error *error);
 Lloyd__JobInfo *client_show_job(struct client *client, uint64_t job, struct arena *arena,
                                 struct error *error);

@@ -157,9 +157,19 @@ bool client_read_labels(struct client *client, const Lloyd__FitDone *done, bool 
     return ok;
 }
 
-void client_release_job(struct client *client, uint64_t job)
+static void tell_of_job(struct client *client, Lloyd__ClientRequest__KindCase kind, uint64_t job)
 {
     Lloyd__JobId head = LLOYD__JOB_ID__INIT;
     head.job = job;
-    client_tell(client, (struct request){REQUEST(RELEASE_JOB), .head = &head});
+    client_tell(client, (struct request){kind, .head = &head});
+}
+
+void client_release_job(struct client *client, uint64_t job)
+{
+    tell_of_job(client, REQUEST(RELEASE_JOB), job);
+}
+
+void client_discard_job(struct client *client, uint64_t job)
+{
+    tell_of_job(client, REQUEST(REMOVE_JOB), job);
 }

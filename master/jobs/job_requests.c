@@ -17,7 +17,7 @@ static Lloyd__Fit *abridge(const Lloyd__Fit *fit, struct arena *arena)
     return copy;
 }
 
-void serve_list_jobs(struct master *master, struct caller caller)
+static void list_jobs(struct master *master, struct caller caller)
 {
     struct draft draft;
     Lloyd__JobList *list = reply_draft(&draft, LLOYD__CLIENT_REPLY__KIND_JOBS);
@@ -32,6 +32,24 @@ void serve_list_jobs(struct master *master, struct caller caller)
     }
     arena_adopt(&draft.arena, list->jobs);
     reply_send(master, caller, &draft, NULL);
+}
+
+static void on_removals_over(struct master *master, const struct entry *entry,
+                             const struct error *error)
+{
+    (void)error;
+    list_jobs(master, entry->caller);
+}
+
+/* Whoever asked for a removal may not have waited for it. */
+void serve_list_jobs(struct master *master, struct caller caller)
+{
+    TAILQ_FOREACH_SAFE (job, &master->jobs)
+        if (job->removing) {
+            journal_add(master, entry_new(on_removals_over, 0, caller));
+            return;
+        }
+    list_jobs(master, caller);
 }
 
 bool serve_wait(struct master *master, struct caller caller, const Lloyd__Wait *request,

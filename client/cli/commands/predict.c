@@ -87,9 +87,8 @@ static bool run_job(struct prediction *prediction, struct shape rows, struct err
                     add_result(prediction, &follower->result, error);
     /* Its record would hold nothing that the model does not. */
     if (job && !prediction->venue.is_embedded && !*call->dialling.interrupted &&
-        (ok || error->kind != ERROR_UNREACHABLE) &&
-        client_remove_job(call->client, job->job, &(struct error){0}))
-        job = NULL;
+        (ok || error->kind != ERROR_UNREACHABLE))
+        client_discard_job(call->client, job->job);
     venue_leave(&prediction->venue, call, job, false);
     follower->job = NULL;
     arena_free(&follower->result.arena);
