@@ -209,6 +209,7 @@ void job_free(struct master *master, struct job *job)
 {
     TAILQ_REMOVE(&master->jobs, job, link);
     arena_free(&job->arena);
+    buffer_release(job->start);
     free(job->note);
     free(job);
 }

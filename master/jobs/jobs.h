@@ -12,8 +12,10 @@ struct job {
     struct arena arena;
     Lloyd__JobRecord *record;    /* in the arena; its state may be ahead of the store's */
     Lloyd__JobRecord *finishing; /* the next, with its result, while that is being committed */
-    bool durable;                /* the store has what a run would start from */
     bool removing;               /* its removal is */
+    bool starting_over;          /* the removal of its checkpoint is */
+    bool durable;                /* its submit has been: until then it runs, but stores nothing */
+    struct buffer *start;        /* until then, its starting centres, if it has any */
     bool unsaved;                /* the store refused its record, which will be offered again */
     bool interrupted;            /* by a restart, so it may have a checkpoint from an earlier run */
     bool released;

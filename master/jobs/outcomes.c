@@ -56,7 +56,8 @@ void job_on_failure(struct master *master, struct job *job, const struct error *
     Lloyd__Failure *failure = wire_failure(&arena, error);
     failure->place = place;
     end_without_result(master, job, JOB_STATE(FAILED), failure);
-    job_save(master, job, NOBODY);
+    if (job->durable)
+        job_save(master, job, NOBODY);
     arena_free(&arena);
 }
 
@@ -111,10 +112,12 @@ static void on_checkpoint_dropped(struct master *master, const struct entry *ent
                                   const struct error *error)
 {
     struct job *job = job_find(master, entry->subject, NULL);
-    if (job && error)
+    if (!job)
+        return;
+    job->starting_over = false;
+    master->due.schedule = true;
+    if (error)
         job_on_failure(master, job, error, NULL);
-    else if (job)
-        job->durable = master->due.schedule = true;
 }
 
 void job_start_over(struct master *master, struct job *job)
@@ -124,7 +127,8 @@ void job_start_over(struct master *master, struct job *job)
     job_end_run(master, job);
     info->state = JOB_STATE(QUEUED);
     info->iterations = 0;
-    job->durable = job->interrupted = false;
+    job->interrupted = false;
+    job->starting_over = true;
     struct entry *entry = entry_new(on_checkpoint_dropped, info->job, NOBODY);
     entry_put(entry, LLOYD__RECORD_KIND__RECORD_CHECKPOINT, info->job, NULL);
     journal_add(master, entry);

@@ -20,10 +20,16 @@ static void on_submitted(struct master *master, const struct entry *entry,
 {
     struct job *job = job_find(master, entry->subject, NULL);
     job_answer(master, entry, error);
-    if (job && error)
+    if (job && error) {
+        job_end_run(master, job);
         job_free(master, job);
-    else if (job)
+    } else if (job) {
         job->durable = master->due.schedule = true;
+        buffer_release(job->start);
+        job->start = NULL;
+        if (job_info(job)->state == JOB_STATE(FAILED))
+            job_save(master, job, NOBODY);
+    }
 }
 
 static struct dataset *admit(const struct master *master, const Lloyd__Submit *request,
@@ -84,7 +90,9 @@ static struct job *enqueue(struct master *master, struct caller caller,
     entry_put(entry, LLOYD__RECORD_KIND__RECORD_START, info.job, buffer_retain(start));
     entry_put_counters(entry, master);
     struct job *job = job_add(master, &record);
+    job->start = buffer_retain(start);
     journal_add(master, entry);
+    master->due.schedule = true;
     arena_free(&arena);
     return job;
 }
@@ -159,7 +167,7 @@ void jobs_schedule(struct master *master)
     TAILQ_FOREACH_SAFE (job, &master->jobs)
         running[is_small(job)] += job_info(job)->state == JOB_STATE(RUNNING);
     TAILQ_FOREACH_SAFE (job, &master->jobs) {
-        if (job_is_finished(job) || job->run || job->finishing || !job->durable)
+        if (job_is_finished(job) || job->run || job->finishing || job->starting_over)
             continue;
         if (running[is_small(job)] < RUNNING_PER_SIZE) {
             try_to_start(master, job);

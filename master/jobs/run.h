@@ -9,7 +9,8 @@
 #define MOST_READERS 64
 
 enum duty {
-    DUTY_OPEN, /* read the job's tables from the store, and begin */
+    DUTY_BEGIN, /* a job that is not in the store yet */
+    DUTY_OPEN,  /* read the job's tables from the store, and begin */
     DUTY_ADVANCE,
     DUTY_ASK,
     DUTY_ASK_WHOLE,
@@ -57,7 +58,7 @@ struct run {
     struct round round;
     enum duty duty;
     bool wants_checkpoint;
-    struct buffer *request, *answer, *checkpoint;
+    struct buffer *start, *request, *answer, *checkpoint;
     struct error error;
 };
 
@@ -83,7 +84,7 @@ void run_read_meter(struct master *master, const struct run *run);
 /* Does nothing unless the run is idle and has a plan. */
 void run_serve_next_reader(struct master *master, struct run *run);
 
-/* Passes on the result, if it has one and its audit is over. */
+/* Passes on the result, if it has one, its job is durable and its audit is over. */
 void run_offer_result(struct master *master, struct run *run);
 
 /* A part has replied for the first time under this plan. */

@@ -38,7 +38,8 @@ static void perform(struct task *task)
     struct run *run = (struct run *)task;
     buffer_release(run->request);
     run->request = NULL;
-    if ((run->duty == DUTY_OPEN && !open_fit(run)) ||
+    if ((run->duty == DUTY_BEGIN && !fit_begin(&run->fit, &run->round, run->start, NULL)) ||
+        (run->duty == DUTY_OPEN && !open_fit(run)) ||
         (run->duty == DUTY_ADVANCE && !advance_fit(run)))
         return;
     if (run->round.next != NO_STEP)
@@ -52,7 +53,8 @@ void run_start_task(struct master *master, struct run *run, enum duty duty)
     run->task_out = true;
     run->wants_checkpoint =
         !run->store->instant && master->now >= run->last_checkpoint + CHECKPOINT_SECONDS;
-    const bool brief = duty == DUTY_ASK || (duty == DUTY_OPEN && run->store->instant) ||
+    const bool brief = duty == DUTY_BEGIN || duty == DUTY_ASK ||
+                       (duty == DUTY_OPEN && run->store->instant) ||
                        (duty == DUTY_ADVANCE && fit_is_brief_after(&run->fit, &run->round));
     run->task = (struct task){perform, brief};
     outbox_run(master->outbox, &run->task);
@@ -107,7 +109,8 @@ static void pass_on_labels(struct master *master, struct run *run)
 
 void run_offer_result(struct master *master, struct run *run)
 {
-    if (run->task_out || run->labels_only || !run->answer || !run_audit(master, run))
+    if (run->task_out || run->labels_only || !run->answer || !run->job->durable ||
+        !run_audit(master, run))
         return;
     struct arena arena = {0};
     Lloyd__FitDone done = LLOYD__FIT_DONE__INIT;

@@ -37,7 +37,8 @@ static void adopt_plan(struct master *master, struct run *run, struct plan *plan
         run->began = run->init_ended = run->last_checkpoint = master->now;
         if (run->plan.for_master)
             run->fit.engine.memory = run->plan.for_master;
-        run_start_task(master, run, DUTY_OPEN);
+        run->start = buffer_retain(run->job->start);
+        run_start_task(master, run, run->job->durable ? DUTY_OPEN : DUTY_BEGIN);
     } else if (run->round.next != NO_STEP) {
         outbox_log(master->outbox, "job %" PRIu64 " goes on, with %zu worker%s", run->job_id,
                    run->plan.part_count, run->plan.part_count == 1 ? "" : "s");
@@ -125,6 +126,7 @@ void run_start(struct master *master, struct job *job, struct plan *plan)
 void run_free(struct master *master, struct run *run)
 {
     TAILQ_REMOVE(&master->runs, run, link);
+    buffer_release(run->start);
     buffer_release(run->request);
     buffer_release(run->answer);
     buffer_release(run->checkpoint);

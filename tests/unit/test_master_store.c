@@ -74,6 +74,21 @@ END_TEST
 
 /* --- A full disk --- */
 
+START_TEST(a_job_that_began_ahead_of_a_refused_submit_leaves_nothing)
+{
+    put_dataset(DATASET, ROWS, 1, 1);
+    desk_start(desk);
+    join(1, 1);
+    desk->disk_full = true;
+    assert_refused(submit(fit_of(DATASET), 1), "full");
+    ck_assert_uint_eq(jobs()->n_jobs + status()->workers[0]->memory_reserved, 0);
+    desk->disk_full = false;
+    desk_tick(desk, 2);
+    desk_start(desk);
+    ck_assert_uint_eq(jobs()->n_jobs, 0);
+}
+END_TEST
+
 START_TEST(a_stop_or_cancel_is_recorded_once_there_is_room)
 {
     put_jobs(2, STATE(QUEUED));
@@ -143,6 +158,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_record_is_read_however_much_memory_that_takes);
     tcase_add_test(tests, unknown_fields_in_a_view_are_not_stored);
     tcase_add_test(tests, damage_drops_the_checkpoint_of_a_job_that_has_not_resumed);
+    tcase_add_test(tests, a_job_that_began_ahead_of_a_refused_submit_leaves_nothing);
     tcase_add_test(tests, a_stop_or_cancel_is_recorded_once_there_is_room);
     tcase_add_test(tests, a_failure_is_recorded_once_there_is_room);
     tcase_add_test(tests, a_drain_is_recorded_once_there_is_room);
