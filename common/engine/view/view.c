@@ -10,13 +10,17 @@
 #define BLOCK_BYTES (128 * KIB)
 #define LEAST_BLOCK_ROWS 128
 #define SPARSE_BLOCK_ROWS 1024
+/* Threads end together if each takes several blocks, but each block has its overhead. */
+#define MOST_TURNS 8
+#define LEAST_TURN_VALUES (16 * KIB)
 
 static size_t choose_block_rows(const struct view *view)
 {
     const size_t cached =
         view->sparse ? SPARSE_BLOCK_ROWS : BLOCK_BYTES / (view->columns * sizeof(int16_t));
-    const size_t shared_out =
-        view->threads > 1 ? view->rows / (8 * (size_t)view->threads) : view->rows;
+    const size_t for_thread = divide_up(view->rows, view->threads);
+    const size_t turns = clamp_size(for_thread * view->stride / LEAST_TURN_VALUES, 1, MOST_TURNS);
+    const size_t shared_out = view->threads > 1 ? divide_up(for_thread, turns) : view->rows;
     return round_up(clamp_size(MIN(cached, shared_out), LEAST_BLOCK_ROWS, MOST_BLOCK_ROWS),
                     KERNEL_ROW_STEP);
 }
