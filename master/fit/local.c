@@ -77,7 +77,11 @@ bool local_settle(struct local *local, struct patience patience, struct table *c
                   struct wishes wishes, struct measurement *measurement)
 {
     struct assignment *assignment;
-    bool finished = iterate(local, patience, centres, &assignment);
+    bool finished = true;
+    if (patience.iterations)
+        finished = iterate(local, patience, centres, &assignment);
+    else
+        assignment = assignment_new(local->search, centres, NULL);
     if (measurement) {
         *measurement = (struct measurement){0};
         finished = finished && measure(assignment, wishes, measurement);

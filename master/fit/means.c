@@ -129,7 +129,7 @@ struct means *means_new(const struct local *local, const struct table *centres,
     struct means *means = view->sparse ? new_sparse(local, lanes) : new_dense(local, centres);
     means->count = centres->rows;
     means->weights = alloc_zeroed(means->count, sizeof *means->weights);
-    means->distances = alloc_cleared(lanes + (view->sparse ? 0 : view->stride), sizeof(double));
+    means->distances = alloc_cleared(distance_scratch_for(view, means->count), sizeof(double));
     for (const struct block *block = view->blocks; block < view->blocks + view->block_count;
          block++)
         for (size_t r = 0; r < block->count; r++)

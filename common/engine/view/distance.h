@@ -7,15 +7,21 @@
  * differences folded in column order. */
 #pragma once
 
+#include "common/base/numbers.h"
 #include "common/engine/view/centres.h"
 
 /* From row picks[i], or row i if `picks` is NULL, to centre ids[i]. */
 void distance_of_pairs(const struct centres *centres, const struct block *block,
                        const pick_t *picks, const int32_t *ids, size_t count, double *distances);
 
+static inline size_t distance_scratch_for(const struct view *view, size_t centres)
+{
+    return round_up(centres, KERNEL_LANES) + (view->sparse ? 0 : view->stride);
+}
+
 static inline size_t distance_scratch(const struct centres *centres)
 {
-    return centres->padded_count + (centres->view->sparse ? 0 : centres->view->stride);
+    return distance_scratch_for(centres->view, centres->count);
 }
 
 /* From one row to every centre, and infinity in the padding. `distances` has room for
