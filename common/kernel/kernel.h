@@ -117,6 +117,13 @@ struct centre_group {
     int32_t first_slot;
 };
 
+/* Rows, laid out as a group's centres are. There is room for a stride for each, and for as many
+ * rows as make a multiple of KERNEL_LANES. */
+struct abreast {
+    double *values;
+    size_t rows, columns;
+};
+
 struct candidate {
     pick_t row;
     int32_t slot, score; /* a score is a squared distance between points */
@@ -203,7 +210,7 @@ struct ranking {
 struct kernel {
     const char *name;
 
-    /* --- Dense rows (rows.h, reference.h, rounding.h) --- */
+    /* --- Dense rows (rows.h, reference.h, abreast.h, rounding.h) --- */
 
     /* Copies the rows as doubles, a stride apart. */
     void (*widen)(struct dense_rows rows, double *out);
@@ -219,6 +226,12 @@ struct kernel {
      * own_slots[row], which gets infinity. Gives them all, row after row, and each row's least. */
     void (*distances_across)(struct dense_rows rows, enum fold fold, struct centre_group group,
                              const int32_t *own_slots, double *distances, double *least);
+    /* Lays out rows, which have no picks, from the first on. */
+    void (*set_abreast)(struct dense_rows rows, size_t first, struct abreast out);
+    /* The first of the nearest centres in squares, and its reference distance, for each row up to a
+     * multiple of KERNEL_LANES. NaN counts as infinity. */
+    void (*nearest_abreast)(struct abreast rows, const double *centres, size_t count,
+                            int32_t *positions, double *least);
     /* Splits row i by `limbs` strides of splitters. Adds the limbs to cluster to[i] of `sums`, and
      * subtracts them from cluster from[i] unless that is negative. With `weights`, which are by
      * row, it splits the two terms of each exact product. */

@@ -1,6 +1,7 @@
 /* One kernel: the loops, over the vocabulary that the build names in ISA_HEADER. */
 #include ISA_HEADER
 
+#include "common/kernel/abreast.h"
 #include "common/kernel/bounds.h"
 #include "common/kernel/nibbles.h"
 #include "common/kernel/reference.h"
@@ -18,6 +19,8 @@ const struct kernel ISA_KERNEL = {
     .distances = distances,
     .distances_to_all = distances_to_all,
     .distances_across = distances_across,
+    .set_abreast = set_abreast,
+    .nearest_abreast = nearest_abreast,
     .transfer = transfer,
     .quantise = quantise,
     .add_exactly = add_exactly,

@@ -30,9 +30,10 @@ static struct pair pair_new(const struct table *rows, const struct kernel *kerne
 {
     struct pair pair;
     for (int i = 0; i < 2; i++) {
-        pair.views[i] = view_new(&(struct engine){.kernel = kernel, .plain = i == 0},
-                                 &(struct shard){.rows = *rows}, 1,
-                                 &(struct treatment){.metric = metric_numbered(metric)});
+        pair.views[i] =
+            view_new(&(struct engine){.kernel = kernel, .plain = i == 0, .always_screens = true},
+                     &(struct shard){.rows = *rows}, 1,
+                     &(struct treatment){.metric = metric_numbered(metric)});
         pair.searches[i] = search_new(pair.views[i]);
     }
     return pair;

@@ -18,7 +18,7 @@ static dice_t dice_for(int seed)
 static struct cluster_plan any_plan(dice_t *dice, const struct kernel *kernel)
 {
     static const size_t memories[] = {0, 0, 0, 1, 20 * KIB, 100 * KIB};
-    return (struct cluster_plan){
+    struct cluster_plan plan = {
         .dice = roll(dice, UINT64_MAX),
         .workers = 1 + roll(dice, 4),
         .shards = 1 + roll(dice, 7),
@@ -26,6 +26,8 @@ static struct cluster_plan any_plan(dice_t *dice, const struct kernel *kernel)
                    memories[roll(dice, COUNT_OF(memories))]},
         .faults = roll(dice, 4) == 0,
     };
+    plan.engine.always_screens = plan.dice % 4 != 0;
+    return plan;
 }
 
 static void make_dense(struct table *table)
@@ -94,7 +96,9 @@ START_TEST(less_memory_gives_the_plain_path_s_bytes)
     struct outcome expected = cluster_fit(plain_plan(), &rows, &start, request);
     for (size_t memory = rows.rows / 4; memory < rows.rows * (4 * rows.columns + 40); memory *= 3) {
         const struct cluster_plan plan = {
-            .workers = 1, .shards = 2, .engine = {kernel_supported(0), .memory = memory}};
+            .workers = 1,
+            .shards = 2,
+            .engine = {kernel_supported(0), .memory = memory, .always_screens = true}};
         struct outcome outcome = cluster_fit(plan, &rows, &start, request);
         const char *difference = outcome_difference(&outcome, &expected);
         ck_assert_msg(!difference, "with %zu bytes: %s", memory, difference);

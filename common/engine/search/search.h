@@ -64,6 +64,12 @@ size_t search_default_memory(size_t rows, size_t values);
 double *search_distances(const struct search *search, const struct block *block, unsigned thread,
                          pick_t row);
 
+static inline bool aims_afresh(const struct search *search)
+{
+    return search->aim == AIM_FIRST_PASS || search->aim == AIM_ONLY_PASS ||
+           search->aim == AIM_FIRST_SEEDS;
+}
+
 static inline bool aims_at_seeds(const struct search *search)
 {
     return search->aim >= AIM_FIRST_SEEDS;

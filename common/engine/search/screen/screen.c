@@ -51,8 +51,7 @@ static void prepare(struct search *search)
 {
     struct screen *screen = (struct screen *)search;
     screen->lattice.is_rounded = true;
-    if (search->aim == AIM_FIRST_PASS || search->aim == AIM_ONLY_PASS ||
-        search->aim == AIM_FIRST_SEEDS) {
+    if (aims_afresh(search)) {
         passes_forget(screen);
         seeds_forget(screen);
         make_lattice(screen);

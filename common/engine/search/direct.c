@@ -1,0 +1,185 @@
+#include "common/engine/search/direct.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/base/numbers.h"
+#include "common/engine/search/screen/screen.h"
+
+/* A term is one column of one distance. In terms, a distance costs so many beyond its own, and the
+ * screen so many: to set up, for each pass, and in a first pass for each row and each value. */
+#define TERMS_PER_DISTANCE 2
+#define SET_UP_TERMS (256 * KIB)
+#define PASS_TERMS (64 * KIB)
+#define SCREENING_TERMS 140
+#define ROUNDING_TERMS 2
+/* How many seeds will come is not known, so the rows alone decide. */
+#define MOST_SEEDING_VALUES (48 * KIB)
+
+/* A single pass lays out so many values at a time, which stay in the first cache. */
+#define VALUES_AT_A_TIME KIB
+
+struct direct {
+    struct search search;
+    /* Each is made on first use: */
+    struct search *screen;
+    double *kept;    /* the rows abreast, for more than one pass */
+    double *scratch; /* for each thread */
+};
+
+/* --- Measuring --- */
+
+static size_t rows_at_a_time(const struct view *view)
+{
+    return round_up(divide_up(VALUES_AT_A_TIME, view->stride), KERNEL_LANES);
+}
+
+/* Apart by more than the processor prefetches. */
+static size_t scratch_size(const struct view *view)
+{
+    return rows_at_a_time(view) * view->stride + 4 * KIB / sizeof(double);
+}
+
+static struct abreast kept_rows(const struct direct *direct, const struct block *block)
+{
+    const struct view *view = direct->search.view;
+    return (struct abreast){direct->kept + block->first * view->stride, block->count,
+                            view->columns};
+}
+
+static void keep_rows(struct direct *direct)
+{
+    const struct view *view = direct->search.view;
+    direct->kept = alloc_array(view->places, view->stride * sizeof *direct->kept);
+    for (const struct block *block = view->blocks; block < view->blocks + view->block_count;
+         block++)
+        view->engine.kernel->set_abreast(block_rows(block, NULL, block->count), 0,
+                                         kept_rows(direct, block));
+}
+
+static void find_nearest(const struct search *search, const struct block *block, unsigned thread,
+                         size_t first, size_t count, int32_t *nearest, double *distances)
+{
+    const struct direct *direct = (const struct direct *)search;
+    const struct view *view = search->view;
+    const struct kernel *kernel = view->engine.kernel;
+    const double *centres = search->centres->dense + first * view->stride;
+    if (direct->kept) {
+        kernel->nearest_abreast(kept_rows(direct, block), centres, count, nearest, distances);
+        return;
+    }
+    struct abreast some = {direct->scratch + thread * scratch_size(view), rows_at_a_time(view),
+                           view->columns};
+    for (size_t row = 0; row < block->count; row += some.rows) {
+        some.rows = MIN(some.rows, block->count - row);
+        kernel->set_abreast(block_rows(block, NULL, block->count), row, some);
+        kernel->nearest_abreast(some, centres, count, nearest + row, distances + row);
+    }
+}
+
+static void reassign(struct search *search, const struct block *block, unsigned thread,
+                     int32_t *labels, struct pairs *moves)
+{
+    const struct pairs listed = *moves;
+    const bool is_only = search->aim == AIM_ONLY_PASS;
+    find_nearest(search, block, thread, 0, search->centres->count,
+                 is_only ? labels : listed.centres, listed.distances);
+    size_t count = 0;
+    for (size_t row = 0; !is_only && row < block->count; row++) {
+        const int32_t nearest = listed.centres[row];
+        listed.rows[count] = (pick_t)row;
+        listed.centres[count] = nearest;
+        count += nearest != labels[row];
+    }
+    moves->count = count;
+}
+
+static void challenge(struct search *search, const struct block *block, unsigned thread,
+                      struct standing standing, struct pairs *hits)
+{
+    const struct pairs listed = *hits;
+    const size_t together = search->aim == AIM_TRIALS ? 1 : search->centres->count;
+    size_t count = 0;
+    for (size_t first = 0; first < search->centres->count; first += together) {
+        int32_t *nearest = listed.centres + count;
+        double *distances = listed.distances + count;
+        find_nearest(search, block, thread, first, together, nearest, distances);
+        for (size_t row = 0, rows = block->count; row < rows; row++) {
+            const double distance = distances[row];
+            listed.rows[count] = (pick_t)row;
+            listed.centres[count] = (int32_t)first + nearest[row];
+            listed.distances[count] = distance;
+            count += distance < standing.distances[row];
+        }
+    }
+    hits->count = count;
+}
+
+/* --- Passing on --- */
+
+static void reassign_by_screen(struct search *search, const struct block *block, unsigned thread,
+                               int32_t *labels, struct pairs *moves)
+{
+    struct search *screen = ((struct direct *)search)->screen;
+    screen->strategy->reassign(screen, block, thread, labels, moves);
+}
+
+static void challenge_by_screen(struct search *search, const struct block *block, unsigned thread,
+                                struct standing standing, struct pairs *hits)
+{
+    struct search *screen = ((struct direct *)search)->screen;
+    screen->strategy->challenge(screen, block, thread, standing, hits);
+}
+
+/* --- Choosing --- */
+
+static bool is_quicker(const struct search *search)
+{
+    const struct view *view = search->view;
+    const double rows = (double)view->rows, columns = (double)view->columns;
+    const double terms = (double)search->centres->count * (columns + TERMS_PER_DISTANCE);
+    if (view->engine.always_screens)
+        return false;
+    if (search->aim == AIM_ONLY_PASS)
+        return rows * (terms - SCREENING_TERMS - ROUNDING_TERMS * columns) <= SET_UP_TERMS;
+    return aims_at_seeds(search) ? view->stored <= MOST_SEEDING_VALUES : rows * terms <= PASS_TERMS;
+}
+
+static void prepare(struct search *search);
+
+static void free_direct(struct search *search)
+{
+    search_free(((struct direct *)search)->screen);
+    free(((struct direct *)search)->kept);
+    free(((struct direct *)search)->scratch);
+}
+
+static const struct strategy measuring = {prepare, reassign, challenge, free_direct,
+                                          .measures_in_only_pass = true};
+static const struct strategy screening = {prepare, reassign_by_screen, challenge_by_screen,
+                                          .free = free_direct};
+
+/* The screen builds on its earlier passes and seeds, so the choice holds until the next start. */
+static void prepare(struct search *search)
+{
+    struct direct *direct = (struct direct *)search;
+    const struct view *view = search->view;
+    if (aims_afresh(search))
+        search->strategy = is_quicker(search) ? &measuring : &screening;
+    if (search->strategy == &screening) {
+        if (!direct->screen)
+            direct->screen = screen_new(view);
+        search_aim(direct->screen, search->centres, search->aim);
+    } else if (search->aim != AIM_ONLY_PASS && !direct->kept) {
+        keep_rows(direct);
+    } else if (!direct->kept && !direct->scratch) {
+        direct->scratch = alloc_array(view->threads, scratch_size(view) * sizeof(double));
+    }
+}
+
+struct search *direct_new(const struct view *view)
+{
+    struct direct *direct = alloc_zeroed(1, sizeof *direct);
+    direct->search = (struct search){.strategy = &screening, .view = view};
+    return &direct->search;
+}
