@@ -115,6 +115,7 @@ struct embedded *embedded_start_on(const struct table *rows, unsigned threads, s
 {
     if (!table_check(rows, error))
         return NULL;
+    alloc_keep_some_freed();
     struct pool *pool = pool_new(threads ? threads : pool_default_threads());
     struct embedded *embedded =
         embedded_start(rows, 1, &(struct embedded_options){.workers = 1, .pool = pool}, error);

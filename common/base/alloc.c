@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/base/cgroup.h"
@@ -24,6 +25,9 @@
 #define PROGRAM_BYTES (12 * MIB)
 /* With this much memory, nothing is lost by keeping what is freed or by aligning to huge pages. */
 #define AMPLE_MEMORY (8 * KIB * MIB)
+/* A peak below this share of the memory stands for what is in use, which takes far longer to read.
+ */
+#define NEGLIGIBLE_SHARE 16
 
 static size_t given_limit;
 static size_t least_huge = 2 * HUGE_PAGE;
@@ -113,9 +117,23 @@ void alloc_keep_freed(void)
     free(request);
 }
 
+/* glibc keeps twice as much as the largest mapped block that was freed, unless it was told
+ * otherwise. */
+void alloc_keep_some_freed(void)
+{
+    static atomic_flag is_done = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&is_done))
+        return;
+    void *volatile request = malloc(MIN(memory_size(), AMPLE_MEMORY) / 512);
+    free(request);
+}
+
 static double machine_memory(void)
 {
-    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    static _Atomic double known;
+    if (known == 0)
+        known = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return known;
 }
 
 size_t memory_size(void)
@@ -148,6 +166,10 @@ size_t memory_for_work(void)
 
 size_t memory_in_use(void)
 {
+    struct rusage usage; /* a thread has its process's peak, and is quicker to ask about */
+    if (getrusage(RUSAGE_THREAD, &usage) == 0 &&
+        (size_t)usage.ru_maxrss * KIB <= memory_for_work() / NEGLIGIBLE_SHARE)
+        return (size_t)usage.ru_maxrss * KIB;
     FILE *pages = fopen("/proc/self/statm", "re");
     if (!pages)
         return 0;

@@ -26,6 +26,10 @@ char *alloc_printf(const char *format, ...) __attribute__((format(printf, 1, 2),
  * then on what is freed is kept for any thread to reuse, up to a small share of the memory. */
 void alloc_keep_freed(void);
 
+/* The same for a library, which must leave its program's settings alone. It does only what freeing
+ * any array of 16 MiB does, so that a small job does not fault its pages in anew. */
+void alloc_keep_some_freed(void);
+
 /* The machine's memory in bytes, or the cgroup's limit if that is less, as of the first call. */
 size_t memory_size(void);
 
@@ -42,5 +46,6 @@ bool memory_is_limited(void);
  * memory_for_rows(). */
 size_t memory_for_work(void);
 
-/* What this process holds, without its mapped files; 0 if that is not known. */
+/* What this process holds, without its mapped files; 0 if that is not known. It may be too high by
+ * a small share of memory_for_work(). */
 size_t memory_in_use(void);
