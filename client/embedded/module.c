@@ -1,14 +1,17 @@
 #include "client/embedded/module.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/embedded/embedded.h"
 #include "common/base/alloc.h"
+#include "common/base/clock.h"
 #include "common/wire/tables.h"
 #include "proto/api.pb-c.h"
 
 #define REPLY(name) LLOYD__CLIENT_REPLY__KIND_##name
+#define SECONDS_AWAY 0.01 /* from Python, which alone can handle a signal */
 
 struct module {
     struct embedded *embedded;
@@ -17,6 +20,7 @@ struct module {
     int32_t *labels;
     size_t rows, labelled;
     struct message for_python;
+    struct module_reply shown; /* of that */
 };
 
 const char *module_version(void)
@@ -97,8 +101,17 @@ static void take_labels(struct module *module, const struct buffer *body, struct
     module->labelled += count;
 }
 
-static void keep_for_python(struct module *module, struct message *message)
+static void keep_for_python(struct module *module, const Lloyd__ClientReply *reply,
+                            struct message *message)
 {
+    const struct buffer *head = message->head, *body = message->body;
+    const Lloyd__FitDone *done = reply->kind_case == REPLY(FIT_DONE) ? reply->fit_done : NULL;
+    module->shown = (struct module_reply){.head = head->bytes,
+                                          .body = body ? body->bytes : NULL,
+                                          .head_size = head->size,
+                                          .body_size = body ? body->size : 0,
+                                          .is_quiet_end = done && done->n_warnings == 0,
+                                          .cost = done ? done->cost : NAN};
     message_release(&module->for_python);
     module->for_python = *message;
     *message = (struct message){0};
@@ -114,7 +127,7 @@ static bool take_reply(struct module *module, const Lloyd__ClientReply *head,
         ask_for_result(module);
         return false;
     case REPLY(FIT_DONE):
-        keep_for_python(module, message);
+        keep_for_python(module, head, message);
         ask_for_labels(module);
         return false;
     case REPLY(LABELS):
@@ -126,12 +139,12 @@ static bool take_reply(struct module *module, const Lloyd__ClientReply *head,
         if (head->kind_case != REPLY(FAILURE) &&
             (head->kind_case != REPLY(PROGRESS) || !module->with_progress))
             return false;
-        keep_for_python(module, message);
+        keep_for_python(module, head, message);
         return true;
     }
 }
 
-bool module_receive(struct module *module, struct module_reply *reply)
+static bool receive_one(struct module *module)
 {
     struct message message;
     if (!switchboard_receive(embedded_switchboard(module->embedded), &message))
@@ -143,11 +156,15 @@ bool module_receive(struct module *module, struct module_reply *reply)
         &message, &arena);
     arena_free(&arena);
     message_release(&message);
-    if (!is_ready)
-        return false;
-    const struct buffer *head = module->for_python.head, *body = module->for_python.body;
-    *reply = (struct module_reply){head->bytes, body ? body->bytes : NULL, head->size,
-                                   body ? body->size : 0};
+    return is_ready;
+}
+
+bool module_receive(struct module *module, struct module_reply *reply)
+{
+    for (const double until = clock_seconds() + SECONDS_AWAY; !receive_one(module);)
+        if (clock_seconds() > until)
+            return false;
+    *reply = module->shown;
     return true;
 }
 

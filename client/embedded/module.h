@@ -10,6 +10,8 @@
 struct module_reply {
     const uint8_t *head, *body;
     size_t head_size, body_size;
+    bool is_quiet_end; /* a FitDone with no warnings, of which a prediction needs only: */
+    double cost;
 };
 
 struct module;

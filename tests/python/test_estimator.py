@@ -95,6 +95,8 @@ def test_predict_follows_centres_that_were_changed():
     model = lloyd.KMeans(4).fit(ROWS)
     model.cluster_centers_ = model.cluster_centers_[::-1]
     assert np.array_equal(model.predict(ROWS[:2]), 3 - model.labels_[:2])
+    model.cluster_centers_[:] = model.cluster_centers_[::-1].copy()
+    assert np.array_equal(model.predict(ROWS[:2]), model.labels_[:2])
 
 
 def test_cosine_refuses_changed_centres_that_are_not_of_unit_length():

@@ -63,6 +63,13 @@ def test_the_cli_finds_a_saved_models_columns_by_name(cli, venue):
     assert sorted(cli.files()) == ["labels.npy", "model", "rows.csv"]
 
 
+def test_one_model_labels_rows_of_any_kind_in_turn():
+    frame = pd.DataFrame(ROWS[:, :3], columns=[*"abc"])
+    fit = lloyd.Local().fit(frame, lloyd.Options(3))
+    for rows in frame, frame, frame.iloc[:, ::-1], scipy.sparse.csr_matrix(frame), frame.to_numpy():
+        assert np.array_equal(lloyd.Local().predict(fit.model, rows).labels, fit.labels)
+
+
 def test_rows_of_another_width_are_refused(venue):
     with pytest.raises(lloyd.InputError, match="has 2 columns, but the model has 13"):
         venue.predict(lloyd.Model.of_centroids(ROWS[:2]), scipy.sparse.csr_matrix(ROWS[:, :2]))

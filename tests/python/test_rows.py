@@ -160,6 +160,13 @@ def test_bad_rows_are_refused_with_their_place(venue, rows, message):
         venue.fit(rows, OPTIONS)
 
 
+@pytest.mark.parametrize("k", [2, 150])  # measured directly, and screened
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e200])
+def test_a_prediction_refuses_a_bad_value(k, value):
+    with pytest.raises(lloyd.InputError, match=r"^row 150, column 1: "):
+        lloyd.Local().predict(lloyd.Model.of_centroids(WHOLE[:k]), np.tile(spoilt(value), (10, 1)))
+
+
 def test_a_whole_row_can_be_to_blame(venue):
     with pytest.raises(lloyd.InputError, match=r"^row 1: a row of zeros"):
         venue.fit([[1, 2], [0, 0]], lloyd.Options(1, metric="cosine"))

@@ -2,19 +2,23 @@
 
 import ctypes
 import shutil
-from ctypes import POINTER, c_bool, c_char, c_char_p, c_int, c_size_t, c_uint, c_void_p
+from ctypes import POINTER, c_bool, c_char, c_char_p, c_double, c_int, c_size_t, c_uint, c_void_p
 from functools import cache
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import messages, tables
 from .errors import InputError, JobError, warn
 from .jobs import Submission
 from .messages import Failure, Message
 from .reports import Labels, Listener, Progress
-from .rows import Rows, for_c
+from .rows import Matrix, Rows, canonical, for_c
 from .session import error_of
+
+Packed: TypeAlias = tuple[bytes, bytes]  # a Fit, and its starting centres
 
 DATASET = 1
 MODULE_FROM_PROGRAM = "../../lib/lloyd/embedded.so"
@@ -28,6 +32,8 @@ class Reply(ctypes.Structure):
     _fields_ = (
         *((name, c_void_p) for name in ("head", "body")),
         *((name, c_size_t) for name in ("head_size", "body_size")),
+        ("is_quiet_end", c_bool),
+        ("cost", c_double),
     )
 
 
@@ -56,56 +62,87 @@ def module_of(program: str, search_path: str | None) -> ctypes.CDLL:
     return module
 
 
+def address_of(array: NDArray[Any] | None) -> int | None:
+    if array is None:
+        return None
+    try:
+        return ctypes.addressof(c_char.from_buffer(array.data))
+    except (TypeError, ValueError):  # read-only or empty; this way takes several times as long
+        return array.ctypes.data
+
+
+def packed(job: Submission) -> Packed:
+    return job.fit.SerializeToString(), b"".join(job.start)
+
+
 class Embedded:
-    """A master whose only dataset is the rows, for one job. Closing it abandons the job."""
+    """A master whose only dataset is the rows, for one job. Leaving it abandons the job."""
 
     def __init__(self, module: ctypes.CDLL, rows: Rows, threads: int) -> None:
         self._module = module
         self._reply = Reply()
         self._names = rows.names
         self.labels: Labels = np.empty(rows.count, np.int32)
-        if rows.sparse:
-            values, offsets, indices = tables.csr_arrays(rows.values)
-        else:
-            values, offsets, indices = rows.values, None, None
-        self._borrowed = for_c(values, rows.dtype), offsets, indices, rows.weights
-        addresses = [None if array is None else array.ctypes.data for array in self._borrowed]
         error = Error()
-        self._cluster = module.module_start(
-            tables.VALUE_TYPES[rows.dtype], rows.count, rows.columns, *addresses, threads, error
-        )
+        self._cluster = self._start(rows, rows.values, threads, error)
+        if not self._cluster and rows.sparse:  # the module checks their order, and far quicker
+            self._cluster = self._start(rows, canonical(rows.values, rows.dtype), threads, error)
         if not self._cluster:
             kind = InputError if error.kind == Failure.BAD_INPUT else JobError
             raise kind(error.message.decode(errors="replace"))
 
-    def close(self) -> None:
+    def _start(self, rows: Rows, matrix: Matrix, threads: int, error: Error) -> int | None:
+        values, *places = tables.csr_arrays(matrix) if rows.sparse else (matrix, None, None)
+        self._borrowed = for_c(values, rows.dtype), *places, rows.weights
+        cluster: int | None = self._module.module_start(
+            tables.VALUE_TYPES[rows.dtype],
+            rows.count,
+            rows.columns,
+            *map(address_of, self._borrowed),
+            threads,
+            error,
+        )
+        return cluster
+
+    def __enter__(self) -> "Embedded":
+        return self
+
+    def __exit__(self, *_: object) -> None:
         self._module.module_stop(self._cluster)
 
-    def run(self, job: Submission, progress: Listener | None = None) -> Message:
-        """Gives the FitDone, and fills in the labels."""
-        fit, self._start = job.fit.SerializeToString(), b"".join(job.start)
+    def run(self, job: Packed, progress: Listener | None = None) -> float:
+        """Gives the cost, and fills in the labels."""
+        fit, start = self._job = job
+        wants_progress, labels = progress is not None, address_of(self.labels)
         self._module.module_submit(
-            self._cluster,
-            *(fit, len(fit), self._start, len(self._start)),
-            progress is not None,
-            self.labels.ctypes.data,
+            self._cluster, fit, len(fit), start, len(start), wants_progress, labels
         )
-        while (reply := self._receive()).HasField("progress"):
-            if progress:
-                progress(Progress.of(reply.progress))
-        if reply.HasField("failure"):
-            raise error_of(reply.failure, self._names)
-        done = reply.fit_done
-        warn(done.warnings)
-        return done
+        while not self._receive(progress):
+            pass  # where Python handles signals
+        return float(self._reply.cost)
+
+    def done(self) -> Message:
+        return self._head().fit_done
 
     def results(self) -> Message:
         """The tables of the FitDone."""
         body = ctypes.string_at(self._reply.body, self._reply.body_size)
         return messages.DataCollection.FromString(body).tables
 
-    def _receive(self) -> Message:
+    def _head(self) -> Message:
         reply = self._reply
-        while not self._module.module_receive(self._cluster, reply):
-            pass  # where Python handles signals
         return messages.ClientReply.FromString(ctypes.string_at(reply.head, reply.head_size))
+
+    def _receive(self, progress: Listener | None) -> bool:
+        """Says whether the job has ended."""
+        if not self._module.module_receive(self._cluster, self._reply):
+            return False
+        if self._reply.is_quiet_end:
+            return True
+        reply = self._head()
+        if reply.HasField("failure"):
+            raise error_of(reply.failure, self._names)
+        if progress and reply.HasField("progress"):
+            progress(Progress.of(reply.progress))
+        warn(reply.fit_done.warnings)
+        return bool(reply.HasField("fit_done"))

@@ -5,11 +5,12 @@ import os
 import sys
 from numbers import Integral
 from typing import Any, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import sklearn.utils.validation
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import issparse
+from scipy.sparse import csr_matrix, issparse
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -30,6 +31,10 @@ from .rows import Data, Matrix, Rows, as_sparse, is_frame, numeric
 
 SKLEARN_INITS = {"k-means++": "plusplus", "k-means||": "parallel"}
 TRANSFORM_BYTES = 32 << 20
+PLAIN_TYPES = (np.ndarray, csr_matrix)
+
+# Not in the estimator, which scikit-learn wants unchanged by a prediction.
+_latest_models: "WeakKeyDictionary[KMeans, tuple[object, Matrix, Model]]" = WeakKeyDictionary()
 
 
 def validated(estimator: BaseEstimator, data: Data, **settings: object) -> Matrix:
@@ -194,8 +199,19 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             metric=self.metric,
         )
 
+    def _is_like_the_fit(self, data: Data) -> bool:
+        """Then scikit-learn's checks, which take longer than a small job, would find nothing."""
+        if type(data) not in PLAIN_TYPES or data.dtype.kind != "f" or self._column_names:
+            return False
+        shape, known = data.shape, vars(self)
+        if "cluster_centers_" not in known or "feature_names_in_" in known:
+            return False
+        return bool(shape[1:] == (known.get("n_features_in_"),) and shape[0])
+
     def _rows(self, data: Data, reset: bool) -> Data:
         if not reset:
+            if self._is_like_the_fit(data):
+                return data
             sklearn.utils.validation.check_is_fitted(self, "cluster_centers_")
         data = numeric(data, None if reset else self._column_names)
         if is_frame(data):  # it keeps its names, for messages, and is converted once
@@ -205,10 +221,18 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def _label(self, data: Data, weights: ArrayLike | None) -> Prediction:
         rows = self._rows(data, reset=False)
-        centres = as_sparse(self.cluster_centers_) if issparse(rows) else self.cluster_centers_
-        model = Model.of_centroids(centres, self.metric)
-        model.message.column_names[:] = map(messages.raw, self._column_names)
-        return self._venue().predict(model, rows, weights=weights)
+        return self._venue().predict(self._model(issparse(rows)), rows, weights=weights)
+
+    def _model(self, sparse: bool) -> Model:
+        """Of the attributes as they are, since the caller may have changed them."""
+        centres = self.cluster_centers_
+        traits = (sparse, self.metric, self._column_names)
+        latest = _latest_models.get(self)
+        if latest is None or latest[0] != traits or not np.array_equal(latest[1], centres):
+            model = Model.of_centroids(as_sparse(centres) if sparse else centres, self.metric)
+            model.message.column_names[:] = map(messages.raw, self._column_names)
+            latest = _latest_models[self] = traits, np.array(centres), model
+        return latest[2]
 
     # --- For scikit-learn ---
 

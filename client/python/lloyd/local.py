@@ -1,17 +1,17 @@
 """Jobs on this machine, each on a cluster of its own within this process."""
 
 import os
-from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import jobs, messages, tables
-from .embedded import DATASET, Embedded, module_of
+from .embedded import DATASET, Embedded, Packed, module_of, packed
 from .errors import InputError
 from .messages import Message
 from .model import AnyPath, Model, model_of_job
@@ -19,8 +19,12 @@ from .options import Options
 from .reports import Fit, Listener, Prediction
 from .rows import Data, Rows
 
+Kind: TypeAlias = tuple[np.dtype[Any], int, bool, tuple[str, ...]]  # as described() takes it
+
 MOST_THREADS = 1024
 KINDS_REMEMBERED = 8
+
+_latest_predictions: WeakKeyDictionary[Model, tuple[Kind, Packed]] = WeakKeyDictionary()
 
 
 @lru_cache(KINDS_REMEMBERED)
@@ -31,8 +35,16 @@ def described(dtype: np.dtype[Any], columns: int, sparse: bool, names: tuple[str
     return messages.DatasetInfo(id=DATASET, shape=shape, schema=schema)
 
 
-def dataset_of(rows: Rows) -> Message:
-    return described(rows.dtype, rows.columns, rows.sparse, rows.names)
+def kind_of(rows: Rows) -> Kind:
+    return rows.dtype, rows.columns, rows.sparse, rows.names
+
+
+def prediction_by(model: Model, kind: Kind) -> Packed:
+    """Building one takes as long as labelling some thousands of rows."""
+    latest = _latest_predictions.get(model)
+    if latest is None or latest[0] != kind:
+        latest = _latest_predictions[model] = kind, packed(jobs.predicting(model, described(*kind)))
+    return latest[1]
 
 
 @dataclass(frozen=True)
@@ -57,19 +69,20 @@ class Local:
         weights: ArrayLike | None = None,
         progress: Listener | None = None,
     ) -> Fit:
-        rows = Rows(data, weights)
-        dataset = dataset_of(rows)
+        rows = Rows(data, weights, unchecked=True)
+        dataset = described(*kind_of(rows))
         job = jobs.fitting(options, dataset)
         with self._start(rows) as cluster:
-            done = cluster.run(job, progress)
-            return Fit(model_of_job(job.fit, dataset, done, cluster.results()), cluster.labels)
+            cluster.run(packed(job), progress)
+            model = model_of_job(job.fit, dataset, cluster.done(), cluster.results())
+            return Fit(model, cluster.labels)
 
     def predict(self, model: Model, data: Data, *, weights: ArrayLike | None = None) -> Prediction:
-        rows = Rows(data, weights, model.column_names)
-        job = jobs.predicting(model, dataset_of(rows))
+        rows = Rows(data, weights, model.column_names, unchecked=True)
+        job = prediction_by(model, kind_of(rows))
         with self._start(rows) as cluster:
-            return Prediction(cluster.labels, cluster.run(job).cost)
+            return Prediction(cluster.labels, cluster.run(job))
 
-    def _start(self, rows: Rows) -> "closing[Embedded]":
+    def _start(self, rows: Rows) -> Embedded:
         module = module_of(os.fspath(self.program), os.environ.get("PATH"))
-        return closing(Embedded(module, rows, int(self.threads or 0)))
+        return Embedded(module, rows, int(self.threads or 0))

@@ -3,6 +3,7 @@
 import os
 import secrets
 import struct
+from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias, get_args
 
@@ -24,7 +25,7 @@ FORMAT_VERSION = 1
 
 
 class Model:
-    """Comes from a fit, `load` or `of_centroids`. `message` is model.proto's."""
+    """Comes from a fit, `load` or `of_centroids`. `message` is model.proto's, to read only."""
 
     def __init__(self, message: Message) -> None:
         self.message = message
@@ -54,7 +55,7 @@ class Model:
         """A copy: k x columns float64, in the data's units, and CSR if the data was sparse."""
         return tables.unpack(self.message.centroids)
 
-    @property
+    @cached_property
     def column_names(self) -> tuple[str, ...]:
         return messages.texts(self.message.column_names)
 

@@ -111,12 +111,20 @@ def for_c(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
     return array if array.flags.aligned else array.copy()
 
 
-def is_canonical(matrix: Matrix) -> bool:
+def is_whole_csr(matrix: Matrix, dtype: np.dtype[Any]) -> bool:
+    """Of that type, and with arrays that end together. What lies between is not checked."""
+    if type(matrix) is not scipy.sparse.csr_matrix or matrix.data.dtype != dtype:
+        return False
+    offsets = matrix.indptr
+    if len(offsets) != matrix.shape[0] + 1 or offsets[0]:
+        return False
+    return int(offsets[-1]) == len(matrix.indices) == len(matrix.data)
+
+
+def is_in_order(matrix: Matrix) -> bool:
     """A matrix's own flag goes stale, and a new matrix takes longer than a small job."""
     offsets, indices = matrix.indptr, matrix.indices
-    if len(offsets) != matrix.shape[0] + 1 or offsets[0] or offsets.min() < 0:
-        return False
-    if not offsets.max() == offsets[-1] == len(indices) == len(matrix.data):
+    if offsets.min() < 0 or offsets.max() > len(indices):
         return False
     ascends = np.empty(len(indices) + 1, bool)
     np.greater(indices[1:], indices[:-1], out=ascends[1:-1])
@@ -126,7 +134,7 @@ def is_canonical(matrix: Matrix) -> bool:
 
 def canonical(matrix: Matrix, dtype: np.dtype[Any]) -> Matrix:
     """CSR with ascending indices. SciPy would sort the caller's own matrix."""
-    if type(matrix) is scipy.sparse.csr_matrix and matrix.dtype == dtype and is_canonical(matrix):
+    if is_whole_csr(matrix, dtype) and is_in_order(matrix):
         return matrix
     matrix = scipy.sparse.csr_matrix(matrix, dtype=dtype)  # and a new one checks its order anew
     if not matrix.has_canonical_format:
@@ -157,25 +165,37 @@ def checked_weights(weights: ArrayLike, rows: int) -> NDArray[np.float64]:
 
 
 class Rows:
+    """With `unchecked`, sparse values may need canonical() yet."""
+
     def __init__(
-        self, data: Data, weights: ArrayLike | None = None, wanted: Sequence[str] | None = None
+        self,
+        data: Data,
+        weights: ArrayLike | None = None,
+        wanted: Sequence[str] | None = None,
+        unchecked: bool = False,
     ) -> None:
-        values = data = numeric(data, wanted)
         self.names: tuple[str, ...] = ()
-        if is_frame(data):
-            self.names, values = names_of(data), frame_values(data)
-        self.sparse = bool(scipy.sparse.issparse(values))
-        values = values if self.sparse else np.asarray(values)
-        if values.ndim == 0:
+        values = data
+        self.sparse: bool = type(data) is scipy.sparse.csr_matrix
+        if not self.sparse and type(data) is not np.ndarray:
+            values = data = numeric(data, wanted)
+            if is_frame(data):
+                self.names, values = names_of(data), frame_values(data)
+            self.sparse = bool(scipy.sparse.issparse(values))
+            values = values if self.sparse else np.asarray(values)
+        shape, dtype = values.shape, values.dtype
+        if not shape:
             raise InputError(f"expected an array or its like, not a {type(data).__name__}")
-        if values.ndim != 2 or 0 in values.shape:
-            raise InputError(f"the data must be rows x columns, not of the shape {values.shape}")
-        if values.dtype.kind not in NUMERIC_KINDS:
-            raise InputError(f"the data must be real numbers, not of the type {values.dtype}")
-        self.dtype = stored_type(values.dtype, self.sparse)
-        self.values: Matrix = canonical(values, self.dtype) if self.sparse else values
-        self.count: int = values.shape[0]
-        self.columns: int = values.shape[1]
+        if len(shape) != 2 or 0 in shape:
+            raise InputError(f"the data must be rows x columns, not of the shape {shape}")
+        if dtype.kind not in NUMERIC_KINDS:
+            raise InputError(f"the data must be real numbers, not of the type {dtype}")
+        self.dtype = stored_type(dtype, self.sparse)
+        if self.sparse and not (unchecked and is_whole_csr(values, self.dtype)):
+            values = canonical(values, self.dtype)
+        self.values: Matrix = values
+        self.count: int = shape[0]
+        self.columns: int = shape[1]
         self.weights = None if weights is None else checked_weights(weights, self.count)
 
     def cut(self, most_bytes: int, multiple: int = 1) -> Iterator[slice]:
