@@ -29,10 +29,6 @@ static bool start_from(struct step *step, const Lloyd__Centres *wire, const Lloy
         return true;
     if (!step_require_finished(step, assignment_pass(session->assignment, &(uint64_t){0})))
         return false;
-    int32_t *ids = arena_alloc(&step->arena, k, sizeof *ids);
-    for (size_t c = 0; c < k; c++)
-        ids[c] = (int32_t)c;
-    current.ids = table_over(VALUE_I32, k, 1, ids);
     assignment_move(session->assignment, &current);
     return true;
 }

@@ -25,7 +25,8 @@ struct assignment *assignment_new(struct search *search, const struct table *cen
                                   const struct grid *grid);
 void assignment_free(struct assignment *assignment);
 
-/* The next pass takes this in, and must come before another move. */
+/* With no ids, all the centres move. The next pass takes this in, and must come before another
+ * move. */
 void assignment_move(struct assignment *assignment, const struct cluster_rows *moved);
 
 /* Labels every row, if the centres are new. `changed` counts the rows whose label is new: all of

@@ -147,12 +147,20 @@ static struct table new_like(const struct table *like, size_t rows, size_t store
                                  : table_new_dense(like->type, rows, like->columns);
 }
 
-struct table table_from_rows(const struct table *like, const struct row *rows, size_t count)
+struct table table_for_rows(const struct table *like, const struct row *rows, size_t count)
 {
     size_t stored = 0;
     for (size_t r = 0; r < count; r++)
         stored += rows[r].count;
-    struct table table = new_like(like, count, stored);
+    const struct table table = new_like(like, count, stored);
+    for (size_t r = 0; table.offsets && r < count; r++)
+        table.offsets[r + 1] = table.offsets[r] + rows[r].count;
+    return table;
+}
+
+struct table table_from_rows(const struct table *like, const struct row *rows, size_t count)
+{
+    struct table table = table_for_rows(like, rows, count);
     for (size_t r = 0; r < count; r++)
         table_put_row(&table, r, rows[r]);
     return table;

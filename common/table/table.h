@@ -161,6 +161,9 @@ struct table table_copy(const struct table *table);
 /* Copies rows into a table with the type, columns and layout of `like`, and no annexes. */
 struct table table_from_rows(const struct table *like, const struct row *rows, size_t count);
 
+/* The same with only their places, which the caller fills. */
+struct table table_for_rows(const struct table *like, const struct row *rows, size_t count);
+
 /* Copies a table, as VALUE_F32 or VALUE_F64 and in either layout. Making it sparse drops zeros. */
 struct table table_convert(const struct table *table, enum value_type type, bool sparse);
 

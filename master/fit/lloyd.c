@@ -167,23 +167,36 @@ static void remove_empty_clusters(struct lloyd *lloyd)
     lloyd->since = 0;
 }
 
-/* The centres of the pass just made become the previous ones. Dense tables are patched, and a
- * sparse one is made anew in any case. */
+/* Only a dense table in which some centres stay is worth patching. */
+static bool is_made_anew(const struct lloyd *lloyd)
+{
+    return table_is_sparse(&lloyd->centres) || lloyd->moved.ids.rows == lloyd->centres.rows;
+}
+
+/* The centres of the pass just made become the previous ones. */
 static void move_centres(struct lloyd *lloyd)
 {
     struct cluster_rows *moved = &lloyd->moved;
-    if (table_is_sparse(&lloyd->centres)) {
+    if (is_made_anew(lloyd))
+        table_free(&lloyd->previous);
+    else if (lloyd->previous.rows)
+        table_replace_rows(&lloyd->previous, moved->ids.values, &moved->rows);
+    cluster_rows_free(moved);
+    *moved = update_centres(lloyd->update, &lloyd->plan.refills, &lloyd->centres);
+
+    if (is_made_anew(lloyd)) {
         table_free(&lloyd->previous);
         lloyd->previous = lloyd->centres;
         lloyd->centres = table_bare(&lloyd->previous);
-    } else if (lloyd->previous.rows) {
-        table_replace_rows(&lloyd->previous, moved->ids.values, &moved->rows);
-    } else {
+    } else if (!lloyd->previous.rows) {
         lloyd->previous = table_copy(&lloyd->centres);
     }
-    cluster_rows_free(moved);
-    *moved = update_centres(lloyd->update, &lloyd->plan.refills, &lloyd->centres);
-    table_replace_rows(&lloyd->centres, moved->ids.values, &moved->rows);
+    if (moved->ids.rows == lloyd->centres.rows) {
+        lloyd->centres = moved->rows;
+        moved->rows = table_bare(&lloyd->centres);
+    } else {
+        table_replace_rows(&lloyd->centres, moved->ids.values, &moved->rows);
+    }
 }
 
 static bool finish_iteration(struct lloyd *lloyd, struct round *round)

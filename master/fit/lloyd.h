@@ -41,7 +41,7 @@ struct lloyd {
 
     /* What the workers are told, as in the message Centres: */
     uint64_t version, since;
-    struct cluster_rows moved;
+    struct cluster_rows moved; /* its rows may be the centres, borrowed */
     struct table previous;
 
     struct update *update; /* NULL until a pass has given whole sums */

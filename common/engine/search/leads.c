@@ -52,25 +52,38 @@ static void note_movement(struct movement *movements, struct row before, struct 
     }
 }
 
+/* In one thread's share of the columns. */
+static void find_spreads(void *context, size_t share, unsigned thread)
+{
+    (void)thread;
+    const struct leads *leads = context;
+    const struct centres *centres = leads->search.centres;
+    const struct view *view = centres->view;
+    const size_t first = view->columns * share / view->threads;
+    const size_t end = view->columns * (share + 1) / view->threads;
+    struct movement *movements = leads->movements;
+    memset(movements + first, 0, (end - first) * sizeof *movements);
+    for (size_t c = 0; c < centres->count; c++)
+        if (centres->moved[c])
+            note_movement(movements, sparse_part(&centres->before, c, first, end),
+                          sparse_part(&centres->sparse, c, first, end));
+    for (size_t j = first; j < end; j++)
+        leads->spreads[j] = 2 * (movements[j].most - movements[j].least);
+}
+
 static void follow_centres(struct leads *leads)
 {
     const struct centres *centres = leads->search.centres;
-    const size_t columns = leads->search.view->columns;
-    memset(leads->movements, 0, columns * sizeof *leads->movements);
     double least_growth = INFINITY;
     for (size_t c = 0; c < centres->count; c++) {
         const double before = leads->previous_norms[c], after = centres->norms[c];
         const double doubt = centres->moved[c] ? leads->rounding * (before + after) : 0;
         leads->losses[c] = after - before + doubt;
         least_growth = MIN(after - before - doubt, least_growth);
-        if (centres->moved[c])
-            note_movement(leads->movements, table_row(&centres->before, c),
-                          table_row(&centres->sparse, c));
     }
     for (size_t c = 0; c < centres->count; c++)
         leads->losses[c] -= least_growth;
-    for (size_t j = 0; j < columns; j++)
-        leads->spreads[j] = 2 * (leads->movements[j].most - leads->movements[j].least);
+    pool_for(centres->view->engine.pool, centres->view->threads, find_spreads, leads);
 }
 
 static void prepare(struct search *search)

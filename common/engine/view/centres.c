@@ -22,6 +22,7 @@ struct indexing {
     size_t ranges;
     uint32_t *cuts;  /* for each centre, where each range starts in it, and where the last ends */
     size_t *cursors; /* by column: first a count, and then the next place in the index */
+    bool is_kept;    /* the whole table has the centres as they were before */
 };
 
 static size_t range_start(const struct indexing *indexing, size_t range)
@@ -127,6 +128,13 @@ static bool suits_a_whole_table(const struct centres *centres)
                          WHOLE_TABLE_SHARE * table_stored(&centres->sparse));
 }
 
+static void write_part(double *lane, size_t lanes, struct row part, bool as_zeros)
+{
+    for (size_t i = 0; i < part.count; i++)
+        lane[part.indices[i] * lanes] = as_zeros ? 0 : ((const double *)part.values)[i];
+}
+
+/* A table that is kept changes only where the moved centres had values, or have them. */
 static void write_range(void *context, size_t range, unsigned thread)
 {
     (void)thread;
@@ -134,11 +142,15 @@ static void write_range(void *context, size_t range, unsigned thread)
     const struct centres *centres = indexing->centres;
     const size_t lanes = centres->lanes;
     const size_t first = range_start(indexing, range), end = range_start(indexing, range + 1);
-    memset(centres->whole + first * lanes, 0, (end - first) * lanes * sizeof *centres->whole);
+    if (!indexing->is_kept)
+        memset(centres->whole + first * lanes, 0, (end - first) * lanes * sizeof *centres->whole);
     for (size_t c = 0; c < centres->count; c++) {
-        const struct row part = part_in_range(indexing, c, range);
-        for (size_t i = 0; i < part.count; i++)
-            centres->whole[part.indices[i] * lanes + c] = ((const double *)part.values)[i];
+        if (indexing->is_kept && !centres->moved[c])
+            continue;
+        if (indexing->is_kept)
+            write_part(centres->whole + c, lanes, sparse_part(&centres->before, c, first, end),
+                       true);
+        write_part(centres->whole + c, lanes, part_in_range(indexing, c, range), false);
     }
 }
 
@@ -151,68 +163,95 @@ static void lay_out_sparse(struct centres *centres)
         index_columns(centres);
         return;
     }
-    if (!centres->whole)
-        centres->whole = alloc_array(values, sizeof *centres->whole);
     struct pool *pool = centres->count > 1 ? centres->view->engine.pool : NULL;
     struct indexing indexing = indexing_new(centres, 1 + values / (2 * VALUES_PER_RANGE), pool);
+    indexing.is_kept = centres->whole != NULL;
+    if (!indexing.is_kept)
+        centres->whole = alloc_array(values, sizeof *centres->whole);
     pool_for(pool, indexing.ranges, write_range, &indexing);
     free(indexing.cuts);
 }
 
-static void set_centre(struct centres *centres, size_t id, struct row row)
+struct setting {
+    struct centres *centres;
+    const struct row *rows; /* for each centre */
+};
+
+static void set_sparse_centre(void *context, size_t id, unsigned thread)
 {
-    const struct view *view = centres->view;
-    centres->moved[id] = true;
-    if (view->sparse) {
-        double norm = 0;
-        for (size_t i = 0; i < row.count; i++)
-            norm = fold_in(view->metric->fold, norm, ((const double *)row.values)[i]);
-        centres->norms[id] = norm;
-    } else {
-        double *centre = centres->dense + id * view->stride;
-        memset(centre + view->stride - KERNEL_LANES, 0, KERNEL_LANES * sizeof *centre);
-        memcpy(centre, row.values, view->columns * sizeof *centre);
-    }
+    (void)thread;
+    const struct setting *setting = context;
+    struct centres *centres = setting->centres;
+    const struct row row = setting->rows[id], place = table_row(&centres->sparse, id);
+    memcpy((void *)place.values, row.values, row.count * sizeof(double));
+    memcpy((void *)place.indices, row.indices, row.count * sizeof *row.indices);
+    if (!centres->moved[id])
+        return;
+    const enum fold fold = centres->view->metric->fold;
+    double norm = 0;
+    for (size_t i = 0; i < row.count; i++)
+        norm = fold_in(fold, norm, ((const double *)row.values)[i]);
+    centres->norms[id] = norm;
 }
 
-struct centres *centres_new(const struct view *view, const struct table *addends)
+static void set_sparse(struct centres *centres, const int32_t *ids, const struct table *moved)
 {
-    struct table rows = view_scale(view, addends);
-    struct centres *centres = alloc_zeroed(1, sizeof *centres);
-    centres->view = view;
-    centres->count = rows.rows;
-    centres->padded_count = round_up(rows.rows, KERNEL_LANES);
-    centres->moved = alloc_array(rows.rows, sizeof *centres->moved);
-    if (view->sparse) {
-        centres->norms = alloc_array(centres->padded_count, sizeof *centres->norms);
-        for (size_t c = centres->count; c < centres->padded_count; c++)
-            centres->norms[c] = INFINITY;
-        centres->lanes = centres->count == 1 ? 1 : centres->padded_count;
-        centres->sparse = table_copy(&rows);
-        lay_out_sparse(centres);
-    } else {
-        centres->dense = alloc_array(rows.rows, view->stride * sizeof *centres->dense);
-    }
-    for (size_t c = 0; c < rows.rows; c++)
-        set_centre(centres, c, table_row(&rows, c));
-    table_free(&rows);
-    return centres;
+    table_free(&centres->before);
+    centres->before = centres->sparse;
+    struct row *rows = alloc_zeroed(centres->count, sizeof *rows);
+    for (size_t c = 0; c < centres->before.rows; c++)
+        rows[c] = table_row(&centres->before, c);
+    for (size_t i = 0; i < moved->rows; i++)
+        rows[ids ? (size_t)ids[i] : i] = table_row(moved, i);
+    centres->sparse = table_for_rows(moved, rows, centres->count);
+    pool_for(table_stored(&centres->sparse) > VALUES_PER_RANGE ? centres->view->engine.pool : NULL,
+             centres->count, set_sparse_centre, &(struct setting){centres, rows});
+    free(rows);
+    lay_out_sparse(centres);
+}
+
+static void set_dense_centre(const struct centres *centres, size_t id, struct row row)
+{
+    const struct view *view = centres->view;
+    double *centre = centres->dense + id * view->stride;
+    memset(centre + view->stride - KERNEL_LANES, 0, KERNEL_LANES * sizeof *centre);
+    memcpy(centre, row.values, view->columns * sizeof *centre);
 }
 
 void centres_move(struct centres *centres, const int32_t *ids, const struct table *addends)
 {
-    struct table rows = view_scale(centres->view, addends);
+    const struct view *view = centres->view;
+    struct table rows = view_scale(view, addends);
     memset(centres->moved, false, centres->count * sizeof *centres->moved);
-    for (size_t i = 0; i < rows.rows; i++)
-        set_centre(centres, (size_t)ids[i], table_row(&rows, i));
-    if (centres->view->sparse && rows.rows) {
-        table_free(&centres->before);
-        centres->before = centres->sparse;
-        centres->sparse = table_slice(&centres->before, 0, centres->count);
-        table_replace_rows(&centres->sparse, ids, &rows);
-        lay_out_sparse(centres);
+    for (size_t i = 0; i < rows.rows; i++) {
+        const size_t id = ids ? (size_t)ids[i] : i;
+        centres->moved[id] = true;
+        if (!view->sparse)
+            set_dense_centre(centres, id, table_row(&rows, i));
     }
+    if (view->sparse)
+        set_sparse(centres, ids, &rows);
     table_free(&rows);
+}
+
+struct centres *centres_new(const struct view *view, const struct table *addends)
+{
+    const size_t count = addends->rows;
+    struct centres *centres = alloc_zeroed(1, sizeof *centres);
+    centres->view = view;
+    centres->count = count;
+    centres->padded_count = round_up(count, KERNEL_LANES);
+    centres->moved = alloc_array(count, sizeof *centres->moved);
+    if (view->sparse) {
+        centres->norms = alloc_array(centres->padded_count, sizeof *centres->norms);
+        for (size_t c = count; c < centres->padded_count; c++)
+            centres->norms[c] = INFINITY;
+        centres->lanes = count == 1 ? 1 : centres->padded_count;
+    } else {
+        centres->dense = alloc_array(count, view->stride * sizeof *centres->dense);
+    }
+    centres_move(centres, NULL, addends);
+    return centres;
 }
 
 void centres_free(struct centres *centres)

@@ -2,10 +2,12 @@
  * in the view's layout and width, and keeps a copy of them as measured. */
 #pragma once
 
+#include "common/base/numbers.h"
 #include "common/engine/view/view.h"
 
 #define MOST_CENTRES ((size_t)1 << 24)
 #define FEW_COLUMNS ((size_t)1 << 15)
+#define CACHED_COLUMNS ((size_t)1 << 18)
 
 /* Sparse centres by column. A column that many centres share is stored whole, as `padded_count`
  * values; any other lists the centres that have it, in order. */
@@ -31,16 +33,19 @@ struct centres {
 
 struct centres *centres_new(const struct view *view, const struct table *addends);
 
-/* Row i becomes centre ids[i]. */
+/* Row i becomes centre ids[i], or with no ids centre i. */
 void centres_move(struct centres *centres, const int32_t *ids, const struct table *addends);
 
 void centres_free(struct centres *centres);
 
 /* Whether sparse centres fill one cache line for each column, and those few enough to stay in the
- * cache. They are then always whole, and as quick to measure a row against as a bound would be. */
+ * cache, and not many more than the rows' values. They are then always whole, and as quick to
+ * measure a row against as a bound would be. */
 static inline bool centres_are_few(const struct centres *centres)
 {
-    return centres->lanes == KERNEL_LANES && centres->view->columns <= FEW_COLUMNS;
+    const struct view *view = centres->view;
+    return centres->lanes == KERNEL_LANES &&
+           view->columns <= clamp_size(view->stored, FEW_COLUMNS, CACHED_COLUMNS);
 }
 
 /* How many of a sparse row's columns are below this one. */
@@ -50,6 +55,15 @@ static inline size_t sparse_position(struct row row, size_t column)
     for (size_t count = row.count; count > 1; count -= count / 2)
         first += row.indices[first + count / 2] < column ? count / 2 : 0;
     return first + (row.count && row.indices[first] < column);
+}
+
+/* What one of a table's sparse centres has in the columns from `first` up to `end`. */
+static inline struct row sparse_part(const struct table *table, size_t id, size_t first, size_t end)
+{
+    const struct row row = table_row(table, id);
+    const size_t start = sparse_position(row, first);
+    return (struct row){sparse_position(row, end) - start, (const double *)row.values + start,
+                        row.indices + start};
 }
 
 /* Goes through every column that a sparse row or a sparse centre has, in order, with 0 for the one
