@@ -2,6 +2,9 @@
 #include <stdlib.h>
 
 #include "client/lib/connection.h"
+#include "common/base/numbers.h"
+
+#define WIDENED_AT_ONCE (32 * KIB)
 
 Lloyd__Fit client_default_fit(void)
 {
@@ -97,14 +100,23 @@ bool client_wait(struct client *client, uint64_t job, bool every_step, struct fi
     return done;
 }
 
-static void widen_labels(struct table *labels, struct arena *arena)
+/* Bytes are widened a few at a time, which then stay in the cache and take no fresh pages. */
+static bool hand_over(const struct table *labels, const double *distances, struct arena *arena,
+                      labels_fn *take, void *context, struct error *error)
 {
-    const size_t count = labels->rows;
+    if (labels->type == VALUE_I32)
+        return take(context, labels, distances, error);
     const int8_t *narrow = labels->values;
-    int32_t *wide = arena_bytes(arena, count * sizeof *wide);
-    for (size_t r = 0; r < count; r++)
-        wide[r] = (int32_t)narrow[r];
-    *labels = table_over(VALUE_I32, count, 1, wide);
+    int32_t *wide = arena_bytes(arena, MIN(labels->rows, WIDENED_AT_ONCE) * sizeof *wide);
+    for (size_t first = 0; first < labels->rows; first += WIDENED_AT_ONCE) {
+        const struct table piece =
+            table_over(VALUE_I32, MIN(labels->rows - first, WIDENED_AT_ONCE), 1, wide);
+        for (size_t r = 0; r < piece.rows; r++)
+            wide[r] = (int32_t)narrow[first + r];
+        if (!take(context, &piece, NULL, error))
+            return false;
+    }
+    return true;
 }
 
 static bool unpack_labels(struct reply *reply, bool in_full, uint64_t most, struct table *labels,
@@ -113,15 +125,14 @@ static bool unpack_labels(struct reply *reply, bool in_full, uint64_t most, stru
     const Lloyd__DataCollection *tables =
         wire_unpack(&reply->arena, &lloyd__data_collection__descriptor, reply->body, error);
     Lloyd__Table *wire = wire_item(tables, LLOYD__LABELS__RESULT__LABELS);
-    const bool in_bytes = wire && wire->shape && wire->shape->type == LLOYD__VALUE_TYPE__INT8;
+    const bool in_bytes =
+        !in_full && wire && wire->shape && wire->shape->type == LLOYD__VALUE_TYPE__INT8;
     struct shape shape = dense_shape(in_bytes ? VALUE_I8 : VALUE_I32, ANY_SIZE, 1);
     shape.has_ids = wire && wire->shape && wire->shape->has_ids;
     if (!wire_read_table(wire, shape, labels, error) ||
         !wire_read_table(wire_item(tables, LLOYD__LABELS__RESULT__DISTANCES),
                          dense_shape(VALUE_F64, in_full ? labels->rows : 0, 1), distances, error))
         return false;
-    if (in_bytes)
-        widen_labels(labels, &reply->arena);
     return (labels->rows && labels->rows <= most) ||
            error_set(error, ERROR_FAILED, "the master sent the wrong number of labels");
 }
@@ -151,7 +162,8 @@ bool client_read_labels(struct client *client, const Lloyd__FitDone *done, bool 
         /* The cluster works on the next ones while these are taken. */
         head.first_row += labels.rows;
         ok = ok && (head.first_row == done->rows || send_anew(client, request, error)) &&
-             (labels.rows == 0 || take(context, &labels, in_full ? distances.values : NULL, error));
+             (labels.rows == 0 || hand_over(&labels, in_full ? distances.values : NULL,
+                                            &reply.arena, take, context, error));
     }
     reply_free(&reply);
     return ok;
