@@ -15,6 +15,7 @@
 #define ROWS_PER_SAMPLED 128
 #define LEAST_SAMPLE_ROWS 256
 #define MOST_SAMPLE_ROWS 2048
+#define ROWS_PER_TASK 64
 #define FEWER_FOR_ONE_PASS 4 /* where a few more far rows cost less than the sample would */
 /* The ball takes in the sample but for its few farthest rows, and then this share of the way from
  * the median row to the farthest again. */
@@ -32,6 +33,30 @@ struct sample {
     size_t count;
 };
 
+static void take_rows(void *context, size_t task, unsigned thread)
+{
+    (void)thread;
+    const struct sample *sample = context;
+    const struct view *view = sample->view;
+    const size_t from = task * ROWS_PER_TASK, to = MIN(from + ROWS_PER_TASK, sample->count);
+    const struct block *block = view->blocks;
+    for (size_t i = from, passed = 0; i < to; i++) {
+        /* One from each stretch, but not at a fixed place, which periodic rows would fool. */
+        const size_t first = i * view->rows / sample->count,
+                     end = (i + 1) * view->rows / sample->count;
+        const size_t row =
+            first + random_below((struct random_stream){0, RANDOM_SAMPLE}, i, end - first);
+        for (; row >= passed + block->count; block++)
+            passed += block->count;
+        const pick_t pick = (pick_t)(row - passed);
+        view->engine.kernel->widen(block_rows(block, &pick, 1), sample->rows + i * view->stride);
+    }
+    /* A prediction goes ahead of its survey. */
+    const double limit = survey_limit(view->rows, view->columns);
+    for (size_t i = from * view->stride; i < to * view->stride; i++)
+        sample->rows[i] = fabs(sample->rows[i]) <= limit ? sample->rows[i] : 0;
+}
+
 static struct sample take_sample(const struct view *view, bool for_one_pass)
 {
     const size_t wanted =
@@ -42,22 +67,8 @@ static struct sample take_sample(const struct view *view, bool for_one_pass)
     sample.rows = alloc_array(sample.count, view->stride * sizeof(double));
     sample.distances = alloc_zeroed(sample.count, sizeof(double));
     sample.sorted = alloc_array(sample.count, sizeof(double));
-    const struct block *block = view->blocks;
-    for (size_t i = 0, passed = 0; i < sample.count; i++) {
-        /* One from each stretch, but not at a fixed place, which periodic rows would fool. */
-        const size_t first = i * view->rows / sample.count,
-                     end = (i + 1) * view->rows / sample.count;
-        const size_t row =
-            first + random_below((struct random_stream){0, RANDOM_SAMPLE}, i, end - first);
-        for (; row >= passed + block->count; block++)
-            passed += block->count;
-        const pick_t pick = (pick_t)(row - passed);
-        view->engine.kernel->widen(block_rows(block, &pick, 1), sample.rows + i * view->stride);
-    }
-    /* A prediction goes ahead of its survey. */
-    const double limit = survey_limit(view->rows, view->columns);
-    for (size_t i = 0; i < sample.count * view->stride; i++)
-        sample.rows[i] = fabs(sample.rows[i]) <= limit ? sample.rows[i] : 0;
+    /* The rows of a mapped file may each cost a fault. */
+    pool_for(view->engine.pool, divide_up(sample.count, ROWS_PER_TASK), take_rows, &sample);
     return sample;
 }
 
