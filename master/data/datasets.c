@@ -32,6 +32,8 @@ void dataset_free(struct master *master, struct dataset *dataset)
     TAILQ_REMOVE(&master->datasets, dataset, link);
     master->due.roll_call = true;
     attach_free(dataset->attach);
+    memo_clear(&dataset->survey_to_fit);
+    memo_clear(&dataset->survey_to_predict);
     arena_free(&dataset->arena);
     free(dataset->name);
     free(dataset->shards);

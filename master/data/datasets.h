@@ -3,6 +3,7 @@
 
 #include "master/base/journal.h"
 #include "master/base/nodes.h"
+#include "master/data/memo.h"
 
 #define MOST_REPLICAS 8
 
@@ -34,6 +35,7 @@ struct dataset {
     Lloyd__Schema *schema;
     struct dataset_shard *shards; /* in row order */
     size_t shard_count, shard_capacity;
+    struct memo survey_to_fit, survey_to_predict; /* the latest of each */
 
     struct caller owner;   /* who made it, and waits for it until it is complete */
     bool owned, permanent; /* it has no owner after a restart or a lost connection */

@@ -1,6 +1,6 @@
 /* The inside of a run, for the files that make it up: runs.c has its life and its plans,
- * run_steps.c its traffic with the workers, run_tasks.c its turns at the fit, and run_sources.c the
- * copies that it rests on. */
+ * run_steps.c its traffic with the workers, run_tasks.c its turns at the fit, run_sources.c the
+ * copies that it rests on, and run_surveys.c what it shares with the dataset's other runs. */
 #pragma once
 
 #include "master/fit/fit.h"
@@ -42,6 +42,7 @@ struct run {
         size_t shard; /* those before it have passed */
         bool asked;
     } audit;
+    struct memo survey; /* its own, until it has a result */
     unsigned waited_ticks;
     size_t awaited;
     uint64_t step_number;
@@ -93,3 +94,13 @@ void run_note_sources(struct run *run, size_t part);
 /* A fit's last step checks the copies that it reads. This has the workers check those that were
  * read under earlier plans, a shard at a time. Call it until it returns true. */
 bool run_audit(struct master *master, struct run *run);
+
+/* If the request is the run's first and the dataset remembers its replies, gives them to the round.
+ */
+bool run_recall_survey(const struct master *master, struct run *run);
+
+/* Every part has replied to a step. */
+void run_note_survey(struct run *run);
+
+/* Only a result shows that the survey came from copies that were whole. */
+void run_remember_survey(struct run *run);

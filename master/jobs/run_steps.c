@@ -49,6 +49,8 @@ static void after_last_reply(struct master *master, struct run *run)
     bool all_replied = true;
     for (size_t p = 0; p < run->round.part_count; p++)
         all_replied &= !run->round.parts[p].asked || run->round.parts[p].reply;
+    if (all_replied)
+        run_note_survey(run);
     run_start_task(master, run, all_replied ? DUTY_ADVANCE : DUTY_ASK_WHOLE);
 }
 

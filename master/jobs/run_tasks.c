@@ -42,9 +42,10 @@ static void perform(struct task *task)
         (run->duty == DUTY_OPEN && !open_fit(run)) ||
         (run->duty == DUTY_ADVANCE && !advance_fit(run)))
         return;
+    /* After a survey that was recalled, the workers have yet to hear of the run. */
+    const bool whole = run->duty == DUTY_ASK_WHOLE || run->step_number == 0;
     if (run->round.next != NO_STEP)
-        run->request =
-            fit_request(&run->fit, &run->round, run->duty == DUTY_ASK_WHOLE, &run->error);
+        run->request = fit_request(&run->fit, &run->round, whole, &run->error);
 }
 
 void run_start_task(struct master *master, struct run *run, enum duty duty)
@@ -119,6 +120,7 @@ void run_offer_result(struct master *master, struct run *run)
     done.init_seconds = run->init_ended - run->began;
     done.lloyd_seconds = master->now - run->init_ended;
     job_on_result(master, run->job, &done, run->answer);
+    run_remember_survey(run);
     run->labels_only = true;
     arena_free(&arena);
     buffer_release(run->answer);
@@ -147,6 +149,8 @@ void run_on_task_done(struct master *master, struct task *task)
     run_offer_result(master, run);
     if (run_is_waiting(run))
         master->due.schedule = true;
+    else if (run->request && run_recall_survey(master, run))
+        run_start_task(master, run, DUTY_ADVANCE);
     else if (run->request)
         run_ask_parts(master, run);
     else

@@ -130,6 +130,7 @@ void run_free(struct master *master, struct run *run)
     buffer_release(run->request);
     buffer_release(run->answer);
     buffer_release(run->checkpoint);
+    memo_clear(&run->survey);
     plan_free(&run->plan, false);
     round_free(&run->round);
     fit_free(&run->fit);

@@ -51,6 +51,30 @@ def test_sigkill_at_every_step(lloyd, daemons, gate, kill, init, suffix):
     assert daemons.result(1).bytes() == clean
 
 
+def test_a_survey_is_made_once_for_each_view(lloyd, daemons, gate):
+    path = daemons.add("rows", ROWS)
+    for view in ([], ["--standardize"], ["--metric", "cosine"]):
+        options = [*SHORT_FIT, "--init", "first", *view]
+        clean = lloyd.fit(path, *options).bytes()
+        surveys = []
+        for _ in range(2):
+            gate.passed.clear()
+            assert lloyd.fit("@rows", *options, *daemons.option).bytes() == clean
+            surveys.append(gate.passed.count("survey"))
+        assert surveys[1] < surveys[0]
+
+
+def test_a_worker_may_die_before_it_hears_of_a_job_that_needed_no_survey(daemons, gate):
+    clean = daemons.clean_fit(daemons.add("rows", ROWS), "--init", "first")
+    arguments = ["@rows", *SHORT_FIT, "--init", "first"]
+    assert daemons.result(daemons.submit(*arguments)).bytes() == clean
+    gate.expect("step1_local")
+    job = daemons.submit(*arguments)
+    with gate.held() as worker:
+        kill_worker(daemons, worker)
+    assert daemons.result(job).bytes() == clean
+
+
 def submit_until(daemons, gate, init, suffix, step):
     """Returns the job, and the bytes that it must give."""
     clean = daemons.clean_fit(daemons.add("rows", ROWS, suffix=suffix), "--init", init)

@@ -240,7 +240,7 @@ def test_the_same_bytes_anywhere(lloyd, cluster, suffix):
 
 def test_it_outlasts_a_restart_of_the_master(lloyd, daemons, gate):
     arguments = ["sweep", lloyd.write("rows.npy", ROWS), "-k", "2..4", "--init", "random"]
-    gate.expect("measure", "survey", "lloyd_pass")  # in the second job
+    gate.expect("measure", "step1_local", "lloyd_pass")  # in the second job
     client = lloyd.start(*arguments, "--report", "r.html", *daemons.option)
     with gate.held():
         daemons.stop_master(signal.SIGKILL)
