@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "common/format/meaning.h"
+
 #define LEAST_NUMBERED_ROWS 200 /* fewer are often an example, with x from 0 to 9 */
 #define STEP_TOLERANCE 1e-3
 
@@ -62,4 +64,12 @@ bool counters_may_be_data(const struct progression *columns, size_t count, size_
         }
     }
     return !has_other;
+}
+
+bool counter_check(const char *name, bool may_be_data, struct error *error)
+{
+    return may_be_data || (name && name_is_coordinate(name)) ||
+           error_set(error, ERROR_INPUT,
+                     "it counts the rows; pass the column to --id or --exclude, or list it in "
+                     "--columns");
 }

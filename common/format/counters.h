@@ -5,8 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define COUNTER_FAULT                                                                              \
-    "it counts the rows; pass the column to --id or --exclude, or list it in --columns"
+#include "common/base/error.h"
 
 /* Whether a column's values go in even steps with the rows' numbers. Zeroed, it has had none. */
 struct progression {
@@ -29,3 +28,6 @@ bool progression_counts(const struct progression *progression, size_t rows);
 /* Whether a column that does so may still be data, by the columns as a whole. Those that are not
  * kept have had no rows. */
 bool counters_may_be_data(const struct progression *columns, size_t count, size_t rows);
+
+/* The verdict on a column that does so. `name` may be NULL. */
+bool counter_check(const char *name, bool may_be_data, struct error *error);

@@ -157,8 +157,7 @@ static void doubt_counters(const struct notation *notation, struct reader *reade
             continue;
         struct fault *fault = &reader->census.columns.all[notation->match[c]].fault;
         struct error cause;
-        error_set(&cause, ERROR_INPUT, COUNTER_FAULT);
-        if (!may_be_data && !(name && name_is_coordinate(name)) && !fault->message)
+        if (!fault->message && !counter_check(name, may_be_data, &cause))
             *fault = (struct fault){reader->input->rows,
                                     layout_describe_fault(layout, reader->file->name,
                                                           notation->plan->first_line, c, &cause)};
