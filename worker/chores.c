@@ -83,6 +83,7 @@ static void stored(struct worker *worker, struct chore *chore)
     report_shard(worker, LLOYD__WORKER_MESSAGE__KIND_SHARD_STORED, chore, NULL);
 }
 
+/* The next shard is unpacked while this one is synced, so that the disk has no rest. */
 void chore_store(struct worker *worker, const Lloyd__StoreShard *order, struct buffer *rows)
 {
     if (order->shard)
@@ -90,7 +91,8 @@ void chore_store(struct worker *worker, const Lloyd__StoreShard *order, struct b
                  (struct chore){.task.run = store,
                                 .done = stored,
                                 .label = {order->shard->dataset, order->shard->offset},
-                                .body = rows},
+                                .body = rows,
+                                .overlaps = true},
                  order);
 }
 

@@ -14,6 +14,21 @@ static bool is_queued(const struct lane *lane, const struct chore *like)
     return latest && latest->done == like->done;
 }
 
+static void start(struct worker *worker, struct chore *chore)
+{
+    if (!chore->started)
+        outbox_run(worker->outbox, &chore->task);
+    chore->started = true;
+}
+
+static void start_foremost(struct worker *worker, const struct lane *lane)
+{
+    struct chore *first = lane->first;
+    start(worker, first);
+    if (first->overlaps && first->next && first->next->done == first->done)
+        start(worker, first->next);
+}
+
 void lane_add(struct worker *worker, struct lane *lane, struct chore settings, const void *request)
 {
     if (is_queued(lane, &settings))
@@ -22,10 +37,10 @@ void lane_add(struct worker *worker, struct lane *lane, struct chore settings, c
     chore->options = &worker->options;
     chore->request = wire_copy(&chore->arena, request);
     buffer_retain(chore->body);
-    if (!lane->first)
-        outbox_run(worker->outbox, &chore->task);
+    chore->lane = lane;
     *(lane->first ? &lane->last->next : &lane->first) = chore;
     lane->last = chore;
+    start_foremost(worker, lane);
 }
 
 static void free_first(struct lane *lane)
@@ -37,16 +52,18 @@ static void free_first(struct lane *lane)
     free(chore);
 }
 
-void lanes_on_task_done(struct worker *worker, const struct task *task)
+void lanes_on_task_done(struct worker *worker, struct task *task)
 {
-    struct lane *lane = (const struct chore *)task == worker->shard_lane.first
-                            ? &worker->shard_lane
-                            : &worker->import_lane;
-    if (lane->first->done)
-        lane->first->done(worker, lane->first);
-    free_first(lane);
+    struct chore *chore = (struct chore *)task;
+    struct lane *lane = chore->lane;
+    chore->finished = true;
+    while (lane->first && lane->first->finished) {
+        if (lane->first->done)
+            lane->first->done(worker, lane->first);
+        free_first(lane);
+    }
     if (lane->first && !worker->stopping)
-        outbox_run(worker->outbox, &lane->first->task);
+        start_foremost(worker, lane);
 }
 
 void lanes_free(struct worker *worker)

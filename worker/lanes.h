@@ -16,10 +16,13 @@ struct chore {
     enum opening opening;
     struct error error;
     atomic_bool unwanted;
+    bool overlaps; /* it may start while one of its kind is under way, but is done after it */
+    bool started, finished;
+    struct lane *lane;
     struct chore *next;
 };
 
 /* Does nothing if the lane has such a chore for the same shard already. Shares the body. */
 void lane_add(struct worker *worker, struct lane *lane, struct chore settings, const void *request);
-void lanes_on_task_done(struct worker *worker, const struct task *task);
+void lanes_on_task_done(struct worker *worker, struct task *task);
 void lanes_free(struct worker *worker);
