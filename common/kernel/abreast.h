@@ -1,4 +1,4 @@
-/* The reference distance from several rows at once, each in a lane of its own. Part of variant.c;
+/* Distances from several rows at once, each in a lane of its own. Part of variant.c;
  * kernel.h has the contracts. */
 #pragma once
 
@@ -96,4 +96,82 @@ static void nearest_abreast(struct abreast rows, const double *centres, size_t c
         nearest_in_lanes(rows, KERNEL_LANES - 1, centres, count, positions, least);
     else
         nearest_in_lanes(rows, KERNEL_LANES / 2, centres, count, positions, least);
+}
+
+static void narrow_abreast(struct abreast rows, const double *origin, float share, float *out)
+{
+    typedef float narrow VECTOR(VECTOR_BYTES / 2);
+    for (size_t row = 0; row < rows.rows; row += F64_LANES) {
+        const double *from =
+            rows.values + (row - row % KERNEL_LANES) * rows.columns + row % KERNEL_LANES;
+        float *to = out + (row - row % PANEL_LANES) * (rows.columns + 1) + row % PANEL_LANES;
+        narrow norms = {0};
+        for (size_t j = 0; j < rows.columns; j++) {
+            const narrow values = __builtin_convertvector(
+                *(const vf64 *)(from + j * KERNEL_LANES) - origin[j], narrow);
+            *(narrow *)(to + (j + 1) * PANEL_LANES) = values;
+            norms += values * values;
+        }
+        UNROLLED_FOR (size_t i = 0; i < F64_LANES; i++)
+            to[i] = norms[i] <= LARGEST_FLOAT_NORM ? norms[i] * share : INFINITY;
+    }
+}
+
+/* Fused only where that is quick. Either rounding is allowed for. */
+INLINE vf32 add_product(vf32 sum, vf32 a, float b)
+{
+#ifdef FP_FAST_FMAF
+    const vf32 factor = b - (vf32){0};
+    UNROLLED_FOR (int i = 0; i < I32_LANES; i++)
+        sum[i] = fmaf(a[i], factor[i], sum[i]);
+    return sum;
+#else
+    return sum + a * b;
+#endif
+}
+
+/* Scores for PANEL_LANES rows and SWEEP_CENTRES centres. */
+INLINE void score_floats(const float *rows, size_t columns, const float *centres,
+                         vf32 scores[SWEEP_CENTRES][PANEL_VECTORS])
+{
+    const vf32 *column = (const vf32 *)rows;
+    UNROLLED_FOR (size_t c = 0; c < SWEEP_CENTRES; c++)
+        UNROLLED_FOR (size_t v = 0; v < PANEL_VECTORS; v++)
+            scores[c][v] = column[v] + centres[c];
+    for (size_t j = 0; j < columns; j++) {
+        column += PANEL_VECTORS;
+        centres += SWEEP_CENTRES;
+        UNROLLED_FOR (size_t c = 0; c < SWEEP_CENTRES; c++)
+            UNROLLED_FOR (size_t v = 0; v < PANEL_VECTORS; v++)
+                scores[c][v] = add_product(scores[c][v], column[v], centres[c]);
+    }
+}
+
+/* Scores are ranked by their bits, the lowest of which are replaced by the centre's number. */
+static void nearest_in_floats(const float *rows, size_t count, struct float_centres centres,
+                              int32_t *positions)
+{
+    const size_t length = centres.columns + 1;
+    for (size_t row = 0; row < count; row += PANEL_LANES, rows += length * PANEL_LANES) {
+        vi32 best[PANEL_VECTORS], second[PANEL_VECTORS], here = {0};
+        UNROLLED_FOR (size_t v = 0; v < PANEL_VECTORS; v++)
+            best[v] = second[v] = splat_i32(INT32_MAX);
+        for (size_t first = 0; first < centres.count; first += SWEEP_CENTRES) {
+            vf32 scores[SWEEP_CENTRES][PANEL_VECTORS];
+            score_floats(rows, centres.columns, centres.values + first * length, scores);
+            UNROLLED_FOR (size_t c = 0; c < SWEEP_CENTRES; c++, here += 1)
+                UNROLLED_FOR (size_t v = 0; v < PANEL_VECTORS; v++) {
+                    const vi32 score = ((vi32)scores[c][v] & -MOST_FLOAT_CENTRES) | here;
+                    second[v] = min_i32(max_i32(score, best[v]), second[v]);
+                    best[v] = min_i32(score, best[v]);
+                }
+        }
+        UNROLLED_FOR (size_t v = 0; v < PANEL_VECTORS; v++) {
+            const vf32 norms = ((const vf32 *)rows)[v];
+            const vf32 reach =
+                (vf32)best[v] * centres.per_score + norms * centres.per_norm + FLOAT_FLOOR;
+            ((vi32 *)(positions + row))[v] =
+                (best[v] & (MOST_FLOAT_CENTRES - 1)) | (~((vf32)second[v] > reach) & INT32_MIN);
+        }
+    }
 }

@@ -159,6 +159,18 @@ struct sketch_seed {
 
 #define SWEEP_CENTRES 4 /* are scored together */
 
+#define MOST_FLOAT_CENTRES 256
+#define LARGEST_FLOAT_NORM 0x1p120f /* a row with a larger one gets infinity */
+#define FLOAT_FLOOR 0x1p-100f
+
+/* SWEEP_CENTRES side by side: their norms, and then a column of each at a time, times -2. A row's
+ * reach is its least score and its norm, by these factors, and FLOAT_FLOOR. */
+struct float_centres {
+    float *values;
+    size_t count, columns;
+    float per_score, per_norm;
+};
+
 /* What a sweep finds, by row. Distances are as the tile's. */
 struct swept {
     int32_t *slots;            /* of the nearest centre; any centre at all, if there is a tie */
@@ -232,6 +244,13 @@ struct kernel {
      * multiple of KERNEL_LANES. NaN counts as infinity. */
     void (*nearest_abreast)(struct abreast rows, const double *centres, size_t count,
                             int32_t *positions, double *least);
+    /* Measures a multiple of PANEL_LANES rows from the origin, in floats. So many lie side by side:
+     * that share of their norms, and then a column of each at a time. */
+    void (*narrow_abreast)(struct abreast rows, const double *origin, float share, float *out);
+    /* For such rows, the centre with the least score, with the sign bit set if the next is within
+     * reach. Kernels may differ in which rows they leave in doubt so. */
+    void (*nearest_in_floats)(const float *rows, size_t count, struct float_centres centres,
+                              int32_t *positions);
     /* Splits row i by `limbs` strides of splitters. Adds the limbs to cluster to[i] of `sums`, and
      * subtracts them from cluster from[i] unless that is negative. With `weights`, which are by
      * row, it splits the two terms of each exact product. */

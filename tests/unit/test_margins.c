@@ -26,12 +26,13 @@ struct pair {
     struct search *searches[2]; /* the plain one, and the one on trial */
 };
 
-static struct pair pair_new(const struct table *rows, const struct kernel *kernel, unsigned metric)
+static struct pair pair_new(const struct table *rows, const struct kernel *kernel, unsigned metric,
+                            bool screens)
 {
     struct pair pair;
     for (int i = 0; i < 2; i++) {
         pair.views[i] =
-            view_new(&(struct engine){.kernel = kernel, .plain = i == 0, .always_screens = true},
+            view_new(&(struct engine){.kernel = kernel, .plain = i == 0, .always_screens = screens},
                      &(struct shard){.rows = *rows}, 1,
                      &(struct treatment){.metric = metric_numbered(metric)});
         pair.searches[i] = search_new(pair.views[i]);
@@ -127,7 +128,7 @@ START_TEST(passes_follow_wandering_centres)
     for (size_t c = 0; c < scene.k; c++)
         ((int32_t *)moved.ids.values)[c] = (int32_t)c;
     struct pair pair =
-        pair_new(&rows, any_kernel(_i), _i < SQUARED_SEEDS ? 0 : 2 + (unsigned)_i % 2);
+        pair_new(&rows, any_kernel(_i), _i < SQUARED_SEEDS ? 0 : 2 + (unsigned)_i % 2, true);
     /* Only an assignment that has sums keeps its bounds from pass to pass. */
     struct table survey;
     survey_run(pair.views[1], DBL_MAX, &survey, &(struct bad_value){0});
@@ -161,6 +162,45 @@ START_TEST(passes_follow_wandering_centres)
 }
 END_TEST
 
+/* Rows lie between two centres, off the middle by shares on either side of what floats can see. */
+START_TEST(floats_leave_near_ties_to_the_reference)
+{
+    static const double scales[] = {1, 1, 1e-21, 1e-40, 1e17, 1e19, 1e60};
+    dice_t dice = (dice_t)_i << 32;
+    const size_t count = 300, k = 2 + roll(&dice, 18), rank = 1 + roll(&dice, 3);
+    const size_t columns = rank + roll(&dice, 30);
+    const double scale = scales[(size_t)_i % COUNT_OF(scales)];
+    double *places = any_coordinates(&dice, k * rank, _i % 2 ? 0 : 30);
+    double *points = any_coordinates(&dice, count * rank, 0);
+    /* Few enough that a block is not measured anew. */
+    for (size_t r = 1; r < count; r += 10) {
+        const double *a = places + rank * roll(&dice, k), *b = places + rank * roll(&dice, k);
+        const double share = 0.5 + ldexp(roll_unit(&dice) - 0.5, -10 - (int)roll(&dice, 20));
+        for (size_t j = 0; j < rank; j++)
+            points[r * rank + j] = a[j] + share * (b[j] - a[j]);
+    }
+    struct table rows = spread_out(points, count, rank, columns, scale), survey;
+    struct table centres = spread_out(places, k, rank, columns, scale);
+    struct pair pair = pair_new(&rows, any_kernel(_i), 0, false);
+    survey_run(pair.views[1], DBL_MAX, &survey, &(struct bad_value){0});
+    struct grid grid = survey_grid(&survey, count, NULL);
+    struct assignment *plain = assignment_new(pair.searches[0], &centres, NULL);
+    struct assignment *tried = assignment_new(pair.searches[1], &centres, &grid);
+    assignment_pass(plain, &(uint64_t){0});
+    assignment_pass(tried, &(uint64_t){0});
+    ck_assert_msg(same_labels(plain, tried), "%zu columns, k = %zu", columns, k);
+    assignment_free(plain);
+    assignment_free(tried);
+    grid_free(&grid);
+    pair_free(&pair);
+    table_free(&survey);
+    table_free(&centres);
+    table_free(&rows);
+    free(points);
+    free(places);
+}
+END_TEST
+
 START_TEST(one_pass_over_many_centres_gives_the_plain_labels)
 {
     dice_t dice = (dice_t)_i << 32;
@@ -174,7 +214,7 @@ START_TEST(one_pass_over_many_centres_gives_the_plain_labels)
     struct table all = table_of(&scene, points, scene.rows + scene.k);
     const struct table rows = table_slice(&all, 0, scene.rows),
                        centres = table_slice(&all, scene.rows, scene.k);
-    struct pair pair = pair_new(&rows, any_kernel(_i), 0);
+    struct pair pair = pair_new(&rows, any_kernel(_i), 0, true);
     struct assignment *plain = assignment_new(pair.searches[0], &centres, NULL);
     struct assignment *tried = assignment_new(pair.searches[1], &centres, NULL);
     assignment_pass(plain, &(uint64_t){0});
@@ -202,7 +242,7 @@ START_TEST(seeds_take_every_row_that_they_should)
     for (size_t i = MOST_SEEDS * scene.rank; _i % 4 == 1 && i < scene.rows * scene.rank; i++)
         points[i] = fmod(points[i - scene.rank] + points[i] / 100, 1);
     struct table rows = table_of(&scene, points, scene.rows);
-    struct pair pair = pair_new(&rows, any_kernel(_i), 0);
+    struct pair pair = pair_new(&rows, any_kernel(_i), 0, true);
     struct seeding *plain = seeding_new(pair.searches[0]), *tried = seeding_new(pair.searches[1]);
     for (size_t seen = 0; seen < (at_once > 1 ? MOST_SEEDS : SEEDS); seen += at_once) {
         const struct table seeds = table_slice(&rows, seen, at_once);
@@ -223,6 +263,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, passes_follow_wandering_centres, 0, SQUARED_SEEDS + 30);
+    tcase_add_loop_test(tests, floats_leave_near_ties_to_the_reference, 0, 112);
     tcase_add_loop_test(tests, one_pass_over_many_centres_gives_the_plain_labels, 0, 12);
     tcase_add_loop_test(tests, seeds_take_every_row_that_they_should, 0, 60);
 }

@@ -4,20 +4,27 @@
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
+#include "common/engine/search/floats.h"
+#include "common/engine/search/plain.h"
 #include "common/engine/search/screen/screen.h"
 
-/* A term is one column of one distance. In terms, a distance costs so many beyond its own, and the
- * screen so many: to set up, for each pass, and in a first pass for each row and each value. */
+/* A term is one column of one distance, and a distance costs so many beyond its own. Setting the
+ * screen up costs about as much as a pass of so many terms. */
 #define TERMS_PER_DISTANCE 2
 #define SET_UP_TERMS (256 * KIB)
-#define PASS_TERMS (64 * KIB)
+/* In a single pass, the screen costs so many for each row, and for each value. */
 #define SCREENING_TERMS 140
 #define ROUNDING_TERMS 2
+/* Over many passes, its bounds cost as much as so many in floats, for each row. */
+#define BOUNDING_TERMS 100
+/* Rows that are kept must stay in the cache. */
+#define MOST_KEPT_BYTES MIB
 /* How many seeds will come is not known, so the rows alone decide. */
 #define MOST_SEEDING_VALUES (48 * KIB)
-
 /* A single pass lays out so many values at a time, which stay in the first cache. */
 #define VALUES_AT_A_TIME KIB
+/* With more than one row in so many in doubt, a whole block in doubles is quicker. */
+#define FEW_IN_DOUBT 8
 
 struct direct {
     struct search search;
@@ -25,6 +32,8 @@ struct direct {
     struct search *screen;
     double *kept;    /* the rows abreast, for more than one pass */
     double *scratch; /* for each thread */
+    struct floats *floats;
+    bool floats_serve; /* in this pass */
 };
 
 /* --- Measuring --- */
@@ -43,7 +52,7 @@ static size_t scratch_size(const struct view *view)
 static struct abreast kept_rows(const struct direct *direct, const struct block *block)
 {
     const struct view *view = direct->search.view;
-    return (struct abreast){direct->kept + block->first * view->stride, block->count,
+    return (struct abreast){direct->kept + block->first * view->stride, block_places(block),
                             view->columns};
 }
 
@@ -77,21 +86,42 @@ static void find_nearest(const struct search *search, const struct block *block,
     }
 }
 
+/* Returns false if it has left too many rows in doubt. */
+static bool find_by_floats(const struct direct *direct, const struct block *block, int32_t *nearest)
+{
+    floats_nearest(direct->floats, block, nearest);
+    uint32_t in_doubt = 0;
+    for (size_t row = 0; row < block->count; row++)
+        in_doubt += nearest[row] < 0;
+    return in_doubt <= block->count / FEW_IN_DOUBT;
+}
+
 static void reassign(struct search *search, const struct block *block, unsigned thread,
                      int32_t *labels, struct pairs *moves)
 {
-    const struct pairs listed = *moves;
-    const bool is_only = search->aim == AIM_ONLY_PASS;
-    find_nearest(search, block, thread, 0, search->centres->count,
-                 is_only ? labels : listed.centres, listed.distances);
-    size_t count = 0;
-    for (size_t row = 0; !is_only && row < block->count; row++) {
-        const int32_t nearest = listed.centres[row];
-        listed.rows[count] = (pick_t)row;
-        listed.centres[count] = nearest;
-        count += nearest != labels[row];
+    const struct direct *direct = (struct direct *)search;
+    const size_t k = search->centres->count, rows = block->count;
+    if (search->aim == AIM_ONLY_PASS) {
+        find_nearest(search, block, thread, 0, k, labels, moves->distances);
+        return;
     }
-    moves->count = count;
+    /* The moves take the place of what has been read. */
+    int32_t *nearest = moves->centres;
+    if (!direct->floats_serve || !find_by_floats(direct, block, nearest))
+        find_nearest(search, block, thread, 0, k, nearest, moves->distances);
+    int16_t marks[MOST_BLOCK_ROWS];
+    for (size_t row = 0; row < rows; row++)
+        marks[row] = (int16_t)(nearest[row] != labels[row]);
+    const size_t marked = select_marked(search->view->engine.kernel, marks, rows, moves->rows);
+    struct pairs listed = *moves;
+    for (size_t i = 0; i < marked; i++) {
+        const pick_t row = listed.rows[i];
+        if (nearest[row] >= 0)
+            pairs_add(&listed, row, nearest[row], 0);
+        else
+            plain_reassign_row(search, block, thread, row, labels, &listed);
+    }
+    moves->count = listed.count;
 }
 
 static void challenge(struct search *search, const struct block *block, unsigned thread,
@@ -104,12 +134,14 @@ static void challenge(struct search *search, const struct block *block, unsigned
         int32_t *nearest = listed.centres + count;
         double *distances = listed.distances + count;
         find_nearest(search, block, thread, first, together, nearest, distances);
+        size_t end = count;
         for (size_t row = 0, rows = block->count; row < rows; row++) {
-            const double distance = distances[row];
-            listed.rows[count] = (pick_t)row;
-            listed.centres[count] = (int32_t)first + nearest[row];
-            listed.distances[count] = distance;
-            count += distance < standing.distances[row];
+            listed.rows[end] = (pick_t)row;
+            end += distances[row] < standing.distances[row];
+        }
+        for (; count < end; count++) {
+            listed.centres[count] = (int32_t)first + nearest[listed.rows[count]];
+            listed.distances[count] = distances[listed.rows[count]];
         }
     }
     hits->count = count;
@@ -142,7 +174,11 @@ static bool is_quicker(const struct search *search)
         return false;
     if (search->aim == AIM_ONLY_PASS)
         return rows * (terms - SCREENING_TERMS - ROUNDING_TERMS * columns) <= SET_UP_TERMS;
-    return aims_at_seeds(search) ? view->stored <= MOST_SEEDING_VALUES : rows * terms <= PASS_TERMS;
+    const size_t kept_bytes = view->places * view->stride * (sizeof(double) + sizeof(float));
+    if (kept_bytes > MIN(MOST_KEPT_BYTES, search_memory(view)))
+        return false;
+    return aims_at_seeds(search) ? view->stored <= MOST_SEEDING_VALUES
+                                 : rows * (terms - BOUNDING_TERMS) <= SET_UP_TERMS;
 }
 
 static void prepare(struct search *search);
@@ -150,6 +186,7 @@ static void prepare(struct search *search);
 static void free_direct(struct search *search)
 {
     search_free(((struct direct *)search)->screen);
+    floats_free(((struct direct *)search)->floats);
     free(((struct direct *)search)->kept);
     free(((struct direct *)search)->scratch);
 }
@@ -159,22 +196,34 @@ static const struct strategy measuring = {prepare, reassign, challenge, free_dir
 static const struct strategy screening = {prepare, reassign_by_screen, challenge_by_screen,
                                           .free = free_direct};
 
+static void prepare_to_measure(struct direct *direct)
+{
+    const struct search *search = &direct->search;
+    const struct view *view = search->view;
+    if (search->aim != AIM_ONLY_PASS && !direct->kept)
+        keep_rows(direct);
+    if (!direct->kept && !direct->scratch)
+        direct->scratch = alloc_array(view->threads, scratch_size(view) * sizeof(double));
+    if (search->aim == AIM_ONLY_PASS || aims_at_seeds(search))
+        return;
+    if (!direct->floats)
+        direct->floats = floats_new(view, direct->kept);
+    direct->floats_serve = floats_aim(direct->floats, search->centres);
+}
+
 /* The screen builds on its earlier passes and seeds, so the choice holds until the next start. */
 static void prepare(struct search *search)
 {
     struct direct *direct = (struct direct *)search;
-    const struct view *view = search->view;
     if (aims_afresh(search))
         search->strategy = is_quicker(search) ? &measuring : &screening;
-    if (search->strategy == &screening) {
-        if (!direct->screen)
-            direct->screen = screen_new(view);
-        search_aim(direct->screen, search->centres, search->aim);
-    } else if (search->aim != AIM_ONLY_PASS && !direct->kept) {
-        keep_rows(direct);
-    } else if (!direct->kept && !direct->scratch) {
-        direct->scratch = alloc_array(view->threads, scratch_size(view) * sizeof(double));
+    if (search->strategy == &measuring) {
+        prepare_to_measure(direct);
+        return;
     }
+    if (!direct->screen)
+        direct->screen = screen_new(search->view);
+    search_aim(direct->screen, search->centres, search->aim);
 }
 
 struct search *direct_new(const struct view *view)
