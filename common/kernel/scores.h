@@ -4,6 +4,7 @@
 #include "common/kernel/vectors.h"
 
 #define SUMS_IN_REGISTERS 8
+#define COLUMNS_AHEAD 32
 
 static void add_scaled(double *products, const double *column, double factor, size_t count)
 {
@@ -41,15 +42,20 @@ static void add_columns(double *products, const struct scaled_column *columns, s
         }
 }
 
-INLINE double multiply_part(enum value_type type, struct row row, const double *by_column,
-                            size_t count, size_t vectors, double *products)
+/* Where a column is one cache line, it fetches a later one, which may be the next row's. */
+INLINE double multiply_part(enum value_type type, const struct table *rows, size_t r,
+                            const double *by_column, size_t count, size_t vectors, double *products)
 {
+    const struct row row = table_row(rows, r);
+    const size_t ahead = MIN(rows->offsets[rows->rows] - rows->offsets[r + 1], COLUMNS_AHEAD);
     vf64 sums[SUMS_IN_REGISTERS];
     UNROLLED_FOR (size_t v = 0; v < vectors; v++)
         sums[v] = splat_f64(0);
     double norm = 0;
     for (size_t i = 0; i < row.count; i++) {
         const double x = real_at(type, row.values, i);
+        if (vectors == LANE_VECTORS)
+            __builtin_prefetch(by_column + row.indices[i + ahead] * count);
         const vf64 *column = (const vf64 *)(by_column + row.indices[i] * count);
         UNROLLED_FOR (size_t v = 0; v < vectors; v++)
             sums[v] += x * column[v];
@@ -69,8 +75,8 @@ static double multiply_sparse(const struct table *rows, size_t row, const double
         UNROLLED_FOR (size_t vectors = LANE_VECTORS; vectors <= SUMS_IN_REGISTERS;
                       vectors += LANE_VECTORS)
             if (vectors == left)
-                norm = multiply_part(rows->type, table_row(rows, row), by_column + first, count,
-                                     vectors, products + first);
+                norm = multiply_part(rows->type, rows, row, by_column + first, count, vectors,
+                                     products + first);
     }
     return norm;
 }
@@ -130,8 +136,8 @@ INLINE void nearest_of_few_in(enum value_type type, struct table rows, const dou
     rows.type = type;
     for (size_t r = 0; r < rows.rows; r++) {
         vf64 values[LANE_VECTORS];
-        const double norm = multiply_part(type, table_row(&rows, r), by_column, KERNEL_LANES,
-                                          LANE_VECTORS, (double *)values);
+        const double norm =
+            multiply_part(type, &rows, r, by_column, KERNEL_LANES, LANE_VECTORS, (double *)values);
         const bool doubtful = expand((double *)values, norms, norm, trusted, KERNEL_LANES);
         const double best = least[r] = least_lane(values);
         unsigned farther = 0;
