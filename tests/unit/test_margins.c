@@ -16,6 +16,7 @@
 
 enum {
     SQUARED_SEEDS = 120, /* later ones try manhattan and chebyshev */
+    SCREENED_SEEDS = 60, /* later ones may seed directly */
     PASSES = 40,
     SEEDS = 40,
     MOST_SEEDS = 120
@@ -242,7 +243,7 @@ START_TEST(seeds_take_every_row_that_they_should)
     for (size_t i = MOST_SEEDS * scene.rank; _i % 4 == 1 && i < scene.rows * scene.rank; i++)
         points[i] = fmod(points[i - scene.rank] + points[i] / 100, 1);
     struct table rows = table_of(&scene, points, scene.rows);
-    struct pair pair = pair_new(&rows, any_kernel(_i), 0, true);
+    struct pair pair = pair_new(&rows, any_kernel(_i), 0, _i < SCREENED_SEEDS);
     struct seeding *plain = seeding_new(pair.searches[0]), *tried = seeding_new(pair.searches[1]);
     for (size_t seen = 0; seen < (at_once > 1 ? MOST_SEEDS : SEEDS); seen += at_once) {
         const struct table seeds = table_slice(&rows, seen, at_once);
@@ -265,5 +266,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, passes_follow_wandering_centres, 0, SQUARED_SEEDS + 30);
     tcase_add_loop_test(tests, floats_leave_near_ties_to_the_reference, 0, 112);
     tcase_add_loop_test(tests, one_pass_over_many_centres_gives_the_plain_labels, 0, 12);
-    tcase_add_loop_test(tests, seeds_take_every_row_that_they_should, 0, 60);
+    tcase_add_loop_test(tests, seeds_take_every_row_that_they_should, 0, SCREENED_SEEDS + 20);
 }

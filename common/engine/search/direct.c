@@ -21,6 +21,8 @@
 #define MOST_KEPT_BYTES MIB
 /* How many seeds will come is not known, so the rows alone decide. */
 #define MOST_SEEDING_VALUES (48 * KIB)
+/* For so few, floats save less than it costs to measure the nearest again. */
+#define FEW_SEEDS 8
 /* A single pass lays out so many values at a time, which stay in the first cache. */
 #define VALUES_AT_A_TIME KIB
 /* With more than one row in so many in doubt, a whole block in doubles is quicker. */
@@ -86,9 +88,12 @@ static void find_nearest(const struct search *search, const struct block *block,
     }
 }
 
-/* Returns false if it has left too many rows in doubt. */
-static bool find_by_floats(const struct direct *direct, const struct block *block, int32_t *nearest)
+/* Returns false if they do not serve, or leave too many rows in doubt. */
+static bool find_by_floats(const struct search *search, const struct block *block, int32_t *nearest)
 {
+    const struct direct *direct = (const struct direct *)search;
+    if (!direct->floats_serve)
+        return false;
     floats_nearest(direct->floats, block, nearest);
     uint32_t in_doubt = 0;
     for (size_t row = 0; row < block->count; row++)
@@ -99,7 +104,6 @@ static bool find_by_floats(const struct direct *direct, const struct block *bloc
 static void reassign(struct search *search, const struct block *block, unsigned thread,
                      int32_t *labels, struct pairs *moves)
 {
-    const struct direct *direct = (struct direct *)search;
     const size_t k = search->centres->count, rows = block->count;
     if (search->aim == AIM_ONLY_PASS) {
         find_nearest(search, block, thread, 0, k, labels, moves->distances);
@@ -107,7 +111,7 @@ static void reassign(struct search *search, const struct block *block, unsigned 
     }
     /* The moves take the place of what has been read. */
     int32_t *nearest = moves->centres;
-    if (!direct->floats_serve || !find_by_floats(direct, block, nearest))
+    if (!find_by_floats(search, block, nearest))
         find_nearest(search, block, thread, 0, k, nearest, moves->distances);
     int16_t marks[MOST_BLOCK_ROWS];
     for (size_t row = 0; row < rows; row++)
@@ -124,9 +128,30 @@ static void reassign(struct search *search, const struct block *block, unsigned 
     moves->count = listed.count;
 }
 
+static void challenge_by_floats(const struct search *search, const struct block *block,
+                                unsigned thread, struct standing standing, struct pairs *hits)
+{
+    /* The hits take the place of what has been read, and the rows in doubt wait behind them. */
+    const int32_t *nearest = hits->centres;
+    pick_t *in_doubt = hits->rows + block->count;
+    size_t doubts = 0;
+    for (size_t row = 0; row < block->count; row++)
+        if (nearest[row] >= 0)
+            pairs_add(hits, (pick_t)row, nearest[row], 0);
+        else
+            in_doubt[doubts++] = (pick_t)row;
+    plain_keep_hits(search, block, standing, hits);
+    for (size_t i = 0; i < doubts; i++)
+        plain_challenge_row(search, block, thread, in_doubt[i], standing, hits);
+}
+
 static void challenge(struct search *search, const struct block *block, unsigned thread,
                       struct standing standing, struct pairs *hits)
 {
+    if (find_by_floats(search, block, hits->centres)) {
+        challenge_by_floats(search, block, thread, standing, hits);
+        return;
+    }
     const struct pairs listed = *hits;
     const size_t together = search->aim == AIM_TRIALS ? 1 : search->centres->count;
     size_t count = 0;
@@ -204,11 +229,12 @@ static void prepare_to_measure(struct direct *direct)
         keep_rows(direct);
     if (!direct->kept && !direct->scratch)
         direct->scratch = alloc_array(view->threads, scratch_size(view) * sizeof(double));
-    if (search->aim == AIM_ONLY_PASS || aims_at_seeds(search))
-        return;
-    if (!direct->floats)
+    const bool are_few_seeds =
+        search->aim == AIM_TRIALS || (aims_at_seeds(search) && search->centres->count <= FEW_SEEDS);
+    const bool wants_floats = search->aim != AIM_ONLY_PASS && !are_few_seeds;
+    if (wants_floats && !direct->floats)
         direct->floats = floats_new(view, direct->kept);
-    direct->floats_serve = floats_aim(direct->floats, search->centres);
+    direct->floats_serve = wants_floats && floats_aim(direct->floats, search->centres);
 }
 
 /* The screen builds on its earlier passes and seeds, so the choice holds until the next start. */
