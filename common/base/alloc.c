@@ -54,10 +54,14 @@ static void *aligned(size_t count, size_t size)
     return or_exit(memory, count, size);
 }
 
+static bool is_small(size_t count, size_t size)
+{
+    return count <= SMALL_BYTES && size <= SMALL_BYTES && count * size <= SMALL_BYTES;
+}
+
 void *alloc_array(size_t count, size_t size)
 {
-    if (size % CACHE_LINE && count <= SMALL_BYTES && size <= SMALL_BYTES &&
-        count * size <= SMALL_BYTES)
+    if (size % CACHE_LINE && is_small(count, size))
         return or_exit(malloc(MAX(count * size, 1)), count, size);
     return aligned(count, size);
 }
@@ -69,6 +73,12 @@ void *alloc_cleared(size_t count, size_t size)
 
 void *alloc_zeroed(size_t count, size_t size)
 {
+    if (is_small(count, size)) {
+        /* calloc() passes over what is at hand, and the compiler would turn memset() into it. */
+        void *memory = or_exit(malloc(MAX(count * size, 1)), count, size);
+        explicit_bzero(memory, count * size);
+        return memory;
+    }
     return or_exit(calloc(MAX(count, 1), MAX(size, 1)), count, size);
 }
 
