@@ -23,15 +23,25 @@ static void plan(struct refine *refine, const struct round *round)
     breathing->least_gain = effort.least_gain;
 }
 
+/* Only the judging of a breath needs more of the clusters than their weights. */
 static bool run_lloyd(struct refine *refine, struct round *round, struct patience patience)
 {
+    const bool sizes_will_do = refine->state != REFINE_SETTLING && !round->seen.has_weights;
     const struct lloyd_rules rules = {patience.iterations,
                                       patience.tolerance,
                                       EMPTY_KEEP,
                                       .is_trial = true,
-                                      .spreads = LLOYD__MEASURE__SPREADS__WITH_MEMBERS,
+                                      .spreads = sizes_will_do
+                                                     ? LLOYD__MEASURE__SPREADS__NONE
+                                                     : LLOYD__MEASURE__SPREADS__WITH_MEMBERS,
                                       .seed = breathing_seed(&refine->breathing)};
     return lloyd_begin(refine->lloyd, rules, &refine->centres, round);
+}
+
+static double weight_of(const struct lloyd *lloyd, size_t cluster)
+{
+    return lloyd->spreads ? binned_value(lloyd->spreads[cluster].weight)
+                          : (double)((const int64_t *)lloyd->sizes.values)[cluster];
 }
 
 bool refine_begin(struct refine *refine, struct table *centres, struct round *round)
@@ -70,10 +80,9 @@ static void request_coreset(const struct refine *refine, const struct round *rou
     const double half = (double)refine->effort.coreset_rows / 2;
     const struct table rates = table_new_dense(VALUE_F64, 1, k);
     for (size_t c = 0; c < k; c++)
-        ((double *)rates.values)[c] =
-            refine->effort.coreset_rows == round->seen.rows
-                ? INFINITY
-                : half / (double)k / binned_value(lloyd->spreads[c].weight);
+        ((double *)rates.values)[c] = refine->effort.coreset_rows == round->seen.rows
+                                          ? INFINITY
+                                          : half / (double)k / weight_of(lloyd, c);
     input->rates = wire_table_adopt(arena, rates);
     input->per_cost = fmin(half / exact_round(&lloyd->cost), DBL_MAX);
     input->seed = refine->breathing.seed;
@@ -194,7 +203,7 @@ static bool after_lloyd(struct refine *refine, struct round *round, struct error
         refine->state = REFINE_SETTLING;
         double *weights = arena_alloc(&round->arena, lloyd->centres.rows, sizeof *weights);
         for (size_t c = 0; c < lloyd->centres.rows; c++)
-            weights[c] = binned_value(lloyd->spreads[c].weight);
+            weights[c] = weight_of(lloyd, c);
         return breathing_out(breathing, weights, &refine->centres)
                    ? run_lloyd(refine, round, refine->effort.settling)
                    : abandoned(error);

@@ -13,6 +13,7 @@
 /* Threads end together if each takes several blocks, but each block has its overhead. */
 #define MOST_TURNS 8
 #define LEAST_TURN_VALUES (16 * KIB)
+#define COPIED_TOGETHER 16
 
 static size_t choose_block_rows(const struct view *view)
 {
@@ -246,12 +247,18 @@ size_t view_blocks_within(const struct view *view, size_t places)
 static struct table copy_dense_rows(const struct view *view, const uint64_t *rows, size_t count)
 {
     const struct table copy = table_new_dense(VALUE_F64, count, view->columns);
-    double *widened = alloc_array(view->stride, sizeof *widened);
-    for (size_t i = 0; i < count; i++) {
-        const struct block *block = view_find(view, rows[i]);
-        const pick_t pick = (pick_t)(rows[i] - block->offset);
-        view->engine.kernel->widen(block_addends(block, &pick, 1), widened);
-        memcpy((double *)copy.values + i * copy.columns, widened, copy.columns * sizeof *widened);
+    double *widened = alloc_array(MIN(count, COPIED_TOGETHER), view->stride * sizeof *widened);
+    for (size_t first = 0, run = 0; first < count; first += run) {
+        const struct block *block = view_find(view, rows[first]);
+        pick_t picks[COPIED_TOGETHER];
+        for (run = 0; run < MIN(count - first, COPIED_TOGETHER) &&
+                      rows[first + run] - block->offset < block->count;
+             run++)
+            picks[run] = (pick_t)(rows[first + run] - block->offset);
+        view->engine.kernel->widen(block_addends(block, picks, run), widened);
+        for (size_t i = 0; i < run; i++)
+            memcpy((double *)copy.values + (first + i) * copy.columns, widened + i * view->stride,
+                   copy.columns * sizeof *widened);
     }
     free(widened);
     return copy;
