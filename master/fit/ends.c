@@ -79,19 +79,23 @@ static bool bring_into_view(struct table *start, bool in_view, const Lloyd__View
     return !metric_numbered(view->metric)->unit || make_unit_centres(start, bad, error);
 }
 
-bool ends_read_start(const struct buffer *packed, const Lloyd__Fit *request,
-                     const Lloyd__View *view, const struct round *round, struct table *start,
-                     struct bad_value *bad, struct error *error)
+bool ends_read_start(const struct buffer *packed, const Lloyd__Fit *request, struct sight *sight,
+                     const struct round *round, struct table *start, struct bad_value *bad,
+                     struct error *error)
 {
-    struct arena arena = {0};
+    struct arena brief = {0}, *arena = request->predict ? &sight->arena : &brief;
     struct table given;
-    bool valid = check_shape(wire_unpack(&arena, &lloyd__table__descriptor, packed, error),
+    bool valid = check_shape(wire_unpack(arena, &lloyd__table__descriptor, packed, error),
                              round->seen.columns, request->k, &given, error);
     if (valid) {
-        *start = table_convert(&given, VALUE_F64, round->seen.sparse);
-        valid = bring_into_view(start, request->start_in_view, view, round, bad, error);
+        const bool is_ready =
+            given.type == VALUE_F64 && table_is_sparse(&given) == round->seen.sparse;
+        *start = request->predict && is_ready
+                     ? table_bare(&given)
+                     : table_convert(&given, VALUE_F64, round->seen.sparse);
+        valid = bring_into_view(start, request->start_in_view, sight->view, round, bad, error);
     }
-    arena_free(&arena);
+    arena_free(&brief);
     return valid || (!bad->found && error_prefix(error, "the starting centres"));
 }
 

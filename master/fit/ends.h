@@ -9,10 +9,11 @@
 #include "master/fit/sight.h"
 
 /* Unpacks starting centres, into doubles in the data's layout. Fails with ERROR_INPUT. If a value
- * or a row is to blame, it sets `bad`, and the error has the cause alone. */
-bool ends_read_start(const struct buffer *packed, const Lloyd__Fit *request,
-                     const Lloyd__View *view, const struct round *round, struct table *start,
-                     struct bad_value *bad, struct error *error);
+ * or a row is to blame, it sets `bad`, and the error has the cause alone. A prediction's, which
+ * never move, may be left in the sight's arena. */
+bool ends_read_start(const struct buffer *packed, const Lloyd__Fit *request, struct sight *sight,
+                     const struct round *round, struct table *start, struct bad_value *bad,
+                     struct error *error);
 
 /* The body of FitDone. */
 struct buffer *ends_pack_result(const struct lloyd *lloyd, const struct examples *examples,

@@ -129,7 +129,7 @@ static bool begin_start(struct fit *fit, struct round *round, struct error *erro
     if (fit->checkpoint)
         return lloyd_resume(&fit->lloyd, rules_of(fit), fit->checkpoint, round, error);
     if (fit->start)
-        return ends_read_start(fit->start, request, request->view, round, &fit->init.centres,
+        return ends_read_start(fit->start, request, &fit->sight, round, &fit->init.centres,
                                &fit->bad_start, error);
     return init_begin(&fit->init, round);
 }
