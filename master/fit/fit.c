@@ -14,6 +14,8 @@
 #define TINY_WORK (2 * MIB)
 #define TINY_PREDICTION (8 * MIB) /* whose one pass must pay for starting the threads */
 #define TINY_VALUES (128 * KIB)
+#define TINY_ITERATED_VALUES (48 * KIB) /* since many passes share the threads' start */
+#define FEW_ITERATIONS 4
 #define SMALL_WORK (32 * MIB)
 #define SMALL_VALUES (2 * MIB)
 #define EARLY_SEEDS 16
@@ -29,7 +31,9 @@ static void size_up(struct fit *fit, const struct round *round, bool in_squares)
                               : rows * columns;
     const double centres = (double)fit->request.k * fmax(fit->request.oversampling, 1);
     const size_t work = fit->request.predict && !round->shape.sparse ? TINY_PREDICTION : TINY_WORK;
-    fit->is_tiny = values <= TINY_VALUES && values * centres <= (double)work;
+    const size_t most =
+        fit->request.max_iterations > FEW_ITERATIONS ? TINY_ITERATED_VALUES : TINY_VALUES;
+    fit->is_tiny = values <= (double)most && values * centres <= (double)work;
     const double padded = rows * (columns + KERNEL_LANES);
     fit->is_small = fit->is_tiny || (!round->shape.sparse && padded <= SMALL_VALUES &&
                                      padded * centres <= SMALL_WORK);
