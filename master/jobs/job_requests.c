@@ -23,6 +23,8 @@ static void list_jobs(struct master *master, struct caller caller)
     Lloyd__JobList *list = reply_draft(&draft, LLOYD__CLIENT_REPLY__KIND_JOBS);
     size_t capacity = 0;
     TAILQ_FOREACH_SAFE (job, &master->jobs) {
+        if (!job->durable)
+            continue;
         list->jobs =
             alloc_reserve(list->jobs, &capacity, list->n_jobs + 1, sizeof(Lloyd__JobInfo *));
         Lloyd__JobInfo *info = list->jobs[list->n_jobs++] =
@@ -34,19 +36,20 @@ static void list_jobs(struct master *master, struct caller caller)
     reply_send(master, caller, &draft, NULL);
 }
 
-static void on_removals_over(struct master *master, const struct entry *entry,
-                             const struct error *error)
+static void on_list_settled(struct master *master, const struct entry *entry,
+                            const struct error *error)
 {
     (void)error;
     list_jobs(master, entry->caller);
 }
 
-/* Whoever asked for a removal may not have waited for it. */
+/* Whoever asked for a removal may not have waited for it, and a crash would give the id of a job
+ * that is not stored yet to another. */
 void serve_list_jobs(struct master *master, struct caller caller)
 {
     TAILQ_FOREACH_SAFE (job, &master->jobs)
-        if (job->removing) {
-            journal_add(master, entry_new(on_removals_over, 0, caller));
+        if (job->removing || !job->durable) {
+            journal_add(master, entry_new(on_list_settled, 0, caller));
             return;
         }
     list_jobs(master, caller);
@@ -88,7 +91,10 @@ bool serve_show_job(struct master *master, struct caller caller, uint64_t id, st
     const struct job *job = job_find(master, id, error);
     if (!job)
         return false;
-    job_show(master, caller, job);
+    if (job->durable)
+        job_show(master, caller, job);
+    else
+        journal_add(master, entry_new(job_answer, id, caller));
     return true;
 }
 

@@ -92,7 +92,11 @@ static void save_one_again(struct master *master)
 static void on_saved(struct master *master, const struct entry *entry, const struct error *error)
 {
     struct job *job = job_find(master, entry->subject, NULL);
-    const bool caught_up = job && job->unsaved && entry->count && !error;
+    if (job && job->unsaved && !entry->count) {
+        job_save(master, job, entry->caller);
+        return;
+    }
+    const bool caught_up = job && job->unsaved && !error;
     if (job && entry->count)
         job->unsaved = error != NULL;
     job_answer(master, entry, error);
@@ -100,11 +104,13 @@ static void on_saved(struct master *master, const struct entry *entry, const str
         save_one_again(master);
 }
 
-void job_save(struct master *master, const struct job *job, struct caller caller)
+void job_save(struct master *master, struct job *job, struct caller caller)
 {
     struct entry *entry = entry_new(on_saved, job_info(job)->job, caller);
-    /* It must not undo a result or a removal that is on its way to the store. */
-    if (!job->finishing && !job->removing)
+    job->unsaved |= !job->durable;
+    /* It must not outlive a submit that the store refuses, nor undo a result or a removal that is
+     * on its way there. Then it only waits for those. */
+    if (job->durable && !job->finishing && !job->removing)
         entry_put_job(entry, job->record);
     journal_add(master, entry);
 }

@@ -12,12 +12,12 @@ struct job {
     struct arena arena;
     Lloyd__JobRecord *record;    /* in the arena; its state may be ahead of the store's */
     Lloyd__JobRecord *finishing; /* the next, with its result, while that is being committed */
-    bool removing;               /* its removal is */
-    bool starting_over;          /* the removal of its checkpoint is */
-    bool durable;                /* its submit has been: until then it runs, but stores nothing */
+    bool removing;               /* its removal is being committed */
+    bool starting_over;          /* the removal of its checkpoint is being committed */
+    bool durable;                /* its submit is stored: until then it runs, but stores nothing */
     struct buffer *start;        /* until then, its starting centres, if it has any */
-    bool unsaved;                /* the store refused its record, which will be offered again */
-    bool interrupted;            /* by a restart, so it may have a checkpoint from an earlier run */
+    bool unsaved;     /* the store lacks a change to its record, and will be offered it */
+    bool interrupted; /* by a restart, so it may have a checkpoint from an earlier run */
     bool released;
     char *note;
     Lloyd__Progress progress; /* zeroed until its first step; the texts are static */
@@ -52,7 +52,7 @@ void entry_put_job(struct entry *entry, const Lloyd__JobRecord *record);
 
 /* Commits its record, again and again if need be. The caller, if any, hears how the first try went.
  */
-void job_save(struct master *master, const struct job *job, struct caller caller);
+void job_save(struct master *master, struct job *job, struct caller caller);
 
 /* It stays on record unless the store lets it go. */
 void job_remove(struct master *master, struct job *job, struct caller caller);

@@ -56,8 +56,7 @@ void job_on_failure(struct master *master, struct job *job, const struct error *
     Lloyd__Failure *failure = wire_failure(&arena, error);
     failure->place = place;
     end_without_result(master, job, JOB_STATE(FAILED), failure);
-    if (job->durable)
-        job_save(master, job, NOBODY);
+    job_save(master, job, NOBODY);
     arena_free(&arena);
 }
 

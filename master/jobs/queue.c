@@ -21,14 +21,12 @@ static void on_submitted(struct master *master, const struct entry *entry,
     struct job *job = job_find(master, entry->subject, NULL);
     job_answer(master, entry, error);
     if (job && error) {
-        job_end_run(master, job);
+        job_on_failure(master, job, error, NULL);
         job_free(master, job);
     } else if (job) {
         job->durable = master->due.schedule = true;
         buffer_release(job->start);
         job->start = NULL;
-        if (job_info(job)->state == JOB_STATE(FAILED))
-            job_save(master, job, NOBODY);
     }
 }
 

@@ -53,8 +53,10 @@ static void overhear(struct desk *desk, const struct message *message)
         const Lloyd__ClientReply *reply =
             wire_unpack(&desk->arena, &lloyd__client_reply__descriptor, message->head, &error);
         if (reply->kind_case != LLOYD__CLIENT_REPLY__KIND_HEARTBEAT &&
-            reply->kind_case != LLOYD__CLIENT_REPLY__KIND_PROGRESS)
+            reply->kind_case != LLOYD__CLIENT_REPLY__KIND_PROGRESS) {
             desk->answer = reply;
+            desk->answered = message->peer.id;
+        }
         return;
     }
     const Lloyd__MasterMessage *order =
@@ -76,7 +78,9 @@ static void deliver(struct desk *desk, struct event event)
         const struct action action = outbox.actions[a];
         if (action.kind == ACTION_SEND)
             overhear(desk, &action.message);
-        if (action.kind == ACTION_RUN) {
+        if (action.kind == ACTION_RUN && desk->holds_tasks) {
+            outbox_run(&desk->held, action.task);
+        } else if (action.kind == ACTION_RUN) {
             action.task->run(action.task);
             event = (struct event){EVENT_TASK_DONE, .date = desk->date, .task = action.task};
             core->handle(core, &event, &outbox);
@@ -129,6 +133,18 @@ void desk_tick(struct desk *desk, unsigned count)
         deliver(desk, (struct event){.kind = EVENT_DEADLINE});
 }
 
+void desk_finish_tasks(struct desk *desk)
+{
+    struct outbox held = desk->held;
+    desk->held = (struct outbox){0};
+    for (size_t a = 0; a < held.count; a++) {
+        struct task *task = held.actions[a].task;
+        task->run(task);
+        deliver(desk, (struct event){EVENT_TASK_DONE, .task = task});
+    }
+    outbox_clear(&held);
+}
+
 /* --- Opening and closing --- */
 
 struct desk *desk_new(void)
@@ -147,6 +163,7 @@ void desk_start(struct desk *desk)
                                            .memory = MEMORY,
                                            .patience = MASTER_DEFAULT_PATIENCE,
                                            .engine.kernel = &kernel_portable};
+    outbox_clear(&desk->held);
     master_free(desk->master);
     desk->master = master_open(&options, &(struct error){0});
     assert(desk->master);
@@ -154,6 +171,7 @@ void desk_start(struct desk *desk)
 
 void desk_free(struct desk *desk)
 {
+    outbox_clear(&desk->held);
     master_free(desk->master);
     desk->disk->close(desk->disk);
     arena_free(&desk->arena);

@@ -72,6 +72,68 @@ START_TEST(damage_drops_the_checkpoint_of_a_job_that_has_not_resumed)
 }
 END_TEST
 
+/* --- While a submit is being written --- */
+
+static void begin_a_submit(void)
+{
+    put_dataset(DATASET, ROWS, 1, 1);
+    desk_start(desk);
+    join(1, 1);
+    desk->holds_tasks = true;
+    ck_assert_ptr_null(submit(fit_of(DATASET), 1));
+}
+
+static void end_the_submit(bool refused)
+{
+    desk->disk_full = refused;
+    desk_finish_tasks(desk);
+    desk->disk_full = desk->holds_tasks = false;
+    desk_finish_tasks(desk);
+}
+
+START_TEST(a_job_is_not_shown_before_it_is_stored)
+{
+    begin_a_submit();
+    ck_assert_ptr_null(_i ? ask_of_job(REQUEST(SHOW_JOB), 1) : ask(REQUEST(LIST_JOBS), NULL));
+    end_the_submit(false);
+    ck_assert_uint_eq((_i ? desk->answer->job : desk->answer->jobs->jobs[0])->job, 1);
+}
+END_TEST
+
+START_TEST(an_early_cancel_is_stored_before_it_is_answered)
+{
+    begin_a_submit();
+    ck_assert_ptr_null(ask_of_job(REQUEST(CANCEL_JOB), 1));
+    end_the_submit(false);
+    ck_assert_int_eq(desk->answer->job->state, STATE(CANCELLED));
+    desk_start(desk);
+    ck_assert_int_eq(show_job(1)->state, STATE(CANCELLED));
+}
+END_TEST
+
+START_TEST(an_early_stop_or_cancel_does_not_store_a_refused_job)
+{
+    begin_a_submit();
+    ck_assert_ptr_null(ask_of_job(_i ? REQUEST(STOP_JOB) : REQUEST(CANCEL_JOB), 1));
+    end_the_submit(true);
+    assert_refused(desk->answer, "no job");
+    desk_start(desk);
+    ck_assert_uint_eq(jobs()->n_jobs, 0);
+}
+END_TEST
+
+START_TEST(whoever_waits_for_a_refused_job_is_told)
+{
+    begin_a_submit();
+    Lloyd__Wait wait = LLOYD__WAIT__INIT;
+    wait.job = 1;
+    ck_assert_ptr_null(desk_ask(desk, CLIENT + 1, REQUEST(WAIT), &wait, NULL));
+    end_the_submit(true);
+    assert_refused(desk->answer, "full");
+    ck_assert_uint_eq(desk->answered, CLIENT + 1);
+}
+END_TEST
+
 /* --- A full disk --- */
 
 START_TEST(a_job_that_began_ahead_of_a_refused_submit_leaves_nothing)
@@ -158,6 +220,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_record_is_read_however_much_memory_that_takes);
     tcase_add_test(tests, unknown_fields_in_a_view_are_not_stored);
     tcase_add_test(tests, damage_drops_the_checkpoint_of_a_job_that_has_not_resumed);
+    tcase_add_loop_test(tests, a_job_is_not_shown_before_it_is_stored, 0, 2);
+    tcase_add_test(tests, an_early_cancel_is_stored_before_it_is_answered);
+    tcase_add_loop_test(tests, an_early_stop_or_cancel_does_not_store_a_refused_job, 0, 2);
+    tcase_add_test(tests, whoever_waits_for_a_refused_job_is_told);
     tcase_add_test(tests, a_job_that_began_ahead_of_a_refused_submit_leaves_nothing);
     tcase_add_test(tests, a_stop_or_cancel_is_recorded_once_there_is_room);
     tcase_add_test(tests, a_failure_is_recorded_once_there_is_room);
