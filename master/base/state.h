@@ -60,7 +60,7 @@ struct master {
 
     TAILQ_HEAD(, client) clients;
     TAILQ_HEAD(, node) nodes;
-    TAILQ_HEAD(, dataset) datasets;
+    TAILQ_HEAD(dataset_list, dataset) datasets;
     TAILQ_HEAD(, transfer) transfers;
     TAILQ_HEAD(job_list, job) jobs; /* oldest first */
     TAILQ_HEAD(, run) runs;

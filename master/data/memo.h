@@ -9,9 +9,10 @@
 struct memo {
     struct buffer *question;
     struct buffer **replies;
-    size_t reply_count;
+    size_t reply_count, reply_bytes;
 };
 
+size_t memo_bytes(const struct memo *memo);
 bool memo_answers(const struct memo *memo, const struct buffer *question);
 
 /* Copies the reply, which may share a larger buffer. */

@@ -103,4 +103,4 @@ bool run_recall_survey(const struct master *master, struct run *run);
 void run_note_survey(struct run *run);
 
 /* Only a result shows that the survey came from copies that were whole. */
-void run_remember_survey(struct run *run);
+void run_remember_survey(const struct master *master, struct run *run);

@@ -5,6 +5,7 @@
 #include "master/jobs/run.h"
 
 #define MOST_REMEMBERED_BYTES (256 * KIB)
+#define MOST_BYTES_IN_ALL (4 * MIB)
 
 static struct memo *memo_for(const struct run *run)
 {
@@ -49,11 +50,25 @@ void run_note_survey(struct run *run)
         memo_add_reply(&run->survey, run->round.parts[p].reply);
 }
 
-void run_remember_survey(struct run *run)
+/* The older datasets forget first. */
+static void make_room(const struct master *master, size_t bytes)
+{
+    struct dataset *dataset = NULL;
+    TAILQ_FOREACH_REVERSE (dataset, &master->datasets, dataset_list, link) {
+        bytes += memo_bytes(&dataset->survey_to_fit) + memo_bytes(&dataset->survey_to_predict);
+        if (bytes > MOST_BYTES_IN_ALL) {
+            memo_clear(&dataset->survey_to_fit);
+            memo_clear(&dataset->survey_to_predict);
+        }
+    }
+}
+
+void run_remember_survey(const struct master *master, struct run *run)
 {
     if (run->survey.reply_count == 0)
         return;
     memo_clear(memo_for(run));
+    make_room(master, memo_bytes(&run->survey));
     *memo_for(run) = run->survey;
     run->survey = (struct memo){0};
 }

@@ -120,7 +120,7 @@ void run_offer_result(struct master *master, struct run *run)
     done.init_seconds = run->init_ended - run->began;
     done.lloyd_seconds = master->now - run->init_ended;
     job_on_result(master, run->job, &done, run->answer);
-    run_remember_survey(run);
+    run_remember_survey(master, run);
     run->labels_only = true;
     arena_free(&arena);
     buffer_release(run->answer);

@@ -3,6 +3,7 @@
 import signal
 import time
 
+import numpy as np
 import pytest
 
 from driver import RESULT_OPTIONS, assert_mentions
@@ -62,6 +63,20 @@ def test_a_survey_is_made_once_for_each_view(lloyd, daemons, gate):
             assert lloyd.fit("@rows", *options, *daemons.option).bytes() == clean
             surveys.append(gate.passed.count("survey"))
         assert surveys[1] < surveys[0]
+
+
+def test_only_so_many_surveys_are_remembered(lloyd, daemons, gate):
+    def is_surveyed(name):
+        gate.passed.clear()
+        lloyd.fit(f"@{name}", "-k", "1", "--init", "first", *daemons.option)
+        return "survey" in gate.passed
+
+    names = [f"wide{n}" for n in range(20)]
+    for name in names:
+        daemons.add(name, np.ones((1, 10000)))
+        assert is_surveyed(name)
+    assert not is_surveyed(names[-1])
+    assert is_surveyed(names[0])
 
 
 def test_a_worker_may_die_before_it_hears_of_a_job_that_needed_no_survey(daemons, gate):
