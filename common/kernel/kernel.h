@@ -157,7 +157,8 @@ struct sketch_seed {
     float per_part; /* a sketch's error, for each part and unit of half its step */
 };
 
-#define SWEEP_CENTRES 4 /* are scored together */
+#define FEW_CENTRES (3 * KERNEL_LANES) /* whose products with a sparse row stay in registers */
+#define SWEEP_CENTRES 4                /* are scored together */
 
 #define MOST_FLOAT_CENTRES 256
 #define LARGEST_FLOAT_NORM 0x1p120f /* a row with a larger one gets infinity */
@@ -280,10 +281,10 @@ struct kernel {
                    size_t count);
     /* For `count` padded like a stride, with infinities. */
     struct ranking (*rank)(const double *values, size_t count);
-    /* Multiplies, expands and ranks each of the rows, for KERNEL_LANES centres. A position is -1
-     * where expand() would return true. */
-    void (*nearest_of_few)(const struct table *rows, const double *by_column, const double *norms,
-                           double trusted, int32_t *positions, double *least);
+    /* Multiplies, expands and ranks each of the rows, for a padded `count` of up to
+     * FEW_CENTRES. A position is -1 where expand() would return true. */
+    void (*nearest_of_few)(const struct table *rows, const double *by_column, size_t count,
+                           const double *norms, double trusted, int32_t *positions, double *least);
 
     /* --- Bounds (bounds.h) --- */
 

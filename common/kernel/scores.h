@@ -48,14 +48,15 @@ INLINE double multiply_part(enum value_type type, const struct table *rows, size
 {
     const struct row row = table_row(rows, r);
     const size_t ahead = MIN(rows->offsets[rows->rows] - rows->offsets[r + 1], COLUMNS_AHEAD);
-    vf64 sums[SUMS_IN_REGISTERS];
+    vf64 sums[SUMS_IN_REGISTERS + FEW_CENTRES / F64_LANES]; /* room for either */
     UNROLLED_FOR (size_t v = 0; v < vectors; v++)
         sums[v] = splat_f64(0);
     double norm = 0;
     for (size_t i = 0; i < row.count; i++) {
         const double x = real_at(type, row.values, i);
-        if (vectors == LANE_VECTORS)
-            __builtin_prefetch(by_column + row.indices[i + ahead] * count);
+        if (vectors * F64_LANES <= FEW_CENTRES)
+            UNROLLED_FOR (size_t v = 0; v < vectors; v += LANE_VECTORS)
+                __builtin_prefetch(by_column + row.indices[i + ahead] * count + v * F64_LANES);
         const vf64 *column = (const vf64 *)(by_column + row.indices[i] * count);
         UNROLLED_FOR (size_t v = 0; v < vectors; v++)
             sums[v] += x * column[v];
@@ -129,29 +130,34 @@ static struct ranking rank(const double *values, size_t count)
     return (struct ranking){(size_t)(int64_t)position, best, least_lane(second)};
 }
 
-INLINE void nearest_of_few_in(enum value_type type, struct table rows, const double *by_column,
-                              const double *norms, double trusted, int32_t *positions,
-                              double *least)
+SPECIALISED void nearest_of_few_in(enum value_type type, size_t count, struct table rows,
+                                   const double *by_column, const double *norms, double trusted,
+                                   int32_t *positions, double *least)
 {
+    const size_t vectors = count / F64_LANES;
     rows.type = type;
     for (size_t r = 0; r < rows.rows; r++) {
-        vf64 values[LANE_VECTORS];
+        vf64 values[FEW_CENTRES / F64_LANES], nearer[LANE_VECTORS];
         const double norm =
-            multiply_part(type, &rows, r, by_column, KERNEL_LANES, LANE_VECTORS, (double *)values);
-        const bool doubtful = expand((double *)values, norms, norm, trusted, KERNEL_LANES);
-        const double best = least[r] = least_lane(values);
+            multiply_part(type, &rows, r, by_column, count, vectors, (double *)values);
+        const bool doubtful = expand((double *)values, norms, norm, trusted, count);
+        UNROLLED_FOR (size_t v = 0; v < vectors; v++)
+            nearer[v % LANE_VECTORS] =
+                v < LANE_VECTORS ? values[v] : min_f64(values[v], nearer[v % LANE_VECTORS]);
+        const double best = least[r] = least_lane(nearer);
         unsigned farther = 0;
-        UNROLLED_FOR (int v = 0; v < LANE_VECTORS; v++)
+        UNROLLED_FOR (size_t v = 0; v < vectors; v++)
             farther |= less_f64(splat_f64(best), values[v]) << v * F64_LANES;
-        positions[r] = doubtful ? -1 : __builtin_ctz(~farther) % KERNEL_LANES;
+        positions[r] = doubtful ? -1 : __builtin_ctz(~farther) % (int32_t)count;
     }
 }
 
-static void nearest_of_few(const struct table *rows, const double *by_column, const double *norms,
-                           double trusted, int32_t *positions, double *least)
+static void nearest_of_few(const struct table *rows, const double *by_column, size_t count,
+                           const double *norms, double trusted, int32_t *positions, double *least)
 {
-    if (rows->type == VALUE_F32)
-        nearest_of_few_in(VALUE_F32, *rows, by_column, norms, trusted, positions, least);
-    else
-        nearest_of_few_in(VALUE_F64, *rows, by_column, norms, trusted, positions, least);
+    UNROLLED_FOR (size_t lanes = KERNEL_LANES; lanes <= FEW_CENTRES; lanes += KERNEL_LANES)
+        if (lanes == count && rows->type == VALUE_F32)
+            nearest_of_few_in(VALUE_F32, lanes, *rows, by_column, norms, trusted, positions, least);
+        else if (lanes == count)
+            nearest_of_few_in(VALUE_F64, lanes, *rows, by_column, norms, trusted, positions, least);
 }

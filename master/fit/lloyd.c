@@ -168,23 +168,28 @@ static void remove_empty_clusters(struct lloyd *lloyd)
 }
 
 /* Only a dense table in which some centres stay is worth patching. */
-static bool is_made_anew(const struct lloyd *lloyd)
+static bool is_worth_patching(const struct table *centres, const struct cluster_rows *moved)
 {
-    return table_is_sparse(&lloyd->centres) || lloyd->moved.ids.rows == lloyd->centres.rows;
+    return !table_is_sparse(centres) && moved->ids.rows < centres->rows;
+}
+
+/* Leaves `previous` equal to the centres, or empty. */
+static void forget_last_move(struct lloyd *lloyd)
+{
+    if (lloyd->previous.rows && is_worth_patching(&lloyd->centres, &lloyd->moved))
+        table_replace_rows(&lloyd->previous, lloyd->moved.ids.values, &lloyd->moved.rows);
+    else
+        table_free(&lloyd->previous);
+    cluster_rows_free(&lloyd->moved);
 }
 
 /* The centres of the pass just made become the previous ones. */
 static void move_centres(struct lloyd *lloyd)
 {
     struct cluster_rows *moved = &lloyd->moved;
-    if (is_made_anew(lloyd))
-        table_free(&lloyd->previous);
-    else if (lloyd->previous.rows)
-        table_replace_rows(&lloyd->previous, moved->ids.values, &moved->rows);
-    cluster_rows_free(moved);
+    forget_last_move(lloyd);
     *moved = update_centres(lloyd->update, &lloyd->plan.refills, &lloyd->centres);
-
-    if (is_made_anew(lloyd)) {
+    if (!is_worth_patching(&lloyd->centres, moved)) {
         table_free(&lloyd->previous);
         lloyd->previous = lloyd->centres;
         lloyd->centres = table_bare(&lloyd->previous);

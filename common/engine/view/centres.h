@@ -6,8 +6,8 @@
 #include "common/engine/view/view.h"
 
 #define MOST_CENTRES ((size_t)1 << 24)
-#define FEW_COLUMNS ((size_t)1 << 15)
-#define CACHED_COLUMNS ((size_t)1 << 18)
+#define FEW_LINES ((size_t)1 << 15)
+#define CACHED_LINES ((size_t)1 << 18)
 
 /* Sparse centres by column. A column that many centres share is stored whole, as `padded_count`
  * values; any other lists the centres that have it, in order. */
@@ -38,14 +38,15 @@ void centres_move(struct centres *centres, const int32_t *ids, const struct tabl
 
 void centres_free(struct centres *centres);
 
-/* Whether sparse centres fill one cache line for each column, and those few enough to stay in the
- * cache, and not many more than the rows' values. They are then always whole, and as quick to
- * measure a row against as a bound would be. */
+/* Whether sparse centres fill a few cache lines for each column, and those stay in the cache and
+ * are not many more than the rows' values. They are then always whole, and as quick to measure a
+ * row against as a bound would be. */
 static inline bool centres_are_few(const struct centres *centres)
 {
     const struct view *view = centres->view;
-    return centres->lanes == KERNEL_LANES &&
-           view->columns <= clamp_size(view->stored, FEW_COLUMNS, CACHED_COLUMNS);
+    const size_t lines = view->columns * (centres->lanes / KERNEL_LANES);
+    return lines && centres->lanes <= FEW_CENTRES &&
+           lines <= clamp_size(view->stored, FEW_LINES, CACHED_LINES);
 }
 
 /* How many of a sparse row's columns are below this one. */

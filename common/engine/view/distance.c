@@ -153,13 +153,13 @@ void distance_nearest_of_few(const struct centres *centres, const struct block *
                              int32_t *nearest, double *distances)
 {
     const struct kernel *kernel = centres->view->engine.kernel;
-    kernel->nearest_of_few(&block->rows, centres->whole, centres->norms, TRUSTED_SHARE, nearest,
-                           distances);
+    kernel->nearest_of_few(&block->rows, centres->whole, centres->lanes, centres->norms,
+                           TRUSTED_SHARE, nearest, distances);
     for (size_t r = 0; r < block->count; r++)
         if (nearest[r] < 0) {
-            _Alignas(CACHE_LINE) double all[KERNEL_LANES];
+            _Alignas(CACHE_LINE) double all[FEW_CENTRES];
             sparse_distances(centres, &block->rows, (pick_t)r, all);
-            const struct ranking best = kernel->rank(all, KERNEL_LANES);
+            const struct ranking best = kernel->rank(all, centres->lanes);
             nearest[r] = (int32_t)best.position;
             distances[r] = best.least;
         }
