@@ -79,7 +79,7 @@ static struct scene any_scene(dice_t *dice, bool sparse)
                           .columns = sparse ? 2 : widths[roll(dice, COUNT_OF(widths))],
                           .rows = 600,
                           /* Fewer sparse centres would have no bounds. */
-                          .k = sparse ? KERNEL_LANES + 1 + roll(dice, 6) : 2 + roll(dice, 40),
+                          .k = sparse ? FEW_CENTRES + 1 + roll(dice, 6) : 2 + roll(dice, 40),
                           .scale = scales[roll(dice, COUNT_OF(scales))],
                           .sparse = sparse};
     return scene;
