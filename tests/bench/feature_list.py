@@ -11,7 +11,7 @@ from formats import Size, file_of
 
 ITERATIONS = 10
 SWEEP = range(2, 10)
-INPUTS = {"small": (Size(3_100, 11), 7), "large": (Size(260_000, 27), 45)}
+INPUTS = {"small": (Size(4_300, 7), 12), "large": (Size(350_000, 29), 69)}
 
 Outcome = tuple[float, float | None]  # the seconds, and the cost if the job has one
 
