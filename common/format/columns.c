@@ -190,7 +190,7 @@ bool columns_check_counters(const struct columns *columns, size_t rows, struct e
     for (size_t c = 0; !may_be_data && c < MAX(columns->names.count, 1); c++) {
         const char *name = columns->names.count ? columns->names.items[c] : NULL;
         if (progression_counts(&columns->all[c].progression, rows) &&
-            !counter_check(name, may_be_data, error))
+            !counter_check(name, false, error))
             return names_blame(&columns->names, c, error);
     }
     return true;

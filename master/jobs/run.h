@@ -96,7 +96,7 @@ void run_note_sources(struct run *run, size_t part);
 bool run_audit(struct master *master, struct run *run);
 
 /* If the request is the run's first and the dataset remembers its replies, gives them to the round.
- */
+ * If it does not, the run keeps the request, to go with the replies that will come. */
 bool run_recall_survey(const struct master *master, struct run *run);
 
 /* Every part has replied to a step. */

@@ -41,7 +41,8 @@ bool run_recall_survey(const struct master *master, struct run *run)
 
 void run_note_survey(struct run *run)
 {
-    if (run->step_number != 1 || !run->survey.question)
+    const bool is_first_step = run->step_number == 1;
+    if (!is_first_step || !run->survey.question)
         return;
     size_t bytes = run->survey.question->size;
     for (size_t p = 0; p < run->round.part_count; p++)
