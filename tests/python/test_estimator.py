@@ -99,6 +99,19 @@ def test_predict_follows_centres_that_were_changed():
     assert np.array_equal(model.predict(ROWS[:2]), model.labels_[:2])
 
 
+def test_predict_follows_sparse_centres_that_were_changed():
+    model = lloyd.KMeans(2).fit(np.eye(2))
+    model.cluster_centers_ = scipy.sparse.csr_matrix(np.eye(2))
+    assert model.predict(np.eye(2)).tolist() == [0, 1]
+    model.cluster_centers_.indices[:] = 1, 0
+    assert model.predict(np.eye(2)).tolist() == [1, 0]
+
+
+def test_a_subclass_needs_no_hash():
+    model = type("Unhashable", (lloyd.KMeans,), {"__hash__": None})(4).fit(ROWS)
+    assert np.array_equal(model.predict(ROWS), model.labels_)
+
+
 def test_cosine_refuses_changed_centres_that_are_not_of_unit_length():
     model = lloyd.KMeans(4, metric="cosine", n_jobs=-2).fit(ROWS)
     model.cluster_centers_[0] *= 2

@@ -109,6 +109,25 @@ def test_a_sparse_index_out_of_range_is_refused(index):
         lloyd.Local().fit(rows, lloyd.Options(2))
 
 
+@pytest.mark.parametrize("form", ["csr_matrix", "csr_array", "csc_matrix"])
+@pytest.mark.parametrize(
+    ("indices", "offsets", "message"),
+    [
+        ([0, 1, 2], [0, 10**9, 2, 3], "offsets of .* 1 descend"),
+        ([0, 1, 2], [0, -(10**9), 2, 3], "offsets of .* 0 descend"),
+        ([2, 1, 0], [0, 3, 1, 3], "offsets of .* 1 descend"),
+        ([0, 10**9, 2], [0, 1, 2, 3], "indices of .* 1 must"),
+        ([0, 1, -(10**9)], [0, 0, 0, 3], "indices of .* 2 must"),
+    ],
+)
+def test_scipy_is_not_left_to_follow_bad_offsets_or_indices(form, indices, offsets, message):
+    rows = getattr(scipy.sparse, form)((np.ones(3), indices, offsets), (3, 3))
+    model = lloyd.KMeans(2).fit(np.eye(3))
+    for call in model.fit, model.predict, model.transform, lloyd.Model.of_centroids:
+        with pytest.raises(lloyd.InputError, match=message):
+            call(rows)
+
+
 @pytest.mark.parametrize("array", ["data", "indices", "indptr"])
 def test_a_matrix_whose_arrays_disagree_is_refused(array):
     rows = scipy.sparse.csr_matrix(np.eye(3))

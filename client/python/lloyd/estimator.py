@@ -27,7 +27,7 @@ from .local import Local
 from .model import AnyPath, Model
 from .options import Init, Metric, Options
 from .reports import Labels, Prediction, Progress
-from .rows import Data, Matrix, Rows, as_sparse, is_frame, numeric
+from .rows import Data, Matrix, Rows, as_sparse, check_places, is_frame, numeric
 
 SKLEARN_INITS = {"k-means++": "plusplus", "k-means||": "parallel"}
 TRANSFORM_BYTES = 32 << 20
@@ -217,6 +217,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         if is_frame(data):  # it keeps its names, for messages, and is converted once
             validated(self, data.iloc[:1], accept_sparse=True, reset=reset)
             return data
+        if issparse(data) and data.format != "csr":  # scikit-learn converts it
+            check_places(data)
         return validated(self, data, accept_sparse="csr", reset=reset)
 
     def _label(self, data: Data, weights: ArrayLike | None) -> Prediction:
@@ -227,12 +229,16 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         """Of the attributes as they are, since the caller may have changed them."""
         centres = self.cluster_centers_
         traits = (sparse, self.metric, self._column_names)
-        latest = _latest_models.get(self)
-        if latest is None or latest[0] != traits or not np.array_equal(latest[1], centres):
-            model = Model.of_centroids(as_sparse(centres) if sparse else centres, self.metric)
-            model.message.column_names[:] = map(messages.raw, self._column_names)
-            latest = _latest_models[self] = traits, np.array(centres), model
-        return latest[2]
+        # A subclass may have no hash, and centres of another type need not copy or compare.
+        can_keep = type(self).__hash__ is not None and type(centres) is np.ndarray
+        latest = _latest_models.get(self) if can_keep else None
+        if latest and latest[0] == traits and np.array_equal(latest[1], centres):
+            return latest[2]
+        model = Model.of_centroids(as_sparse(centres) if sparse else centres, self.metric)
+        model.message.column_names[:] = map(messages.raw, self._column_names)
+        if can_keep:
+            _latest_models[self] = traits, centres.copy(), model
+        return model
 
     # --- For scikit-learn ---
 

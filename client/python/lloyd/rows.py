@@ -121,11 +121,26 @@ def is_whole_csr(matrix: Matrix, dtype: np.dtype[Any]) -> bool:
     return int(offsets[-1]) == len(matrix.indices) == len(matrix.data)
 
 
+def check_places(matrix: Matrix) -> None:
+    """SciPy builds CSR or CSC from any offsets and indices, and then follows them blindly."""
+    if matrix.format not in {"csr", "csc"} or matrix.ndim != 2:
+        return
+    line, step = ("row", 1) if matrix.format == "csr" else ("column", -1)
+    (count, limit), offsets = matrix.shape[::step], matrix.indptr
+    stored = min(len(matrix.indices), len(matrix.data))
+    if len(offsets) != count + 1 or offsets[0] or offsets[-1] > stored:
+        raise InputError("the sizes of the sparse matrix's arrays disagree")
+    if (descends := offsets[1:] < offsets[:-1]).any():
+        raise InputError(f"the offsets of {line} {descends.argmax()} descend")
+    indices = matrix.indices[: offsets[-1]]
+    if len(indices) and not 0 <= indices.min() <= indices.max() < limit:
+        place = offsets.searchsorted(((indices < 0) | (indices >= limit)).argmax(), "right") - 1
+        raise InputError(f"the indices of {line} {place} must be from 0 to {limit - 1}")
+
+
 def is_in_order(matrix: Matrix) -> bool:
     """A matrix's own flag goes stale, and a new matrix takes longer than a small job."""
     offsets, indices = matrix.indptr, matrix.indices
-    if offsets.min() < 0 or offsets.max() > len(indices):
-        return False
     ascends = np.empty(len(indices) + 1, bool)
     np.greater(indices[1:], indices[:-1], out=ascends[1:-1])
     ascends[offsets] = True
@@ -134,6 +149,7 @@ def is_in_order(matrix: Matrix) -> bool:
 
 def canonical(matrix: Matrix, dtype: np.dtype[Any]) -> Matrix:
     """CSR with ascending indices. SciPy would sort the caller's own matrix."""
+    check_places(matrix)
     if is_whole_csr(matrix, dtype) and is_in_order(matrix):
         return matrix
     matrix = scipy.sparse.csr_matrix(matrix, dtype=dtype)  # and a new one checks its order anew
