@@ -14,11 +14,13 @@
 static struct mishaps expect_the_clean_run(int seed, dice_t *dice, struct table *rows,
                                            const struct table *start, Lloyd__Fit request)
 {
-    const struct cluster_plan plan = {.dice = roll(dice, UINT64_MAX),
-                                      .workers = 1 + roll(dice, 4),
-                                      .shards = 1 + roll(dice, 6),
-                                      .engine.kernel = kernel_supported(0),
-                                      .faults = true};
+    struct cluster_plan plan = {.dice = roll(dice, UINT64_MAX),
+                                .workers = 1 + roll(dice, 4),
+                                .shards = 1 + roll(dice, 6),
+                                .engine.kernel = kernel_supported(0),
+                                .faults = true};
+    /* So few rows would never reach the screen, whose bounds a rebuilt worker must do without. */
+    plan.engine.always_screens = plan.dice % 4 != 0;
     struct outcome clean = cluster_fit(plain_plan(), rows, start, request);
     struct outcome faulty = cluster_fit(plan, rows, start, request);
     const char *difference = outcome_difference(&faulty, &clean);

@@ -172,7 +172,86 @@ START_TEST(bounds_and_points_match_the_portable_kernel_s)
 }
 END_TEST
 
+/* --- Rows abreast --- */
+
+enum {
+    MOST_COLUMNS = 3 * KERNEL_LANES,
+    FLOAT_CENTRES = 3 * SWEEP_CENTRES
+};
+
+/* Small whole numbers, in which floats are exact too, and ties are common. */
+struct whole_scene {
+    size_t columns;
+    double rows[ROWS * MOST_COLUMNS], centres[FLOAT_CENTRES * MOST_COLUMNS];
+    float float_centres[FLOAT_CENTRES * (MOST_COLUMNS + 1)];
+};
+
+static void set_whole_scene(dice_t *dice, size_t columns, struct whole_scene *scene)
+{
+    *scene = (struct whole_scene){.columns = columns};
+    for (size_t i = 0; i < ROWS * columns; i++)
+        scene->rows[i] = (double)roll(dice, 9);
+    for (size_t c = 0; c < FLOAT_CENTRES; c++) {
+        float *out =
+            scene->float_centres + (c - c % SWEEP_CENTRES) * (columns + 1) + c % SWEEP_CENTRES;
+        for (size_t j = 0; j < columns; j++) {
+            const float value = (float)roll(dice, 9);
+            scene->centres[c * round_up(columns, KERNEL_LANES) + j] = value;
+            out[(j + 1) * SWEEP_CENTRES] = -2 * value;
+            *out += value * value;
+        }
+    }
+}
+
+static struct ranking rank_plainly(const struct whole_scene *scene, size_t r)
+{
+    const size_t stride = round_up(scene->columns, KERNEL_LANES);
+    double row[MOST_COLUMNS] = {0}, distances[2 * KERNEL_LANES];
+    memcpy(row, scene->rows + r * scene->columns, scene->columns * sizeof *row);
+    kernel_portable.distances_to_all(row, stride, FOLD_SQUARES, scene->centres, FLOAT_CENTRES,
+                                     distances);
+    for (size_t c = FLOAT_CENTRES; c < COUNT_OF(distances); c++)
+        distances[c] = INFINITY;
+    return kernel_portable.rank(distances, COUNT_OF(distances));
+}
+
+/* Floats that left every row in doubt would pass any test of results. */
+START_TEST(rows_abreast_find_the_nearest_and_doubt_only_ties)
+{
+    static const double origin[MOST_COLUMNS];
+    static struct whole_scene scene;
+    static double values[ROWS * MOST_COLUMNS];
+    static float floats[ROWS * (MOST_COLUMNS + 1)];
+    const size_t columns = (size_t)_i;
+    set_whole_scene(&(dice_t){(dice_t)_i << 32}, columns, &scene);
+    const struct abreast abreast = {values, ROWS, columns};
+    const struct float_centres centres = {scene.float_centres, FLOAT_CENTRES, columns,
+                                          .per_score = 1 + 0x1p-13f};
+    for (size_t i = 0; tested_kernel(i); i++) {
+        const struct kernel *kernel = tested_kernel(i);
+        int32_t in_doubles[ROWS], in_floats[ROWS];
+        double least[ROWS];
+        memset(values, 0, sizeof values);
+        memset(floats, 0, sizeof floats);
+        kernel->set_abreast((struct dense_rows){VALUE_F64, scene.rows, columns, .count = ROWS}, 0,
+                            abreast);
+        kernel->nearest_abreast(abreast, scene.centres, FLOAT_CENTRES, in_doubles, least);
+        kernel->narrow_abreast(abreast, origin, 1, floats);
+        kernel->nearest_in_floats(floats, ROWS, centres, in_floats);
+        for (size_t r = 0; r < ROWS; r++) {
+            const struct ranking expected = rank_plainly(&scene, r);
+            const int32_t nearest = (int32_t)expected.position;
+            if (in_doubles[r] != nearest || least[r] != expected.least ||
+                (expected.second == expected.least ? in_floats[r] >= 0 : in_floats[r] != nearest))
+                ck_abort_msg("%s, row %zu", kernel->name, r);
+        }
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, bounds_and_points_match_the_portable_kernel_s, 0, SEEDS);
+    tcase_add_loop_test(tests, rows_abreast_find_the_nearest_and_doubt_only_ties, 1,
+                        MOST_COLUMNS + 1);
 }

@@ -163,6 +163,28 @@ START_TEST(passes_follow_wandering_centres)
 }
 END_TEST
 
+/* Measures directly, as for more passes than one. Frees the tables. */
+static void expect_the_plain_first_pass(struct table rows, struct table centres,
+                                        const struct kernel *kernel)
+{
+    struct pair pair = pair_new(&rows, kernel, 0, false);
+    struct table survey;
+    survey_run(pair.views[1], DBL_MAX, &survey, &(struct bad_value){0});
+    struct grid grid = survey_grid(&survey, rows.rows, NULL);
+    struct assignment *plain = assignment_new(pair.searches[0], &centres, NULL);
+    struct assignment *tried = assignment_new(pair.searches[1], &centres, &grid);
+    assignment_pass(plain, &(uint64_t){0});
+    assignment_pass(tried, &(uint64_t){0});
+    ck_assert_msg(same_labels(plain, tried), "%zu columns, k = %zu", rows.columns, centres.rows);
+    assignment_free(plain);
+    assignment_free(tried);
+    grid_free(&grid);
+    pair_free(&pair);
+    table_free(&survey);
+    table_free(&centres);
+    table_free(&rows);
+}
+
 /* Rows lie between two centres, off the middle by shares on either side of what floats can see. */
 START_TEST(floats_leave_near_ties_to_the_reference)
 {
@@ -180,23 +202,26 @@ START_TEST(floats_leave_near_ties_to_the_reference)
         for (size_t j = 0; j < rank; j++)
             points[r * rank + j] = a[j] + share * (b[j] - a[j]);
     }
-    struct table rows = spread_out(points, count, rank, columns, scale), survey;
-    struct table centres = spread_out(places, k, rank, columns, scale);
-    struct pair pair = pair_new(&rows, any_kernel(_i), 0, false);
-    survey_run(pair.views[1], DBL_MAX, &survey, &(struct bad_value){0});
-    struct grid grid = survey_grid(&survey, count, NULL);
-    struct assignment *plain = assignment_new(pair.searches[0], &centres, NULL);
-    struct assignment *tried = assignment_new(pair.searches[1], &centres, &grid);
-    assignment_pass(plain, &(uint64_t){0});
-    assignment_pass(tried, &(uint64_t){0});
-    ck_assert_msg(same_labels(plain, tried), "%zu columns, k = %zu", columns, k);
-    assignment_free(plain);
-    assignment_free(tried);
-    grid_free(&grid);
-    pair_free(&pair);
-    table_free(&survey);
-    table_free(&centres);
-    table_free(&rows);
+    expect_the_plain_first_pass(spread_out(points, count, rank, columns, scale),
+                                spread_out(places, k, rank, columns, scale), any_kernel(_i));
+    free(points);
+    free(places);
+}
+END_TEST
+
+/* A score has room for only so many centres' numbers, and a far centre would lose to padding. */
+START_TEST(floats_stand_down_for_too_many_centres_or_far_ones)
+{
+    dice_t dice = (dice_t)_i << 32;
+    const bool are_far = _i % 2;
+    const size_t count = 200,
+                 k = are_far ? 1 + roll(&dice, 3) : MOST_FLOAT_CENTRES - 4 + (size_t)_i;
+    double *points = any_coordinates(&dice, 2 * count, 0);
+    double *places = any_coordinates(&dice, 2 * k, 0);
+    for (size_t i = 0; are_far && i < 2 * k; i++)
+        places[i] = 1e19 + 1e18 * places[i];
+    expect_the_plain_first_pass(spread_out(points, count, 2, 2, 1), spread_out(places, k, 2, 2, 1),
+                                any_kernel(_i / 2));
     free(points);
     free(places);
 }
@@ -265,6 +290,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, passes_follow_wandering_centres, 0, SQUARED_SEEDS + 30);
     tcase_add_loop_test(tests, floats_leave_near_ties_to_the_reference, 0, 112);
+    tcase_add_loop_test(tests, floats_stand_down_for_too_many_centres_or_far_ones, 0, 16);
     tcase_add_loop_test(tests, one_pass_over_many_centres_gives_the_plain_labels, 0, 12);
     tcase_add_loop_test(tests, seeds_take_every_row_that_they_should, 0, SCREENED_SEEDS + 20);
 }
