@@ -78,8 +78,8 @@ static struct scene any_scene(dice_t *dice, bool sparse)
     struct scene scene = {.rank = 1 + roll(dice, 2),
                           .columns = sparse ? 2 : widths[roll(dice, COUNT_OF(widths))],
                           .rows = 600,
-                          /* Fewer sparse centres would have no bounds. */
-                          .k = sparse ? FEW_CENTRES + 1 + roll(dice, 6) : 2 + roll(dice, 40),
+                          /* More sparse centres would loosen each other's bounds. */
+                          .k = sparse ? 2 + roll(dice, 12) : 2 + roll(dice, 40),
                           .scale = scales[roll(dice, COUNT_OF(scales))],
                           .sparse = sparse};
     return scene;

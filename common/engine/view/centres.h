@@ -45,7 +45,7 @@ static inline bool centres_are_few(const struct centres *centres)
 {
     const struct view *view = centres->view;
     const size_t lines = view->columns * (centres->lanes / KERNEL_LANES);
-    return lines && centres->lanes <= FEW_CENTRES &&
+    return lines && !view->engine.always_screens && centres->lanes <= FEW_CENTRES &&
            lines <= clamp_size(view->stored, FEW_LINES, CACHED_LINES);
 }
 

@@ -22,7 +22,7 @@ struct engine {
     struct pool *pool;
     size_t memory;           /* for what only buys speed; 0 for the default */
     bool plain;              /* use no shortcuts, for tests to compare with */
-    bool always_screens;     /* even where the work is too little, for tests of the screen */
+    bool always_screens;     /* and keeps leads, even where that does not pay: for tests */
     const atomic_bool *stop; /* abandons the work once set; may be NULL */
 };
 
