@@ -1,8 +1,8 @@
 /* The inner loops, compiled once for each instruction set and chosen at run time.
  *
- * Every kernel gives the same bits. They own nothing, check nothing and never allocate. Any array
- * with an item for each column is a *stride* long: padded with zeros to a multiple of KERNEL_LANES.
- */
+ * Every kernel gives the same bits, but for which rows nearest_in_floats() leaves in doubt. They
+ * own nothing, check nothing and never allocate. Any array with an item for each column is a
+ * *stride* long: padded with zeros to a multiple of KERNEL_LANES. */
 #pragma once
 
 #include <stdbool.h>

@@ -46,6 +46,7 @@ def test_a_kernel_that_the_processor_lacks_is_refused(lloyd, kernel):
         (9001, 3, np.float32, "plusplus"),
         (4001, 19, np.float64, "parallel"),
         (1501, 70, np.float32, "plusplus"),
+        (601, 5, np.float32, "parallel"),
         (601, 390, np.float64, "random"),
     ],
 )

@@ -6,21 +6,7 @@
 #include "common/base/numbers.h"
 #include "common/engine/search/floats.h"
 #include "common/engine/search/plain.h"
-#include "common/engine/search/screen/screen.h"
 
-/* A term is one column of one distance, and a distance costs so many beyond its own. Setting the
- * screen up costs about as much as a pass of so many terms. */
-#define TERMS_PER_DISTANCE 2
-#define SET_UP_TERMS (256 * KIB)
-/* In a single pass, the screen costs so many for each row, and for each value. */
-#define SCREENING_TERMS 140
-#define ROUNDING_TERMS 2
-/* Over many passes, its bounds cost as much as so many in floats, for each row. */
-#define BOUNDING_TERMS 100
-/* Rows that are kept must stay in the cache. */
-#define MOST_KEPT_BYTES MIB
-/* How many seeds will come is not known, so the rows alone decide. */
-#define MOST_SEEDING_VALUES (48 * KIB)
 /* For so few, floats save less than it costs to measure the nearest again. */
 #define FEW_SEEDS 8
 /* A single pass lays out so many values at a time, which stay in the first cache. */
@@ -31,14 +17,11 @@
 struct direct {
     struct search search;
     /* Each is made on first use: */
-    struct search *screen;
     double *kept;    /* the rows abreast, for more than one pass */
     double *scratch; /* for each thread */
     struct floats *floats;
     bool floats_serve; /* in this pass */
 };
-
-/* --- Measuring --- */
 
 static size_t rows_at_a_time(const struct view *view)
 {
@@ -172,58 +155,9 @@ static void challenge(struct search *search, const struct block *block, unsigned
     hits->count = count;
 }
 
-/* --- Passing on --- */
-
-static void reassign_by_screen(struct search *search, const struct block *block, unsigned thread,
-                               int32_t *labels, struct pairs *moves)
+static void prepare(struct search *search)
 {
-    struct search *screen = ((struct direct *)search)->screen;
-    screen->strategy->reassign(screen, block, thread, labels, moves);
-}
-
-static void challenge_by_screen(struct search *search, const struct block *block, unsigned thread,
-                                struct standing standing, struct pairs *hits)
-{
-    struct search *screen = ((struct direct *)search)->screen;
-    screen->strategy->challenge(screen, block, thread, standing, hits);
-}
-
-/* --- Choosing --- */
-
-static bool is_quicker(const struct search *search)
-{
-    const struct view *view = search->view;
-    const double rows = (double)view->rows, columns = (double)view->columns;
-    const double terms = (double)search->centres->count * (columns + TERMS_PER_DISTANCE);
-    if (view->engine.always_screens)
-        return false;
-    if (search->aim == AIM_ONLY_PASS)
-        return rows * (terms - SCREENING_TERMS - ROUNDING_TERMS * columns) <= SET_UP_TERMS;
-    const size_t kept_bytes = view->places * view->stride * (sizeof(double) + sizeof(float));
-    if (kept_bytes > MIN(MOST_KEPT_BYTES, search_memory(view)))
-        return false;
-    return aims_at_seeds(search) ? view->stored <= MOST_SEEDING_VALUES
-                                 : rows * (terms - BOUNDING_TERMS) <= SET_UP_TERMS;
-}
-
-static void prepare(struct search *search);
-
-static void free_direct(struct search *search)
-{
-    search_free(((struct direct *)search)->screen);
-    floats_free(((struct direct *)search)->floats);
-    free(((struct direct *)search)->kept);
-    free(((struct direct *)search)->scratch);
-}
-
-static const struct strategy measuring = {prepare, reassign, challenge, free_direct,
-                                          .measures_in_only_pass = true};
-static const struct strategy screening = {prepare, reassign_by_screen, challenge_by_screen,
-                                          .free = free_direct};
-
-static void prepare_to_measure(struct direct *direct)
-{
-    const struct search *search = &direct->search;
+    struct direct *direct = (struct direct *)search;
     const struct view *view = search->view;
     if (search->aim != AIM_ONLY_PASS && !direct->kept)
         keep_rows(direct);
@@ -237,24 +171,18 @@ static void prepare_to_measure(struct direct *direct)
     direct->floats_serve = wants_floats && floats_aim(direct->floats, search->centres);
 }
 
-/* The screen builds on its earlier passes and seeds, so the choice holds until the next start. */
-static void prepare(struct search *search)
+static void free_direct(struct search *search)
 {
-    struct direct *direct = (struct direct *)search;
-    if (aims_afresh(search))
-        search->strategy = is_quicker(search) ? &measuring : &screening;
-    if (search->strategy == &measuring) {
-        prepare_to_measure(direct);
-        return;
-    }
-    if (!direct->screen)
-        direct->screen = screen_new(search->view);
-    search_aim(direct->screen, search->centres, search->aim);
+    floats_free(((struct direct *)search)->floats);
+    free(((struct direct *)search)->kept);
+    free(((struct direct *)search)->scratch);
 }
 
 struct search *direct_new(const struct view *view)
 {
+    static const struct strategy strategy = {prepare, reassign, challenge, free_direct,
+                                             .measures_in_only_pass = true};
     struct direct *direct = alloc_zeroed(1, sizeof *direct);
-    direct->search = (struct search){.strategy = &screening, .view = view};
+    direct->search = (struct search){.strategy = &strategy, .view = view};
     return &direct->search;
 }

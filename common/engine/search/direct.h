@@ -1,5 +1,4 @@
-/* Dense rows in squares, where the work is too little to repay the screen's rounding and bounds:
- * every distance is measured, several rows at a time. Any other work goes on to the screen. */
+/* Dense rows in squares, with no bounds: every distance is measured, several rows at a time. */
 #pragma once
 
 #include "common/engine/search/search.h"

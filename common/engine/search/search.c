@@ -4,9 +4,9 @@
 
 #include "common/base/alloc.h"
 #include "common/base/numbers.h"
-#include "common/engine/search/direct.h"
 #include "common/engine/search/leads.h"
 #include "common/engine/search/plain.h"
+#include "common/engine/search/squares.h"
 #include "common/engine/search/triangle.h"
 #include "common/engine/view/distance.h"
 
@@ -15,7 +15,7 @@ struct search *search_new(const struct view *view)
     if (view->engine.plain || view->rows == 0)
         return plain_new(view);
     if (view->metric->fold == FOLD_SQUARES)
-        return view->sparse ? leads_new(view) : direct_new(view);
+        return view->sparse ? leads_new(view) : squares_new(view);
     return view->sparse ? plain_new(view) : triangle_new(view, search_memory(view));
 }
 
