@@ -157,8 +157,9 @@ struct sketch_seed {
     float per_part; /* a sketch's error, for each part and unit of half its step */
 };
 
-#define FEW_CENTRES (3 * KERNEL_LANES) /* whose products with a sparse row stay in registers */
-#define SWEEP_CENTRES 4                /* are scored together */
+/* Whose products with a sparse row stay in registers. */
+#define FEW_CENTRES ((size_t)3 * KERNEL_LANES)
+#define SWEEP_CENTRES 4 /* are scored together */
 
 #define MOST_FLOAT_CENTRES 256
 #define LARGEST_FLOAT_NORM 0x1p120f /* a row with a larger one gets infinity */
